@@ -1,0 +1,3 @@
+export * from "./attempt.ts";
+export * from "./contract.ts";
+export * from "./questions.ts";
