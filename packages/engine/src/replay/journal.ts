@@ -1,0 +1,51 @@
+import { hash } from "node:crypto";
+import type { StepKind, StepRef, StepRow } from "@worthit/store";
+
+/** The flow no longer does what its journal says, or breaks a rule of replay. Running it again cannot help. */
+export class ReplayFault extends Error {}
+
+/** A step that the flow has reached, and what the journal knows of it. */
+export interface Meeting {
+  step: StepRef;
+  row: StepRow | undefined;
+}
+
+export const fingerprintOf = (value: unknown): string =>
+  hash("sha256", JSON.stringify(value), "base64url").slice(0, 22);
+
+const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
+
+/** Walks one case's journal beside its flow, and notices when the two part ways. */
+export class Journal {
+  readonly #rows: StepRow[];
+  readonly #met = new Set<string>();
+
+  constructor(rows: StepRow[]) {
+    this.#rows = rows;
+  }
+
+  meet(name: string, kind: StepKind, question: unknown = null): Meeting {
+    if (!STEP_NAME.test(name)) throw new ReplayFault(`${JSON.stringify(name)} cannot be a step's name.`);
+    if (this.#met.has(name)) {
+      throw new ReplayFault(`Two steps are named "${name}". Give each its own name, such as "${name}-2".`);
+    }
+    const step = { name, kind, position: this.#met.size, fingerprint: fingerprintOf([kind, question]) };
+    this.#met.add(name);
+
+    const other = this.#rows.find((row) => row.position === step.position && !sameStep(row, step));
+    if (other?.name === name) {
+      throw new ReplayFault(`Step "${name}" now asks something other than what its journal recorded.`);
+    }
+    if (other) throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
+    // A restart leaves finished steps without a position, for whichever step asks the same again.
+    return { step, row: this.#rows.find((row) => sameStep(row, step)) };
+  }
+
+  assertAllMet(): void {
+    const missed = this.#rows.find((row) => row.position !== null && row.position >= this.#met.size);
+    if (missed) throw new ReplayFault(`The flow ended before step "${missed.name}", which its journal has.`);
+  }
+}
+
+const sameStep = (row: StepRow, step: StepRef): boolean =>
+  row.name === step.name && row.fingerprint === step.fingerprint;

@@ -1,0 +1,99 @@
+import type { WindowKey } from "./budgets.ts";
+import type { PicoUsd } from "./money.ts";
+
+/** A place in the line for a window's money. Higher urgency goes first, then the lower (older) case id. */
+export interface Place {
+  caseId: number;
+  urgency: number;
+  amount: PicoUsd;
+}
+
+export interface Bid extends Place {
+  windows: WindowKey[];
+  batch: boolean;
+}
+
+export interface Window {
+  limit: PicoUsd | null;
+  spent: PicoUsd;
+  /** For calls under way. These shrink to their real cost within moments. */
+  held: PicoUsd;
+  /** For batches, which may take a day, so nobody waits for them. */
+  batchHeld: PicoUsd;
+}
+
+/** The front of a window's line, in order. */
+export interface Line<P extends Place = Place> {
+  places: P[];
+  /** More are waiting behind these. */
+  longer: boolean;
+}
+
+export type Verdict =
+  | { kind: "granted" }
+  /** Only live holds, or those ahead in line, are in the way. */
+  | { kind: "wait"; window: WindowKey }
+  /** What is spent leaves no room. */
+  | { kind: "exhausted"; window: WindowKey };
+
+export const byTurn = (a: Place, b: Place): number => b.urgency - a.urgency || a.caseId - b.caseId;
+
+/**
+ * Grants bids in the order given, as far as the money goes, and adds them to `windows`. Money that would
+ * serve someone ahead in line is not there to take, so a small bid never overtakes a large one.
+ */
+export function grant(bids: readonly Bid[], windows: Map<WindowKey, Window>, lines: Map<WindowKey, Line>): Verdict[] {
+  return bids.map((bid) => {
+    const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
+    const exhausted = own.find(({ window }) => !couldFit(window, bid));
+    const blocked = exhausted ?? own.find(({ window, line }) => !fitsNow(window, line, bid));
+
+    for (const { line } of own) if (line) line.places = line.places.filter(({ caseId }) => caseId !== bid.caseId);
+    if (exhausted) return { kind: "exhausted", window: exhausted.key };
+    if (blocked) {
+      const { places = [], longer = false } = blocked.line ?? {};
+      if (!bid.batch && !isBeyond(blocked.line, bid)) {
+        lines.set(blocked.key, { places: [...places, bid].sort(byTurn), longer });
+      }
+      return { kind: "wait", window: blocked.key };
+    }
+    for (const { window } of own) window[bid.batch ? "batchHeld" : "held"] += bid.amount;
+    return { kind: "granted" };
+  });
+}
+
+/** Those in line who would now be granted or turned away, and so have no reason to wait longer. */
+export function whoseTurn<P extends Place>(window: Window, line: Line<P>): P[] {
+  let ahead = 0n;
+  return line.places.filter((place) => {
+    if (!couldFit(window, place)) return true;
+    ahead += place.amount;
+    return hasRoom(window, window.held + ahead);
+  });
+}
+
+const hasRoom = ({ limit, spent, batchHeld }: Window, amount: PicoUsd): boolean =>
+  limit === null || spent + batchHeld + amount <= limit;
+
+const couldFit = (window: Window, { amount }: Place): boolean => hasRoom(window, amount);
+
+function fitsNow(window: Window, line: Line | undefined, bid: Bid): boolean {
+  if (window.limit === null) return true;
+  if (isBeyond(line, bid)) return false;
+  const ahead = (line?.places ?? [])
+    .filter((place) => place.caseId !== bid.caseId && byTurn(place, bid) < 0 && couldFit(window, place))
+    .reduce((sum, place) => sum + place.amount, 0n);
+  return hasRoom(window, window.held + ahead + bid.amount);
+}
+
+/** Behind the part of the line that was read, where nobody can tell how much is owed to those ahead. */
+function isBeyond(line: Line | undefined, bid: Bid): boolean {
+  const last = line?.places.at(-1);
+  return line?.longer === true && (last === undefined || byTurn(last, bid) < 0);
+}
+
+function windowIn(windows: Map<WindowKey, Window>, key: WindowKey): Window {
+  const window = windows.get(key);
+  if (!window) throw new Error(`Window ${key} was not locked.`);
+  return window;
+}

@@ -1,0 +1,47 @@
+import Big from "big.js";
+import type { PicoUsd } from "./money.ts";
+import type { Provider, Usage } from "./usage.ts";
+
+/** Dollars per million tokens. */
+export interface Rates {
+  input: string;
+  output: string;
+  cacheWrite5m: string;
+  cacheWrite1h: string;
+  cacheRead: string;
+}
+
+export interface Price extends Rates {
+  provider: Provider;
+  /** The day these rates were read. */
+  asOf: string | null;
+  /** Above this prompt size the whole request, its output too, takes these rates. */
+  longPrompt?: Rates & { aboveTokens: number };
+}
+
+export type Prices = Readonly<Record<string, Price>>;
+
+export const priceOf = (prices: Prices, model: string): Price | undefined =>
+  Object.hasOwn(prices, model) ? prices[model] : undefined;
+
+export function promptTokensOf(usage: Usage): number {
+  const { inputTokens, cacheWrite5mTokens = 0, cacheWrite1hTokens = 0, cacheReadTokens = 0 } = usage;
+  return inputTokens + cacheWrite5mTokens + cacheWrite1hTokens + cacheReadTokens;
+}
+
+export function costOf(price: Price, usage: Usage): PicoUsd {
+  const rates = price.longPrompt && promptTokensOf(usage) > price.longPrompt.aboveTokens ? price.longPrompt : price;
+  const parts: [tokens: number | undefined, rate: string][] = [
+    [usage.inputTokens, rates.input],
+    [usage.outputTokens, rates.output],
+    [usage.cacheWrite5mTokens, rates.cacheWrite5m],
+    [usage.cacheWrite1hTokens, rates.cacheWrite1h],
+    [usage.cacheReadTokens, rates.cacheRead],
+  ];
+  const microUsd = parts
+    .reduce((sum, [tokens, rate]) => (tokens ? sum.plus(new Big(rate).times(tokens)) : sum), new Big(0))
+    .times(usage.batch ? "0.5" : 1)
+    .times(usage.usRegion ? "1.1" : 1);
+  // Every listed price comes out whole. One from the config may not, and then the ledger errs high.
+  return BigInt(microUsd.times(1e6).toFixed(0, Big.roundUp));
+}
