@@ -13,7 +13,7 @@ const STOP_TIMEOUT_MS = 30_000;
 
 /** Only an engine on this machine counts: a remote one could not publish a port on our loopback. */
 export async function dockerAnswers(): Promise<boolean> {
-  const answers = await Promise.all(localSockets().filter(existsSync).map(ping));
+  const answers = await Promise.all(localSockets().map(ping));
   return answers.includes(true);
 }
 
