@@ -1,0 +1,72 @@
+import { seededRandom, shuffled } from "../random.ts";
+import type { Vector } from "./features.ts";
+
+const EPOCHS = 12;
+const LEARNING_RATE = 3;
+
+export interface Sample {
+  vector: Vector;
+  label: string;
+}
+
+interface Class {
+  label: string;
+  logPrior: number;
+  weights: Float64Array;
+}
+
+/** Softmax regression. Its intercepts are fixed at the labels' frequencies, so no evidence gives the prior. */
+export class Regression {
+  readonly labels: readonly string[];
+  readonly #classes: readonly Class[];
+  readonly #unseenLogPrior: number;
+
+  constructor(samples: readonly Sample[], dimensions: number) {
+    this.labels = [...new Set(samples.map((sample) => sample.label))];
+    this.#unseenLogPrior = Math.log(0.5 / samples.length);
+    this.#classes = this.labels.map((label) => ({
+      label,
+      logPrior: Math.log(samples.filter((sample) => sample.label === label).length / samples.length),
+      weights: new Float64Array(dimensions),
+    }));
+    const random = seededRandom(1);
+    for (let epoch = 0; epoch < EPOCHS; epoch++) {
+      for (const sample of shuffled(samples, random)) this.#learn(sample);
+    }
+  }
+
+  /** One probability for each of the given labels, which need not be those it was trained on. */
+  predict(vector: Vector, labels: readonly string[]): number[] {
+    const odds = labels.map((label) => {
+      const known = this.#classes.find((candidate) => candidate.label === label);
+      return Math.exp(known ? known.logPrior + dot(known.weights, vector) : this.#unseenLogPrior);
+    });
+    return normalised(odds);
+  }
+
+  #learn({ vector, label }: Sample): void {
+    const predicted = this.predict(vector, this.labels);
+    this.#classes.forEach((candidate, index) => {
+      const error = Number(candidate.label === label) - (predicted[index] ?? 0);
+      addScaled(candidate.weights, vector, LEARNING_RATE * error);
+    });
+  }
+}
+
+export function normalised(weights: readonly number[]): number[] {
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  return weights.map((weight) => weight / total);
+}
+
+function dot(weights: Float64Array, { indices, values }: Vector): number {
+  let sum = 0;
+  for (let i = 0; i < indices.length; i++) sum += (weights[indices[i] ?? 0] ?? 0) * (values[i] ?? 0);
+  return sum;
+}
+
+function addScaled(weights: Float64Array, { indices, values }: Vector, scale: number): void {
+  for (let i = 0; i < indices.length; i++) {
+    const index = indices[i] ?? 0;
+    weights[index] = (weights[index] ?? 0) + scale * (values[i] ?? 0);
+  }
+}
