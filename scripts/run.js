@@ -8,13 +8,17 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 const ECHO_MS = 500;
 
 // Ends what is left of a process group once its input closes, which happens even if we are killed.
+// It prefers /proc to `kill -s 0`, which counts zombies, and a container may have no init to reap them.
 const SWEEPER = `
+lives() {
+  if [ -e /proc/self/stat ]; then grep -qs ") [^Z] [0-9]* $1 " /proc/[0-9]*/stat; else kill -s 0 -- "-$1"; fi
+}
 read -r _
 kill -s TERM -- "-$1" || exit 0
 tenths=0
 while [ $((tenths += 1)) -le 100 ]; do
+  lives "$1" || exit 0
   sleep 0.1
-  kill -s 0 -- "-$1" || exit 0
 done
 kill -s KILL -- "-$1"`;
 
