@@ -1,3 +1,10 @@
 export * from "./attempt.ts";
+export { claudeInputBound, claudeInputEstimate, jevInputBound } from "./bounds.ts";
+export type { ClaudeAccess, ClaudeRegion } from "./claude/access.ts";
+export { createClaude } from "./claude/client.ts";
 export * from "./contract.ts";
+export { createJev, type JevAccess } from "./jev/client.ts";
+export { type ParsedOutput, parseOutput } from "./output/parse.ts";
+export { outputSchemaOf } from "./output/schema.ts";
 export * from "./questions.ts";
+export { standInAnswers, standInRequest } from "./stand-in.ts";
