@@ -62,14 +62,14 @@ test("as Jev's stand-in it agrees with Jev", async () => {
   const schema = objectOf({
     intent: objectOf({ choice: { type: "string", enum: ["invoice", "equipment", "address"] }, probability }),
     broken: objectOf({ probability }),
-    urgency: objectOf({ level: { type: "integer" } }),
+    urgency: objectOf({ level: { type: "number", description: "(minimum: 0, maximum: 3)" } }),
   });
   const message = await claude.messages.create(ask(JSON.stringify({ state }), formatOf(schema)));
   const { answers } = (await jev({ state })).body;
   expect(JSON.parse(textOf(message))).toEqual({
     intent: { choice: "equipment", probability: answers.intent.probabilities.equipment },
     broken: { probability: answers.broken.noul },
-    urgency: { level: 2 },
+    urgency: { level: answers.urgency.score },
   });
 });
 

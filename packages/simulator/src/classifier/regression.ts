@@ -1,8 +1,10 @@
 import { seededRandom, shuffled } from "../random.ts";
 import type { Vector } from "./features.ts";
 
-const EPOCHS = 12;
-const LEARNING_RATE = 3;
+const EPOCHS = 8;
+const LEARNING_RATE = 1;
+/** New text shares fewer n-grams with the examples than they do with themselves. Set by cross-validation. */
+const NEW_TEXT_GAIN = 2.4;
 
 export interface Sample {
   vector: Vector;
@@ -36,16 +38,16 @@ export class Regression {
   }
 
   /** One probability for each of the given labels, which need not be those it was trained on. */
-  predict(vector: Vector, labels: readonly string[]): number[] {
+  predict(vector: Vector, labels: readonly string[], gain = NEW_TEXT_GAIN): number[] {
     const odds = labels.map((label) => {
       const known = this.#classes.find((candidate) => candidate.label === label);
-      return Math.exp(known ? known.logPrior + dot(known.weights, vector) : this.#unseenLogPrior);
+      return Math.exp(known ? known.logPrior + gain * dot(known.weights, vector) : this.#unseenLogPrior);
     });
     return normalised(odds);
   }
 
   #learn({ vector, label }: Sample): void {
-    const predicted = this.predict(vector, this.labels);
+    const predicted = this.predict(vector, this.labels, 1);
     this.#classes.forEach((candidate, index) => {
       const error = Number(candidate.label === label) - (predicted[index] ?? 0);
       addScaled(candidate.weights, vector, LEARNING_RATE * error);

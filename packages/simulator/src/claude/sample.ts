@@ -49,7 +49,7 @@ export function sampleOf(schema: Schema, root: Schema, choose?: Chooser, depth =
     case "null":
       return null;
     default:
-      return FORMATTED.get(String(node.format)) ?? textOf(node);
+      return FORMATTED.get(String(ruleOf(node, "format"))) ?? textOf(node);
   }
 }
 
@@ -83,9 +83,12 @@ function numberOf(node: Schema): number {
   return [0, low, low + 1, high, high - 1].filter(Number.isFinite).find(fits) ?? (low + high) / 2;
 }
 
-/** An output schema may hold no bounds, so clients move them into the description, as in `{minimum: 1}`. */
-function boundOf(node: Schema, keyword: string): number | undefined {
-  const bound =
-    node[keyword] ?? new RegExp(`\\b${keyword}"?: ?(-?[\\d.]*\\d)`).exec(String(node.description))?.[1];
-  return bound === undefined ? undefined : Number(bound);
+export function boundOf(node: Schema, keyword: string): number | undefined {
+  const bound = Number(ruleOf(node, keyword));
+  return Number.isNaN(bound) ? undefined : bound;
+}
+
+/** An output schema may hold no bounds, so clients move their rules into the description: `minimum: 1`. */
+function ruleOf(node: Schema, keyword: string): unknown {
+  return node[keyword] ?? new RegExp(`\\b${keyword}"?: ?"?([\\w.-]+)`).exec(String(node.description))?.[1];
 }

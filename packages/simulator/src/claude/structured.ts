@@ -1,11 +1,12 @@
 import type { Classifier, Reading } from "../classifier/classifier.ts";
 import { answerTo, type Evidence } from "../jev/answers.ts";
+import type { Question } from "../jev/request.ts";
 import { isObject, parseJson, splitObjects } from "../json.ts";
 import type { Directive } from "../script.ts";
-import { concrete, sampleOf } from "./sample.ts";
+import { boundOf, concrete, sampleOf } from "./sample.ts";
 import { listOf, propertiesOf, type Schema } from "./schema.ts";
 
-const ALL_LEVELS = Array.from({ length: 10 }, (_, level) => level);
+const MAX_LEVEL = 9;
 
 /** JSON that fits the schema, with whatever the examples can decide decided by the classifier. */
 export function structuredAnswer(
@@ -34,27 +35,34 @@ function classified(name: string, property: Schema, reading: Reading): unknown {
   return probabilities && values[probabilities.indexOf(Math.max(...probabilities))];
 }
 
-/** Answers one of Jev's questions, whose type shows in the fields that the schema asks for. */
 function standIn(id: string, property: Schema, root: Schema, evidence: Evidence): unknown {
   const fields = new Map(propertiesOf(property).map(([name, field]) => [name, concrete(field, root)]));
-  const options = listOf(fields.get("choice")?.enum).map(String);
-  const level = fields.get("level");
-  if (options.length === 0 && !level && !(fields.size === 1 && fields.has("probability"))) return undefined;
-
-  const answer = answerTo(
-    id,
-    options.length > 0
-      ? { type: "choice", criteria: Object.fromEntries(options.map((option) => [option, null])) }
-      : level
-        ? { type: "score", criteria: listOf(level.enum ?? ALL_LEVELS).map(() => "") }
-        : { type: "noul", instructions: property.description },
-    evidence,
-  );
+  const question = questionOf(fields);
+  if (!question) return undefined;
+  const answer = answerTo(id, question, evidence);
   if (answer.type === "noul") return { probability: answer.noul };
 
-  const probabilities = Object.values(answer.probabilities);
-  const probability = Math.max(...probabilities);
-  const pick =
-    answer.type === "choice" ? { choice: answer.choice } : { level: probabilities.indexOf(probability) };
-  return fields.has("probability") ? { ...pick, probability } : pick;
+  const stated = fields.has("probability") && {
+    probability: Math.max(...Object.values(answer.probabilities)),
+  };
+  if (answer.type === "choice") return { choice: answer.choice, ...stated };
+  const level = fields.get("level");
+  return {
+    level: level?.type === "number" && !level.enum ? answer.score : Math.round(answer.score),
+    ...stated,
+  };
+}
+
+/** The type of Jev's question shows in the fields that the schema asks for. */
+function questionOf(fields: ReadonlyMap<string, Schema>): Question | undefined {
+  const options = listOf(fields.get("choice")?.enum);
+  if (options.length > 0) {
+    return { type: "choice", criteria: Object.fromEntries(options.map((option) => [option, null])) };
+  }
+  const level = fields.get("level");
+  if (level) {
+    const count = listOf(level.enum).length || (boundOf(level, "maximum") ?? MAX_LEVEL) + 1;
+    return { type: "score", criteria: Array.from({ length: Math.min(count, MAX_LEVEL + 1) }, () => "") };
+  }
+  return fields.size === 1 && fields.has("probability") ? { type: "noul" } : undefined;
 }
