@@ -1,0 +1,3 @@
+export type { MessageData } from "./message/data.ts";
+export { type DemoEvent, demoDay } from "./message/demo-day.ts";
+export { message } from "./message/flow.ts";

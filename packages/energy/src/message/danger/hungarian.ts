@@ -1,0 +1,35 @@
+import { ENDING, near, oneOf } from "../fold.ts";
+import type { WordList } from "./word-list.ts";
+
+const battery = `${oneOf("akku aksi")}[a-z]{0,16}`;
+const wire = `${oneOf("vezetek kabel villanyvezetek")}${ENDING}`;
+const device = `(?:${battery}|${wire}|${oneOf("inverter villanyora meroora konnektor biztositek eloszto")}${ENDING})`;
+const burnable = `(?:${device}|${oneOf("haz hazunk hazam teto lakas garazs valami")}|napelem${ENDING})`;
+
+export const hungarian: WordList = {
+  language: "hu",
+  harmless: [
+    `(?:fel)?robbant(?:ak)? az? (?:szaml${ENDING}|arak)`,
+    `(?:szaml${ENDING}|arak) (?:fel)?robbant(?:ak)?\\b(?! az? ${burnable})`,
+    "forro viz",
+  ],
+  signs: [
+    // "Fustă" is a skirt in Romanian, and "tűzifa" is firewood, so these two take only listed endings.
+    oneOf(
+      `fust fust(?:ot|je|tel|ben|os) fust(?:ol|szag)${ENDING} tuz tuz(?:et|ben|eset) tuz(?:olto|vesz)${ENDING}`,
+    ),
+    oneOf(
+      `langol${ENDING} langok${ENDING} (?:ki|meg|fel)gyulladt${ENDING} (?:meg|le|el|szet)?egett egesszag${ENDING}`,
+    ),
+    oneOf(`szikra${ENDING} (?:fel)?robban${ENDING} aramutes${ENDING} (?:rovid)?zarlat${ENDING}`),
+    oneOf(`gazszag${ENDING} gazszivarg${ENDING} eletveszely${ENDING} lelegeztetogep${ENDING}`),
+    `eg(?:nek)? az? ${burnable}|${burnable} eg(?:nek)?|langra kapott|eg[oe]s? szag${ENDING}`,
+    near(`(?:aram|${device})`, oneOf("(?:meg)?raz(?:ott|ta)? megcsap(?:ott|ta)")),
+    near(
+      battery,
+      `${oneOf("(?:fel|meg)?puposod (?:fel|meg)?dagad felfuvod (?:fel|meg)?duzzad szivarog")}${ENDING}`,
+    ),
+    near(device, `${oneOf("(?:meg|el|szet)?olvad (?:tuz)?forro (?:tul|fel)(?:meleged|forrosod)")}${ENDING}`),
+    near(wire, `${oneOf("leszakad elszakad csupasz")}${ENDING}`),
+  ],
+};

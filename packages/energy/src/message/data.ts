@@ -1,0 +1,49 @@
+import { z } from "zod";
+
+/** Small enough that a double holds every digit that a reply prints. */
+const MAX_FIGURE = 999_999_999;
+
+const AMOUNT = 'must be a decimal under a billion, such as "111.91" or 111.91';
+const ENERGY = "must be a number of kWh, from 0 to under a billion";
+const MONTH = 'must be a year and a month, such as "2026-09"';
+
+const Amount = z.union(
+  [
+    z.string().regex(/^-?\d{1,9}(\.\d{1,20})?$/, AMOUNT),
+    z.number().min(-MAX_FIGURE, AMOUNT).max(MAX_FIGURE, AMOUNT),
+  ],
+  AMOUNT,
+);
+
+const Kwh = z.union(
+  [z.string().regex(/^\d{1,9}(\.\d{1,20})?$/, ENERGY), z.number().min(0, ENERGY).max(MAX_FIGURE, ENERGY)],
+  ENERGY,
+);
+
+const Statement = z.object({
+  month: z
+    .string(MONTH)
+    .regex(/^[1-9]\d{3}-(0[1-9]|1[0-2])$/, MONTH)
+    .optional(),
+  /** In lei. */
+  amountDue: Amount.optional(),
+  /** Given to the community. */
+  givenKwh: Kwh.optional(),
+  /** Received from the community. */
+  receivedKwh: Kwh.optional(),
+  /** Drawn from the grid. */
+  gridKwh: Kwh.optional(),
+});
+export type Statement = z.infer<typeof Statement>;
+
+const Member = z.object({
+  role: z.string('must be text, such as "prosumer"').optional(),
+  statement: Statement.optional(),
+});
+export type Member = z.infer<typeof Member>;
+
+export const MessageData = z.object({
+  text: z.string("must be the member's message, as text").regex(/\S/, "must not be empty"),
+  member: Member.optional(),
+});
+export type MessageData = z.infer<typeof MessageData>;

@@ -1,0 +1,64 @@
+// Every repeat is bounded, so each search is linear.
+
+const GAP = String.raw`[\s.\-–]{0,2}`;
+const PHONE_GAP = String.raw`[\s.\-–/()]{0,3}`;
+const digits = (count: string): string => String.raw`(?:${PHONE_GAP}\d){${count}}`;
+
+const EMAIL = /[\p{L}\p{N}._%+'-]{1,64} ?@ ?[\p{L}\p{N}-]{1,63}(?:\.[\p{L}\p{N}-]{1,63}){1,8}/gu;
+
+const IBAN = new RegExp(
+  [
+    // Romania's length is known, so any spacing will do. The digits looked for tell it from prose after ".ro 12".
+    String.raw`RO${GAP}\d\d(?:${GAP}[A-Z]){4}(?=.{0,16}\d{3})(?:${GAP}[A-Z\d]){16}`,
+    String.raw`(?<![A-Z\d])[A-Z]{2}\d\d[A-Z\d]{11,30}`,
+    // In fours. Past the bank's code each needs a digit, so that the next word is left alone.
+    String.raw`(?<![A-Z\d])[A-Z]{2}\d\d[\s-][A-Z\d]{4}(?:[\s-](?=[A-Z]{0,3}\d)[A-Z\d]{4}){2,6}(?:[\s-]\d{1,3})?`,
+  ]
+    .map((form) => String.raw`${form}(?![A-Z\d])`)
+    .join("|"),
+  "gi",
+);
+
+/** A number that is whole: no part of a longer one, and not an amount with its unit. */
+const wholeNumber = (forms: string[]): RegExp =>
+  new RegExp(String.raw`(?<!\d)(?:${forms.join("|")})(?!\d| ?(?:kwh|lei|ron)\b)`, "gi");
+
+const CNP = wholeNumber([
+  String.raw`[1-9]\d{12}`,
+  ["[1-9]", "\\d\\d", "(?:0[1-9]|1[0-2])", "[0-3]\\d", "\\d\\d", "\\d{3}", "\\d"].join(String.raw`[\s.-]?`),
+]);
+
+const PHONE = wholeNumber([
+  String.raw`\(?(?:\+ ?|00)?4${GAP}0${PHONE_GAP}(?:0${PHONE_GAP})?[237]${digits("8")}`,
+  // "02.10.2026 14" has ten digits too, so only a space may follow the first two.
+  String.raw`(?<!\d[./-])\(?0[237] ?\d${digits("7")}`,
+  String.raw`(?<!\d[./-])06[ -]?(?:1|[2-9]\d)[ /-]?\d{3}[ -]?\d\d[ -]?\d\d`,
+  String.raw`\(?\+ ?[1-9]${digits("8,14")}`,
+  String.raw`00 ?[1-9]\d${digits("8,13")}`,
+]);
+
+/** A shorter id turns up inside other words and numbers by chance. */
+const DISTINCT_ID_CHARS = 6;
+
+export const PLACEHOLDER = /\[(?:EMAIL|IBAN|CNP|PHONE|ID)\]/;
+
+/** The text as a provider may see it. Meter indexes, amounts and dates stay. */
+export function mask(text: string, subject: string | null): string {
+  const masked = text
+    .toWellFormed()
+    .replaceAll("\0", " ")
+    .replace(/\p{Cf}/gu, "")
+    .replace(EMAIL, "[EMAIL]")
+    .replace(IBAN, "[IBAN]")
+    .replace(PHONE, "[PHONE]")
+    .replace(CNP, "[CNP]");
+  return subject?.trim() && subject.length <= masked.length
+    ? masked.replace(idPattern(subject), "[ID]")
+    : masked;
+}
+
+function idPattern(id: string): RegExp {
+  const literal = id.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  if (id.length >= DISTINCT_ID_CHARS) return new RegExp(literal, "giu");
+  return new RegExp(String.raw`(?<![\p{L}\p{N}]|\d[.,])${literal}(?![\p{L}\p{N}]|[.,]\d)`, "giu");
+}

@@ -1,0 +1,61 @@
+import type { Language } from "./language.ts";
+
+interface Texts {
+  safety: string;
+  /** The case has gone to a person. */
+  acknowledgement: string;
+  /** A person has decided, and left no words. */
+  decided: string;
+  footer: string;
+}
+
+const TEXTS: Record<Language, Texts> = {
+  ro: {
+    safety:
+      "Dacă cineva este în pericol sau vedeți fum, flăcări ori scântei, îndepărtați-vă și sunați acum la 112. " +
+      "Nu atingeți echipamentele, cablurile căzute sau o persoană aflată în contact cu curentul. Nu stingeți " +
+      "cu apă. Opriți siguranța generală doar dacă ajungeți la ea fără risc; panourile și bateriile pot rămâne " +
+      "sub tensiune. Mesajul dumneavoastră merge cu prioritate la o persoană din echipă, dar nu așteptați " +
+      "răspunsul nostru ca să cereți ajutor.",
+    acknowledgement:
+      "Am primit mesajul dumneavoastră și l-am trimis unei persoane din echipă, care vă va răspunde.",
+    decided:
+      "O persoană din echipă a analizat mesajul dumneavoastră. Pentru detalii, ne puteți scrie din nou.",
+    footer:
+      "Acesta este un răspuns automat, trimis de un asistent cu inteligență artificială. " +
+      "Ca să ajungeți la o persoană, răspundeți cu „Vreau să vorbesc cu un om”.",
+  },
+  en: {
+    safety:
+      "If anyone is in danger, or you see smoke, flames or sparks, move away and call 112 now. Do not touch " +
+      "the equipment, a fallen cable or anyone in contact with the current. Do not use water on a fire. Switch " +
+      "off the main breaker only if you can reach it safely; panels and batteries can stay live. Your message " +
+      "is going to a person on our team as a priority, but do not wait for our answer to get help.",
+    acknowledgement:
+      "We have received your message and passed it to a person on our team, who will reply to you.",
+    decided: "A person on our team has reviewed your message. For details, you can write to us again.",
+    footer:
+      "This is an automatic reply from an AI assistant. " +
+      'To reach a person, reply with "Let me talk to a person".',
+  },
+  hu: {
+    safety:
+      "Ha valaki veszélyben van, vagy füstöt, lángot, szikrát lát, menjen távolabb, és azonnal hívja a 112-t. " +
+      "Ne érjen a berendezéshez, a leszakadt vezetékhez, sem ahhoz, aki áram alatt van. Ne oltson vízzel. " +
+      "A főkapcsolót csak akkor kapcsolja le, ha biztonságosan eléri; a napelemek és az akkumulátorok " +
+      "feszültség alatt maradhatnak. Üzenetét soron kívül továbbítjuk munkatársunknak, de a segítségkéréssel " +
+      "ne várjon a válaszunkra.",
+    acknowledgement: "Üzenetét megkaptuk, és továbbítottuk munkatársunknak, aki válaszolni fog Önnek.",
+    decided: "Munkatársunk áttekintette az üzenetét. Ha részleteket szeretne, írjon nekünk újra.",
+    footer:
+      "Ez egy automatikus válasz, amelyet mesterséges intelligenciát használó asszisztens küldött. " +
+      "Ha munkatársunkat szeretné elérni, válaszolja ezt: „Szeretnék egy ügyintézővel beszélni”.",
+  },
+};
+
+/** Every automatic reply says that it is one, and how to reach a person. */
+export const withFooter = (text: string, language: Language): string =>
+  `${text.trim()}\n\n${TEXTS[language].footer}`;
+
+export const fixedText = (name: Exclude<keyof Texts, "footer">, language: Language): string =>
+  withFooter(TEXTS[language][name], language);
