@@ -1,6 +1,7 @@
 import type { Json } from "@worthit/models";
 import type { z } from "zod";
 import { type Duration, toMs } from "./duration.ts";
+import type { Reader } from "./reader.ts";
 import type { Steps } from "./steps.ts";
 
 /** The event that opened a case. */
@@ -46,6 +47,8 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   /** The urgency that a case starts with, for work that must jump its first queue. */
   urgency?(data: Data): number;
   examples?: readonly Example[];
+  /** Turns the files that people send into this flow's events. */
+  reader?: Reader<Settings>;
   run(event: FlowEvent<Data>, context: FlowContext<T, Settings>): Promise<unknown>;
 }
 

@@ -1,3 +1,4 @@
+import type { Worth } from "@worthit/ledger";
 import type {
   Answers,
   ClaudeAnswer,
@@ -10,6 +11,8 @@ import type {
 } from "@worthit/models";
 import type { z } from "zod";
 import type { Duration } from "./duration.ts";
+
+export type { Worth };
 
 export type FailureReason =
   | "refused"
@@ -31,14 +34,6 @@ export interface Failure {
 
 /** A role from the config's `models`, or the id of any priced model. */
 export type ModelName = "answer" | "analysis" | "agent" | "fallback" | (string & {});
-
-/** Expected value = probability × (minutes at the operator's rate + money). */
-export interface Worth {
-  minutes?: number;
-  /** At stake, in the configured currency. */
-  money?: string | number;
-  probability?: number;
-}
 
 /** The tokens that a call usually takes. They give its expected cost; its hold covers the worst case. */
 export interface ExpectedTokens {
@@ -136,11 +131,32 @@ export interface Records {
   next(counter: string): Promise<number>;
 }
 
+/** Another case of the same subject. */
+export interface EarlierCase {
+  id: string;
+  type: string;
+  state: "active" | "deferred" | "waiting" | "done";
+  /** RFC 3339. */
+  receivedAt: string;
+  /** As the platform sent it. */
+  data: unknown;
+  replies: { step: string; text: string; automatic: boolean; at: string }[];
+}
+
+export interface History {
+  /** The subject's latest cases of this flow before this one, oldest first. */
+  cases: EarlierCase[];
+  /** Whether any other case of the subject, of any flow, waits for a person. */
+  waiting: boolean;
+}
+
 export interface RunContext {
   /** The same on every retry of this step, and on no other: pass it on as an idempotency key. */
   key: string;
   now: Date;
   records: Records;
+  /** Up to `limit` earlier cases. Empty for an event with no subject. */
+  history(limit: number): Promise<History>;
 }
 
 export type Task<T> = (context: RunContext) => T | Promise<T>;

@@ -8,12 +8,16 @@ import { type ClaudeCall, type Host, Suspension } from "./replay/host.ts";
 import type { Meeting } from "./replay/journal.ts";
 import { play } from "./replay/play.ts";
 import { type Notes, notesOf, resultsOf, routeOf } from "./replay/summary.ts";
-import type { AlertOptions, Failure, FailureReason, HumanOptions, ReplyOptions } from "./steps.ts";
+import type { AlertOptions, Failure, FailureReason, History, HumanOptions, ReplyOptions } from "./steps.ts";
 import { answersFrom, type GivenAnswer } from "./testing/given-answers.ts";
 import { memoryRecords } from "./testing/memory-records.ts";
 
 /** Stands for a paid step that ends without an answer. */
-export const failure = (reason: FailureReason): Failure => ({ ok: false, reason, message: `Given: ${reason}.` });
+export const failure = (reason: FailureReason): Failure => ({
+  ok: false,
+  reason,
+  message: `Given: ${reason}.`,
+});
 
 export interface Given {
   event: { data: unknown; id?: string; subject?: string; receivedAt?: Date };
@@ -28,6 +32,7 @@ export interface Given {
   thresholds?: Thresholds;
   settings?: Policy["settings"];
   records?: Map<string, Json>;
+  history?: History;
 }
 
 export interface FlowRun extends Notes {
@@ -44,7 +49,8 @@ export interface FlowRun extends Notes {
 /** Runs a flow in memory, with the given model answers and decisions. */
 export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
   const data = parseData(flow, given.event.data);
-  if (data.error) throw new Error(`The event would be rejected: ${describeIssues(data.error.issues, ["data"])}`);
+  if (data.error)
+    throw new Error(`The event would be rejected: ${describeIssues(data.error.issues, ["data"])}`);
   const { id = "test", subject = null, receivedAt = new Date() } = given.event;
   const { thresholds = {}, settings = {}, records = new Map() } = given;
   const steps: FlowRun["steps"] = [];
@@ -59,14 +65,22 @@ export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
     triage(at, { state, questions }) {
       const answers = need(given.triage, "triage", at);
       if (isFailure(answers)) return taken(at, answers, { state, questions });
-      const triage = { answers: answersFrom(questions, answers), model: "given", calibrated: !given.uncalibrated };
+      const triage = {
+        answers: answersFrom(questions, answers),
+        model: "given",
+        calibrated: !given.uncalibrated,
+      };
       return taken(at, { ok: true as const, ...triage }, { state, questions });
     },
     claude(at, call: ClaudeCall) {
       const answer = need(given.claude, "claude", at);
       if (isFailure(answer)) return taken(at, answer, call);
       const text = typeof answer === "string" ? answer : JSON.stringify(answer);
-      return taken(at, { ok: true as const, text, toolCalls: [], content: [{ type: "text", text }], model: "given" }, call);
+      return taken(
+        at,
+        { ok: true as const, text, toolCalls: [], content: [{ type: "text", text }], model: "given" },
+        call,
+      );
     },
     async human(at, options) {
       asked.push(options);
@@ -77,11 +91,25 @@ export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
       }
       const { approved, by = "test", text = (approved && options.draft) || null } = decision;
       const edited = decision.text !== undefined;
-      return taken(at, { approved, by, at: receivedAt.toISOString(), text, proposal: options.proposal ?? null, edited });
+      return taken(at, {
+        approved,
+        by,
+        at: receivedAt.toISOString(),
+        text,
+        proposal: options.proposal ?? null,
+        edited,
+      });
     },
     group: (at) => taken(at, { ok: true as const }),
     run: async (at, task) =>
-      taken(at, { value: await task({ key: `${id}/${at.step.name}`, now: receivedAt, records: memoryRecords(records) }) }),
+      taken(at, {
+        value: await task({
+          key: `${id}/${at.step.name}`,
+          now: receivedAt,
+          records: memoryRecords(records),
+          history: async () => given.history ?? { cases: [], waiting: false },
+        }),
+      }),
     reply: taken,
     alert: taken,
     note: taken,
@@ -107,7 +135,8 @@ export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
 
 function need<T>(answers: Record<string, T> | undefined, kind: string, { step }: Meeting): T {
   const answer = answers?.[step.name];
-  if (answer === undefined) throw new Error(`The flow reached step "${step.name}". Give its answer under ${kind}.`);
+  if (answer === undefined)
+    throw new Error(`The flow reached step "${step.name}". Give its answer under ${kind}.`);
   return answer;
 }
 

@@ -42,13 +42,18 @@ export const byTurn = (a: Place, b: Place): number => b.urgency - a.urgency || a
  * Grants bids in the order given, as far as the money goes, and adds them to `windows`. Money that would
  * serve someone ahead in line is not there to take, so a small bid never overtakes a large one.
  */
-export function grant(bids: readonly Bid[], windows: Map<WindowKey, Window>, lines: Map<WindowKey, Line>): Verdict[] {
+export function grant(
+  bids: readonly Bid[],
+  windows: Map<WindowKey, Window>,
+  lines: Map<WindowKey, Line>,
+): Verdict[] {
   return bids.map((bid) => {
     const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
     const exhausted = own.find(({ window }) => !couldFit(window, bid));
     const blocked = exhausted ?? own.find(({ window, line }) => !fitsNow(window, line, bid));
 
-    for (const { line } of own) if (line) line.places = line.places.filter(({ caseId }) => caseId !== bid.caseId);
+    for (const { line } of own)
+      if (line) line.places = line.places.filter(({ caseId }) => caseId !== bid.caseId);
     if (exhausted) return { kind: "exhausted", window: exhausted.key };
     if (blocked) {
       const { places = [], longer = false } = blocked.line ?? {};

@@ -1,1 +1,16 @@
+export * from "./book-outcomes.ts";
+export * from "./budgets.ts";
+export * from "./close-holds.ts";
+export type { Bill } from "./closing.ts";
+export * from "./day-totals.ts";
+export * from "./grant.ts";
+export * from "./money.ts";
+export * from "./price-table.ts";
+export * from "./prices.ts";
+export * from "./schema.ts";
+export * from "./sql.ts";
+export * from "./take-holds.ts";
+export * from "./terms.ts";
 export * from "./usage.ts";
+export { readWindows, type Warning } from "./windows.ts";
+export * from "./worth-it.ts";

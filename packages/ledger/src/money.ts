@@ -18,7 +18,8 @@ export function toUsd(picoUsd: PicoUsd): string {
 /** Any decimal in that same plain form. */
 export const plain = (decimal: Big.BigSource): string => new Big(decimal).toFixed();
 
-export const inCurrency = (picoUsd: PicoUsd, usdRate: string): Big => new Big(`${picoUsd}e-12`).times(usdRate);
+export const inCurrency = (picoUsd: PicoUsd, usdRate: string): Big =>
+  new Big(`${picoUsd}e-12`).times(usdRate);
 
 export const minutesValue = (minutes: Big.BigSource, perHour: Big.BigSource): Big =>
   new Big(minutes).times(perHour).div(60).round(12);

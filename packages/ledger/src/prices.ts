@@ -30,7 +30,8 @@ export function promptTokensOf(usage: Usage): number {
 }
 
 export function costOf(price: Price, usage: Usage): PicoUsd {
-  const rates = price.longPrompt && promptTokensOf(usage) > price.longPrompt.aboveTokens ? price.longPrompt : price;
+  const rates =
+    price.longPrompt && promptTokensOf(usage) > price.longPrompt.aboveTokens ? price.longPrompt : price;
   const parts: [tokens: number | undefined, rate: string][] = [
     [usage.inputTokens, rates.input],
     [usage.outputTokens, rates.output],

@@ -3,9 +3,7 @@ import { type Host, type Results, Suspension } from "./host.ts";
 import { type Journal, type Meeting, ReplayFault } from "./journal.ts";
 
 export type Ending<Why> =
-  | { kind: "finished" }
-  | { kind: "suspended"; why: Why }
-  | { kind: "threw"; error: unknown };
+  { kind: "finished" } | { kind: "suspended"; why: Why } | { kind: "threw"; error: unknown };
 
 /**
  * Takes a flow's steps one at a time, from the journal or else from the host. When the run ends early, the
@@ -68,7 +66,8 @@ export class Cursor<Why> {
 
   finish(): void {
     try {
-      if (this.#current) throw new ReplayFault(`The flow ended without awaiting step "${this.#current.name}".`);
+      if (this.#current)
+        throw new ReplayFault(`The flow ended without awaiting step "${this.#current.name}".`);
       this.#journal.assertAllMet();
       this.#end({ kind: "finished" });
     } catch (error) {

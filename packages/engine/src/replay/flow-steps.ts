@@ -21,7 +21,10 @@ const DEFAULT_MAX_TOKENS = 4096;
 export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
   let groupDepth = 0;
 
-  function triage<Q extends Questions>(name: string, options: TriageOptions<Q>): Promise<Triage<Q> | Failure> {
+  function triage<Q extends Questions>(
+    name: string,
+    options: TriageOptions<Q>,
+  ): Promise<Triage<Q> | Failure> {
     return cursor.step(name, async () => {
       checkOptions("triage", name, options);
       const at = cursor.meet(name, "triage", [options.state, options.questions]);
@@ -45,7 +48,8 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
     return cursor.step(name, async () => {
       const call = callOf(name, options, groupDepth > 0);
       let result = await ask(name, call);
-      if (!result.ok && result.mayFallBack) result = await ask(`${name}/fallback`, { ...call, model: "fallback" });
+      if (!result.ok && result.mayFallBack)
+        result = await ask(`${name}/fallback`, { ...call, model: "fallback" });
       if (!result.ok) return { ok: false, reason: result.reason, message: result.message };
       if (!options.schema) return result;
 
@@ -79,7 +83,10 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
     return value as T;
   }
 
-  function all<T extends Record<string, unknown>>(name: string, tasks: { [K in keyof T]: Task<T[K]> }): Promise<T> {
+  function all<T extends Record<string, unknown>>(
+    name: string,
+    tasks: { [K in keyof T]: Task<T[K]> },
+  ): Promise<T> {
     return cursor.step(name, async () => {
       const met = Object.entries<Task<unknown>>(tasks).map(([key, task]) => ({
         key,
@@ -117,7 +124,9 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
     reply: (name, options) => inPlace("reply", name, options, (at) => host.reply(at, options)),
     alert: (name, options) => inPlace("alert", name, options, (at) => host.alert(at, options)),
     note: (name, options) =>
-      inPlace("note", name, options, (at) => host.note(at, { ...options, deadline: options.deadline?.toISOString() })),
+      inPlace("note", name, options, (at) =>
+        host.note(at, { ...options, deadline: options.deadline?.toISOString() }),
+      ),
   };
 }
 

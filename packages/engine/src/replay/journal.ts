@@ -36,7 +36,8 @@ export class Journal {
     if (other?.name === name) {
       throw new ReplayFault(`Step "${name}" now asks something other than what its journal recorded.`);
     }
-    if (other) throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
+    if (other)
+      throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
     // A restart leaves finished steps without a position, for whichever step asks the same again.
     return { step, row: this.#rows.find((row) => sameStep(row, step)) };
   }

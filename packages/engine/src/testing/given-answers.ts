@@ -4,10 +4,17 @@ import type { Answers, Question } from "@worthit/models";
 export type GivenAnswer = string | number | { choice: string; confidence?: number };
 
 /** Fills out the figures that a test cares about into answers of the shape that Jev gives. */
-export function answersFrom(questions: Record<string, Question>, given: Record<string, GivenAnswer>): Answers {
+export function answersFrom(
+  questions: Record<string, Question>,
+  given: Record<string, GivenAnswer>,
+): Answers {
   const unasked = Object.keys(given).find((id) => !(id in questions));
-  if (unasked) throw new Error(`The flow asks no question "${unasked}", only ${Object.keys(questions).join(", ")}.`);
-  const answers = Object.entries(questions).map(([id, question]) => [id, answerFrom(id, question, given[id])]);
+  if (unasked)
+    throw new Error(`The flow asks no question "${unasked}", only ${Object.keys(questions).join(", ")}.`);
+  const answers = Object.entries(questions).map(([id, question]) => [
+    id,
+    answerFrom(id, question, given[id]),
+  ]);
   return Object.fromEntries(answers);
 }
 

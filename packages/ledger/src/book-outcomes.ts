@@ -1,0 +1,39 @@
+import type { QueueName } from "./budgets.ts";
+import { recordset, type Sql } from "./sql.ts";
+import type { Terms } from "./terms.ts";
+
+/** What a reply or a decision took and saved. */
+export interface Booking {
+  caseId: number;
+  step: string;
+  /** Null for a person's decision. */
+  queue: QueueName | null;
+  day: string;
+  operatorMinutes?: number;
+  measured?: boolean;
+  /** Already net of the operator's own minutes. */
+  savedMinutes?: number;
+  avoided?: string;
+}
+
+export async function bookOutcomes(sql: Sql, bookings: Booking[], terms: Terms): Promise<void> {
+  if (bookings.length === 0) return;
+  const rows = bookings.map((booking) => ({
+    case_id: booking.caseId,
+    step: booking.step,
+    queue: booking.queue,
+    day: booking.day,
+    operator_minutes: booking.operatorMinutes ?? 0,
+    measured: booking.measured ?? false,
+    saved_minutes: booking.savedMinutes ?? 0,
+    avoided: booking.avoided ?? 0,
+  }));
+  await sql`
+    insert into worthit.ledger
+      (case_id, step, queue, day, operator_minutes, measured, saved_minutes, avoided,
+       kind, usd_rate, operator_per_hour)
+    select r.*, 'outcome', ${terms.usdRate}::numeric, ${terms.operatorPerHour}::numeric
+    from json_to_recordset(${recordset(rows)}::text::json) as r(
+      case_id bigint, step text, queue text, day date, operator_minutes numeric, measured boolean,
+      saved_minutes numeric, avoided numeric)`;
+}

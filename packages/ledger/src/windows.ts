@@ -1,0 +1,114 @@
+import { limitOf, type WindowKey } from "./budgets.ts";
+import type { Window } from "./grant.ts";
+import { type PicoUsd, toPico, toUsd } from "./money.ts";
+import { recordset, type Sql } from "./sql.ts";
+import type { Terms } from "./terms.ts";
+
+interface WindowRow {
+  key: WindowKey;
+  spentUsd: string;
+  heldUsd: string;
+  batchHeldUsd: string;
+}
+
+const NOTHING = { spentUsd: "0", heldUsd: "0", batchHeldUsd: "0" };
+
+/** Makes the windows that do not exist yet. Everyone locks in key order, so no two writers can deadlock. */
+export async function lockWindows(
+  sql: Sql,
+  keys: WindowKey[],
+  terms: Terms,
+): Promise<Map<WindowKey, Window>> {
+  const rows = await sql<WindowRow[]>`
+    insert into worthit.windows as w (key)
+    select key from unnest(${keys}::text[]) as key order by key
+    on conflict (key) do update set warned = w.warned
+    returning key, spent_usd, held_usd, batch_held_usd`;
+  return new Map(rows.map((row) => [row.key, windowFrom(row, terms)]));
+}
+
+export async function readWindows(
+  sql: Sql,
+  keys: WindowKey[],
+  terms: Terms,
+): Promise<Map<WindowKey, Window>> {
+  const rows = await sql<WindowRow[]>`
+    select key, spent_usd, held_usd, batch_held_usd from worthit.windows where key = any(${keys}::text[])`;
+  const stored = new Map(rows.map((row) => [row.key, row]));
+  return new Map(keys.map((key) => [key, windowFrom(stored.get(key) ?? { key, ...NOTHING }, terms)]));
+}
+
+const windowFrom = (row: WindowRow, terms: Terms): Window => ({
+  limit: limitOf(row.key, terms),
+  spent: toPico(row.spentUsd),
+  held: toPico(row.heldUsd),
+  batchHeld: toPico(row.batchHeldUsd),
+});
+
+/** Writes back windows that this transaction has locked and granted from. */
+export async function saveWindows(sql: Sql, windows: [WindowKey, Window][]): Promise<void> {
+  const rows = windows.map(([key, { limit, held, batchHeld }]) => ({
+    key,
+    limit_usd: limit === null ? null : toUsd(limit),
+    held_usd: toUsd(held),
+    batch_held_usd: toUsd(batchHeld),
+  }));
+  await sql`
+    update worthit.windows w
+    set held_usd = r.held_usd, batch_held_usd = r.batch_held_usd, limit_usd = r.limit_usd,
+        warned = w.warned and w.limit_usd is not distinct from r.limit_usd
+    from json_to_recordset(${recordset(rows)}::text::json)
+      as r(key text, limit_usd numeric, held_usd numeric, batch_held_usd numeric)
+    where w.key = r.key`;
+}
+
+export interface Movement {
+  windows: WindowKey[];
+  spent: PicoUsd;
+  held: PicoUsd;
+  batchHeld: PicoUsd;
+}
+
+/** A window whose spend has just reached 80% of its limit. */
+export interface Warning {
+  key: WindowKey;
+  spentUsd: string;
+  limitUsd: string;
+}
+
+/** Adds the movements to their windows' totals. */
+export async function moveWindows(sql: Sql, movements: Movement[]): Promise<Warning[]> {
+  const totals = new Map<WindowKey, Omit<Movement, "windows">>();
+  for (const { windows, spent, held, batchHeld } of movements) {
+    for (const key of windows) {
+      const sum = totals.get(key) ?? { spent: 0n, held: 0n, batchHeld: 0n };
+      totals.set(key, {
+        spent: sum.spent + spent,
+        held: sum.held + held,
+        batchHeld: sum.batchHeld + batchHeld,
+      });
+    }
+  }
+  const rows = [...totals].map(([key, { spent, held, batchHeld }]) => ({
+    key,
+    spent: toUsd(spent),
+    held: toUsd(held),
+    batch_held: toUsd(batchHeld),
+  }));
+  return sql<Warning[]>`
+    with locked as (
+      select key, warned from worthit.windows where key = any(${[...totals.keys()]}::text[])
+      order by key for no key update
+    ), moved as (
+      update worthit.windows w
+      set spent_usd = w.spent_usd + r.spent, held_usd = w.held_usd + r.held,
+          batch_held_usd = w.batch_held_usd + r.batch_held,
+          warned = w.warned or coalesce(w.spent_usd + r.spent >= 0.8 * w.limit_usd, false)
+      from locked
+      join json_to_recordset(${recordset(rows)}::text::json)
+        as r(key text, spent numeric, held numeric, batch_held numeric) using (key)
+      where w.key = locked.key
+      returning w.key, w.spent_usd, w.limit_usd, w.warned and not locked.warned as crossed
+    )
+    select key, spent_usd, limit_usd from moved where crossed`;
+}

@@ -1,0 +1,99 @@
+import type { QueueName, Sql } from "@worthit/ledger";
+import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
+import postgres from "postgres";
+
+export interface Job {
+  id: string;
+  caseId: number;
+  queue: QueueName;
+  urgency: number;
+  delayMs: number;
+  /** Shown on the queue's dashboard: the flow's type, and why a case was deferred. */
+  name: string;
+}
+
+export interface Outcome {
+  position: number;
+  id: string;
+  type: string;
+  subject: string | null;
+  data: Record<string, unknown>;
+  createdAt: Date;
+}
+
+/** What a transaction owes to Redis once it has committed. */
+export interface Followups {
+  jobs: Job[];
+  /** Delayed jobs that no case is waiting for any more. */
+  staleJobs: Pick<Job, "id" | "queue">[];
+  outcomes: Outcome[];
+}
+
+export interface Tx extends Followups {
+  sql: Sql;
+}
+
+export interface DatabaseOptions {
+  url: string;
+  poolSize: number;
+  onCommit(followups: Followups): void;
+}
+
+export interface Database {
+  /** For a statement that stands alone. */
+  sql: postgres.Sql;
+  /** For views and reports. It has its own connections, so that a slow report never holds up a settlement. */
+  read: PostgresJsDatabase;
+  transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+const INT8 = 20;
+const DATE = 1082;
+
+export function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Database {
+  const shared = { connect_timeout: 10, onnotice: () => {}, connection: { application_name: "worthit" } };
+  const sql: postgres.Sql = postgres(url, {
+    ...shared,
+    max: poolSize,
+    // A half-open connection never answers, and would otherwise hold its group for good.
+    query_timeout: 30,
+    transform: { column: { from: postgres.toCamel } },
+    types: {
+      // Only ids and counts are bigint. Money is numeric, and stays text.
+      int8: { to: INT8, from: [INT8], serialize: String, parse: Number },
+      day: { to: DATE, from: [DATE], serialize: String, parse: String },
+    },
+  });
+  const reader = postgres(url, { ...shared, max: 3, idle_timeout: 30 });
+
+  return {
+    sql,
+    read: drizzle(reader, { casing: "snake_case" }),
+    async transaction(work) {
+      const followups: Followups = { jobs: [], staleJobs: [], outcomes: [] };
+      const { result } = await sql.begin(async (sql) => {
+        const [, result] = await Promise.all([limitWaits(sql), work({ sql, ...followups })]);
+        return { result };
+      });
+      onCommit(followups);
+      return result;
+    },
+    async close() {
+      await Promise.all([sql.end({ timeout: 2 }), reader.end({ timeout: 2 })]);
+    },
+  };
+}
+
+/** A frozen worker loses its locks after a few seconds. Set in each transaction, as PgBouncer requires. */
+function limitWaits(sql: Sql): Promise<unknown> {
+  return sql`
+    select set_config('lock_timeout', '10s', true),
+           set_config('idle_in_transaction_session_timeout', '5s', true)`.execute();
+}
+
+export async function nowIn(sql: Sql): Promise<Date> {
+  const [row] = await sql<{ now: Date }[]>`select worthit.now()`;
+  if (!row) throw new Error("Postgres gave no time.");
+  return row.now;
+}

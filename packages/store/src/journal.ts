@@ -1,0 +1,76 @@
+import { recordset, type Sql } from "@worthit/ledger";
+import type { StepKind, steps } from "./schema/cases.ts";
+
+/** Names one step of one run. */
+export interface StepRef {
+  name: string;
+  kind: StepKind;
+  position: number;
+  fingerprint: string;
+}
+
+export type StepRow = typeof steps.$inferSelect;
+
+export interface StepWrite extends StepRef {
+  caseId: number;
+  startedAt: Date;
+  failures?: number;
+  detail?: object | null;
+  /** Absent while the step waits. */
+  result?: object;
+}
+
+export const stepKey = (step: { caseId: number; name: string }): string => `${step.caseId}/${step.name}`;
+
+/** Journals steps that have no result yet, and returns the keys of those. A result is never replaced. */
+export async function writeSteps(sql: Sql, writes: StepWrite[]): Promise<Set<string>> {
+  if (writes.length === 0) return new Set();
+  const rows = writes.map((step) => ({
+    case_id: step.caseId,
+    name: step.name,
+    fingerprint: step.fingerprint,
+    kind: step.kind,
+    position: step.position,
+    started_at: step.startedAt,
+    failures: step.failures ?? 0,
+    detail: step.detail && JSON.stringify(step.detail),
+    result: step.result && JSON.stringify(step.result),
+  }));
+  const written = await sql<{ caseId: number; name: string }[]>`
+    insert into worthit.steps as s
+      (case_id, name, fingerprint, kind, position, started_at, failures, detail, result, finished_at)
+    select case_id, name, fingerprint, kind, position, started_at, failures, detail::json, result::json,
+           case when result is not null then worthit.now() end
+    from json_to_recordset(${recordset(rows)}::text::json) as r(
+      case_id bigint, name text, fingerprint text, kind text, position int, started_at timestamptz,
+      failures int, detail text, result text)
+    on conflict (case_id, name, fingerprint) do update
+    set failures = excluded.failures, detail = coalesce(excluded.detail, s.detail), result = excluded.result,
+        finished_at = excluded.finished_at
+    where s.result is null
+    returning case_id, name`;
+  return new Set(written.map(stepKey));
+}
+
+export function readJournals(sql: Sql, caseIds: number[]): Promise<StepRow[]> {
+  return sql<StepRow[]>`
+    select * from worthit.steps where case_id = any(${caseIds}::bigint[])
+    order by case_id, position, started_at`.execute();
+}
+
+/** For a restart: finished steps stay, out of order, for the new run to find. Notes are made afresh. */
+export async function loosenJournal(sql: Sql, caseId: number): Promise<void> {
+  await sql`delete from worthit.steps where case_id = ${caseId} and (result is null or kind = 'note')`;
+  await sql`update worthit.steps set position = null where case_id = ${caseId}`;
+}
+
+/** Gives steps from before a restart their places in the new run. */
+export async function placeSteps(sql: Sql, placed: (StepRef & { caseId: number })[]): Promise<void> {
+  if (placed.length === 0) return;
+  const rows = placed.map(({ caseId, ...step }) => ({ case_id: caseId, ...step }));
+  await sql`
+    update worthit.steps s set position = r.position
+    from json_to_recordset(${recordset(rows)}::text::json)
+      as r(case_id bigint, name text, fingerprint text, position int)
+    where (s.case_id, s.name, s.fingerprint) = (r.case_id, r.name, r.fingerprint)`;
+}

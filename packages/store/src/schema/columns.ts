@@ -1,0 +1,24 @@
+import { customType } from "drizzle-orm/pg-core";
+
+/**
+ * Postgres text cannot hold a NUL or half a surrogate pair, but users' text can. Such columns keep it
+ * escaped as in JSON, which loses nothing and leaves ordinary text as it is.
+ */
+export const escapeText = (text: string): string => JSON.stringify(text).slice(1, -1);
+export const unescapeText = (stored: string): string => JSON.parse(`"${stored}"`);
+
+export const anyText = customType<{ data: string; driverData: string }>({
+  dataType: () => "text",
+  toDriver: escapeText,
+  fromDriver: unescapeText,
+});
+
+/**
+ * `json`, not `jsonb`: it takes those same characters and keeps the order of keys. Its operators fail on a
+ * NUL, though, so no query looks inside a document.
+ */
+export const document = <T>() =>
+  customType<{ data: T; driverData: unknown }>({
+    dataType: () => "json",
+    toDriver: (value) => JSON.stringify(value),
+  })();

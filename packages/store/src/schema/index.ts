@@ -1,0 +1,4 @@
+export { holds, ledger, windows, worthit } from "@worthit/ledger";
+export * from "./cases.ts";
+export * from "./night.ts";
+export * from "./system.ts";
