@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createClaude, createJev } from "../src/index.ts";
 import { call, claudeRequest, closed, jevRequest, KEY } from "./fixtures.ts";
 import { reply, serve } from "./server.ts";
@@ -62,11 +62,17 @@ describe.each(providers)("$prefix", ({ prefix, create, requestOf }) => {
   });
 
   test.each([
-    ["no reply", () => {}],
-    ["a body that stalls", (response) => response.writeHead(200).write("{")],
+    ["no reply", (_, passTime) => passTime()],
+    [
+      "a body that stalls",
+      (response, passTime) =>
+        response.writeHead(200).write("{", () => setImmediate(() => setImmediate(passTime))),
+    ],
   ])("a time-out on %s may be billed", async (_, script) => {
-    const { url } = await serve(script);
-    expect(await ask(url, { timeoutMs: 500 })).toMatchObject(failed("unavailable", "unknown", "timed out"));
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const { url } = await serve((response) => script(response, () => vi.advanceTimersByTime(call.timeoutMs)));
+    expect(await ask(url)).toMatchObject(failed("unavailable", "unknown", "timed out after 10000 ms"));
   });
 
   test.each([
@@ -80,6 +86,8 @@ describe.each(providers)("$prefix", ({ prefix, create, requestOf }) => {
     ["a 200 with null", reply(200, null), "unavailable", "unknown", "proxy"],
     ["an answer without end", endless(200), "unavailable", "unknown", "the reply passed"],
     ["an error without end", endless(401), "bad_key", "none", `${prefix}_API_KEY`],
+    ["a 407", reply(407, ""), "rejected", "none", "407"],
+    ["a 421", reply(421, ""), "rejected", "none", "421"],
     ["a redirect", reply(307, "", { location: "/moved" }), "rejected", "none", `${prefix}_BASE_URL`],
   ])("%s takes one request", async (_, script, kind, charge, words) => {
     const { url, seen } = await serve(script);

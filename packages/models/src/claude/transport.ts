@@ -59,10 +59,8 @@ async function loadSdk(endpoint: Endpoint): Promise<LoadedSdk> {
 }
 
 async function send(loaded: LoadedSdk, agent: Agent, call: SdkCall, timeoutMs: number): Promise<Exchange> {
-  let sent = false;
-  const dispatcher = watched(agent, () => {
-    sent = true;
-  });
+  const progress: Progress = { sent: false, status: 0 };
+  const dispatcher = watched(agent, progress);
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(timedOut(timeoutMs)), timeoutMs);
   try {
@@ -72,8 +70,7 @@ async function send(loaded: LoadedSdk, agent: Agent, call: SdkCall, timeoutMs: n
     const body = parseJson(await readText(response.body, MAX_MESSAGE_BYTES));
     return { kind: "replied", status: response.status, header: (name) => response.headers.get(name), body };
   } catch (error) {
-    const cause = causeOf(deadline.signal.reason ?? error);
-    return loaded.replyBehind(error) ?? { kind: sent ? "lost" : "unsent", cause };
+    return loaded.replyBehind(error) ?? interrupted(progress, deadline.signal.reason ?? error);
   } finally {
     clearTimeout(timer);
   }
@@ -92,19 +89,34 @@ async function* lines(loading: Promise<LoadedSdk>, dispatcher: Agent, url: strin
   }
 }
 
-/** Reports the moment that a request reaches a socket, which no error code tells for certain. */
-function watched(agent: Agent, onSent: () => void): Dispatcher {
-  return agent.compose(
-    (dispatch) => (options, handler) =>
-      dispatch(options, {
-        onRequestStart(controller, context) {
-          onSent();
-          handler.onRequestStart?.(controller, context);
-        },
-        onResponseStart: (...args) => handler.onResponseStart?.(...args),
-        onResponseData: (...args) => handler.onResponseData?.(...args),
-        onResponseEnd: (...args) => handler.onResponseEnd?.(...args),
-        onResponseError: (...args) => handler.onResponseError?.(...args),
-      }),
-  );
+/** How far a request got, which no error code tells for certain. */
+interface Progress {
+  sent: boolean;
+  status: number;
+}
+
+function watched(agent: Agent, progress: Progress): Dispatcher {
+  return agent.compose((dispatch) => (options, handler) => {
+    // fetch answers a 421 by sending the request again, and has no option against it.
+    if (progress.sent) throw new Error("A call is sent only once.");
+    return dispatch(options, {
+      onRequestStart(controller, context) {
+        progress.sent = true;
+        handler.onRequestStart?.(controller, context);
+      },
+      onResponseStart(controller, status, ...rest) {
+        progress.status = status;
+        handler.onResponseStart?.(controller, status, ...rest);
+      },
+      onResponseData: (...args) => handler.onResponseData?.(...args),
+      onResponseEnd: (...args) => handler.onResponseEnd?.(...args),
+      onResponseError: (...args) => handler.onResponseError?.(...args),
+    });
+  });
+}
+
+/** fetch hides a 407 and a 421 behind a network error. */
+function interrupted({ sent, status }: Progress, error: unknown): Exchange {
+  if (status >= 400) return { kind: "replied", status, header: () => null, body: undefined };
+  return { kind: sent ? "lost" : "unsent", cause: causeOf(error) };
 }
