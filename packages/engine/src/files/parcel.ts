@@ -1,0 +1,26 @@
+/** A file that goes no further, and why. The reason does not repeat the file's name. */
+export interface Refusal {
+  kind: "refused";
+  files: string[];
+  reason: string;
+}
+
+/** What became of a file, of one of its lines, or of several files that belong together. */
+export type Parcel = { files: string[] } & (
+  | { kind: "event"; event: unknown; line?: number }
+  | { kind: "malformed"; text: string; reason: string; line?: number }
+  | { kind: "unpaired" | "refused"; reason: string }
+);
+
+export const refusal = (name: string, reason: string): Refusal => ({
+  kind: "refused",
+  files: [name],
+  reason,
+});
+
+export const MIB = 2 ** 20;
+
+const LITTER = /^(\..+|~\$.*|.*~|__MACOSX|Thumbs\.db|desktop\.ini|.*:Zone\.Identifier)$/i;
+
+/** What systems and editors leave in a folder, which nobody means to send. */
+export const isLitter = (name: string): boolean => LITTER.test(name);
