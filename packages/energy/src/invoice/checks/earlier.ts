@@ -1,0 +1,132 @@
+import type { Records } from "@worthit/engine";
+import Big from "big.js";
+import { digestOf } from "../digest.ts";
+import { TYPE } from "../document.ts";
+import type { Invoice, Party } from "../fields.ts";
+import { type InvoiceFinding, isRepeat } from "../findings.ts";
+import { printed, sum } from "../money.ts";
+import { identityOf } from "../parties.ts";
+import { type Entry, entryOf, join, numberOf, standing } from "../register.ts";
+
+interface Lookup {
+  invoice: Invoice;
+  entry: Entry;
+  /** The numbers of the invoices that this one changes. */
+  originals: string[];
+  records: Records;
+  /** The name of one of this supplier's lists. */
+  list(kind: "copies" | "corrections" | "credits" | "periods", ...key: unknown[]): string;
+}
+
+/** Registers the invoice, and compares it with those that came before. It is safe to run again. */
+export async function checkEarlier(
+  invoice: Invoice,
+  supplier: Party,
+  caseId: string,
+  records: Records,
+): Promise<InvoiceFinding[]> {
+  // It is never paid, so it cannot be paid twice, and must not stand in the way of the real invoice.
+  if (invoice.typeCode === TYPE.information) return [];
+  const lookup: Lookup = {
+    invoice,
+    entry: entryOf(invoice, caseId),
+    originals: [...new Set(invoice.corrects.map(numberOf))],
+    records,
+    list: (kind, ...key) => `${kind}/${digestOf(identityOf(supplier), ...key)}`,
+  };
+  const copies = await checkCopies(lookup);
+  if (isRepeat(copies)) return copies;
+  const changes =
+    invoice.typeCode === TYPE.corrected ? await checkCorrection(lookup) : await checkOrdinary(lookup);
+  return [...copies, ...changes, ...(await checkCredit(lookup))];
+}
+
+const about = ({ caseId }: Entry): string => `case ${JSON.stringify(caseId)}`;
+
+async function checkCopies({ invoice, entry, records, list }: Lookup): Promise<InvoiceFinding[]> {
+  // Credit notes may have their own series of numbers, so one does not clash with a demand for money.
+  const otherSeries = (a: Entry, b: Entry): boolean => a.creditNote && Big(b.gross).gt(0);
+  const all = await join(records, list("copies", entry.number), entry);
+  const copies = all.filter((other) => !otherSeries(entry, other) && !otherSeries(other, entry));
+  const live = copies.filter(({ rejected }) => !rejected);
+
+  const same = live.find(({ content }) => content === entry.content);
+  if (same) {
+    const message = `The same invoice already came, as ${about(same)}.`;
+    return [{ code: "duplicate", message, copy: "repeat", caseId: same.caseId }];
+  }
+  const rival = live.at(-1);
+  if (rival) {
+    if (invoice.typeCode === TYPE.corrected) return [];
+    const message = `An invoice with this number but other content came as ${about(rival)}, for ${rival.gross} ${rival.currency}. Approve at most one.`;
+    return [{ code: "duplicate", message, copy: "conflict", caseId: rival.caseId }];
+  }
+  const last = copies.at(-1);
+  if (!last) return [];
+  const since = last.content === entry.content ? "unchanged" : "changed";
+  const message = `This number was rejected as ${about(last)}, and has come again ${since}.`;
+  return [{ code: "rejected_before", message, caseId: last.caseId }];
+}
+
+/** The standing invoices with these numbers, each in its latest version. */
+async function originalsOf({ entry, records, list }: Lookup, numbers: string[]): Promise<Entry[]> {
+  const found: Entry[] = [];
+  for (const number of numbers) {
+    const versions = await standing(records, list("copies", number));
+    found.push(
+      ...versions.filter(({ caseId, gross }) => caseId !== entry.caseId && Big(gross).gt(0)).slice(-1),
+    );
+  }
+  return found;
+}
+
+/** Suppliers use type 384 both to restate an invoice and to bill a difference, and only a person can tell which. */
+async function checkCorrection(lookup: Lookup): Promise<InvoiceFinding[]> {
+  const { entry, originals, records, list } = lookup;
+  for (const number of originals) await join(records, list("corrections", number), entry);
+  const [original] = await originalsOf(lookup, [...originals, entry.number]);
+  const known = original
+    ? `The original came as ${about(original)}, for ${original.gross} ${original.currency}.`
+    : "No standing original is on record here.";
+  const message = `This corrects an earlier invoice. ${known} If that was paid, approve only the difference.`;
+  return [{ code: "corrected_invoice", message, caseId: original?.caseId }];
+}
+
+async function checkOrdinary({ invoice, entry, records, list }: Lookup): Promise<InvoiceFinding[]> {
+  const findings: InvoiceFinding[] = [];
+  const [correction] = await standing(records, list("corrections", entry.number));
+  if (correction && !entry.creditNote) {
+    const message = `A correction of this invoice already came, as ${about(correction)}.`;
+    findings.push({ code: "superseded", message, caseId: correction.caseId });
+  }
+
+  const { period } = invoice;
+  const alike = period
+    ? await join(records, list("periods", period, entry.gross, entry.currency), entry)
+    : [];
+  const twin = alike.find(({ rejected, number }) => !rejected && number !== entry.number);
+  if (twin) {
+    const message = `This supplier billed the same amount for the same period under another number, in ${about(twin)}.`;
+    findings.push({ code: "possible_duplicate", message, caseId: twin.caseId });
+  }
+  return findings;
+}
+
+async function checkCredit(lookup: Lookup): Promise<InvoiceFinding[]> {
+  const { entry, originals, records, list } = lookup;
+  if (Big(entry.gross).gte(0) || originals.length === 0) return [];
+  const before = await join(records, list("credits", originals.toSorted()), entry);
+  const credits = [entry, ...before.filter(({ rejected, number }) => !rejected && number !== entry.number)];
+  const billed = await originalsOf(lookup, originals);
+  if (
+    billed.length < originals.length ||
+    [...billed, ...credits].some(({ currency }) => currency !== entry.currency)
+  )
+    return [];
+
+  const total = (entries: Entry[]): Big => sum(entries.map(({ gross }) => gross)).abs();
+  const excess = total(credits).minus(total(billed));
+  if (excess.lte(0)) return [];
+  const message = `Credits of ${printed(total(credits))} ${entry.currency} in all exceed the ${printed(total(billed))} that was billed.`;
+  return [{ code: "credit_above_original", message, atStake: printed(excess) }];
+}

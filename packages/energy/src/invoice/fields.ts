@@ -1,0 +1,111 @@
+import Big from "big.js";
+import { DateTime } from "luxon";
+import { z } from "zod";
+
+const DECIMAL = 'must be a decimal with a point and no thousands marks, such as "1234.50"';
+const DATE = 'must be a date such as "2026-09-30"';
+
+const missingOr = (message: string) => ({
+  error: ({ input }: { input?: unknown }) => (input === undefined ? "is missing" : message),
+});
+
+/** One line, with nothing in it that could pass for layout or that Postgres refuses. */
+const oneLine = (text: string): string =>
+  text
+    .toWellFormed()
+    .replace(/\p{Cf}/gu, "")
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
+
+export const Text = z.string(missingOr("must be text")).overwrite(oneLine);
+export const Name = Text.min(1, "must not be empty").max(500);
+
+/** An identifier, which JSON may hold as a number. */
+export const Code = z.union([z.string(), z.int()], missingOr("must be text")).transform(String).pipe(Name);
+
+export const Decimal = z
+  .union([z.string(), z.number()], missingOr(DECIMAL))
+  .transform((value) =>
+    typeof value === "number" ? Big(value).toFixed() : value.trim().replace(/^\+(?!-)/, ""),
+  )
+  .pipe(z.string().regex(/^-?(\d{1,15}(\.\d{0,30})?|\.\d{1,30})$/, { message: DECIMAL, abort: true }));
+
+export const Currency = Text.toUpperCase().regex(/^[A-Z]{3}$/, 'must be a currency code such as "RON"');
+
+/** XML may add a zone to a date. The day stands as written. */
+const Day = z
+  .string(missingOr(DATE))
+  .overwrite((text) => text.trim().replace(/(Z|[+-]\d\d:\d\d)$/, ""))
+  .refine((text) => /^\d{4}-\d\d-\d\d$/.test(text) && DateTime.fromISO(text).isValid, DATE);
+
+const Party = z.object(
+  { name: Name.optional(), cui: Code.optional(), country: Text.toUpperCase().optional() },
+  missingOr("must be an object with a name and a cui"),
+);
+export type Party = z.infer<typeof Party>;
+
+const taxed = { vatCategory: Text.toUpperCase().optional(), vatPercent: Decimal.optional() };
+
+const Adjustment = z.object({ kind: z.enum(["allowance", "charge"]), amount: Decimal, ...taxed });
+export type Adjustment = z.infer<typeof Adjustment>;
+
+const Line = z.object({
+  name: Text.default(""),
+  description: Text.optional(),
+  quantity: Decimal.optional(),
+  unit: Text.toUpperCase().optional(),
+  /** Net of VAT, for `baseQuantity` units. */
+  price: Decimal.optional(),
+  baseQuantity: Decimal.refine((value) => Big(value).gt(0), "must be above zero").default("1"),
+  adjustments: z.array(Adjustment).default([]),
+  /** Net of VAT. */
+  amount: Decimal,
+  ...taxed,
+});
+export type Line = z.infer<typeof Line>;
+
+const Totals = z
+  .object({
+    lines: Decimal,
+    allowances: Decimal,
+    charges: Decimal,
+    withoutVat: Decimal,
+    vat: Decimal,
+    withVat: Decimal,
+    prepaid: Decimal,
+    rounding: Decimal,
+  })
+  .partial();
+
+/** An invoice or a credit note, with every figure as printed. */
+export const Invoice = z.object(
+  {
+    number: Code,
+    typeCode: Code.default("380"),
+    creditNote: z.boolean().default(false),
+    issueDate: Day,
+    dueDate: Day.optional(),
+    period: z.object({ start: Day, end: Day }).optional(),
+    currency: Currency,
+    supplier: Party.extend({ name: Name }),
+    buyer: Party.optional(),
+    /** Who is to be paid, if not the supplier. */
+    payee: Party.optional(),
+    /** Most are IBANs, but any account number may stand here. */
+    ibans: z.array(Code).max(100).default([]),
+    /** The numbers of the invoices that this one corrects or credits. */
+    corrects: z.array(Code).max(100).default([]),
+    notes: z.array(Text).default([]),
+    attachments: z.array(Text).default([]),
+    lines: z.array(Line, missingOr("must be a list")).min(1, "must have at least one line"),
+    adjustments: z.array(Adjustment).default([]),
+    vatBreakdown: z
+      .array(z.object({ base: Decimal, amount: Decimal, ...taxed }))
+      .max(100)
+      .default([]),
+    totals: Totals.default({}),
+    payable: Decimal.refine((value) => Big(value).round(2).eq(value), "must have at most two decimals"),
+  },
+  'must be { "xml": "…" } or the invoice\'s fields',
+);
+export type Invoice = z.infer<typeof Invoice>;

@@ -1,0 +1,61 @@
+import { defineFlow } from "@worthit/engine";
+import { analyse } from "./analysis.ts";
+import { checkEarlier } from "./checks/earlier.ts";
+import { checkInvoice } from "./checks/index.ts";
+import { InvoiceData } from "./data.ts";
+import { examples } from "./examples.ts";
+import type { Invoice } from "./fields.ts";
+import { inboxItemOf } from "./inbox.ts";
+import { printed } from "./money.ts";
+import { sameParty } from "./parties.ts";
+import { isOwed } from "./proposal.ts";
+import { reader } from "./reader.ts";
+import { markRejected } from "./register.ts";
+import { InvoiceSettings } from "./settings.ts";
+import { timingOf } from "./timing.ts";
+import { screen, THRESHOLDS } from "./triage.ts";
+
+/** Checks a supplier's invoice in code, has it explained if something is wrong, and asks a person. */
+export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
+  type: "invoice",
+  data: InvoiceData,
+  settings: InvoiceSettings,
+  thresholds: THRESHOLDS,
+  examples,
+  reader,
+
+  async run({ id, data: invoice }, { step, thresholds, settings, currency, timeZone }) {
+    await step.note("read", { result: { invoice: summaryOf(invoice) } });
+
+    const supplier = settings.suppliers?.find((listed) => sameParty(listed, invoice.supplier));
+    const registered = await step.run("register", async ({ records, now }) => ({
+      at: now.toISOString(),
+      findings: await checkEarlier(invoice, supplier ?? invoice.supplier, id, records),
+    }));
+    const checked = [...registered.findings, ...checkInvoice(invoice, supplier, { settings, currency })];
+    const timing = timingOf(isOwed(invoice, checked) ? invoice.dueDate : undefined, registered.at, timeZone);
+    await step.note("checks", {
+      why: `The checks found ${checked.map(({ code }) => code).join(", ") || "nothing"}.`,
+      findings: checked,
+      deadline: timing.deadline,
+      urgency: timing.urgency,
+    });
+
+    const screening = await screen(step, invoice, thresholds.unusual);
+    const findings = [...checked, ...screening.findings];
+    const analysis =
+      findings.length > 0
+        ? await analyse(step, invoice, findings, { left: timing.left, currency })
+        : undefined;
+
+    const decision = await step.human(
+      "decision",
+      inboxItemOf({ invoice, supplier, findings, screening, timing, analysis }),
+    );
+    if (!decision.approved) await step.run("release", ({ records }) => markRejected(records, id));
+  },
+});
+
+function summaryOf({ number, supplier, currency, payable, lines }: Invoice): Record<string, string | number> {
+  return { number, supplier: supplier.name, currency, payable: printed(payable), lines: lines.length };
+}

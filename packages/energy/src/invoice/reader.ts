@@ -1,0 +1,65 @@
+import { decodeText, type InputFile, type Reader, type Reading } from "@worthit/engine";
+import { digestOf } from "./digest.ts";
+import { attachmentsOf, readUbl } from "./ubl/read.ts";
+import { type Element, parseXml, UnreadableInvoice } from "./ubl/xml.ts";
+
+/** An event's 4 MiB, less room for its envelope. */
+const MAX_XML_BYTES = 4 * 2 ** 20 - 4096;
+const LEFT_OUT = "<!-- Left out by worthit to fit the 4 MiB limit of an event. See the original file. -->";
+
+const OURS =
+  /<(\w+:)?(Invoice|CreditNote|CrossIndustryInvoice)[\s>]|<!DOCTYPE\s|mfp:anaf:dgti:efactura|\serrorMessage=/;
+
+const isSignature = ({ name }: InputFile): boolean => /(^|[\\/])semnatura_[^\\/]*$/i.test(name);
+
+/** The ASCII at a file's start, in any encoding. */
+const asciiHead = ({ bytes }: InputFile): string =>
+  Buffer.from(bytes.subarray(0, 65_536))
+    .toString("latin1")
+    .replace(/[^\t\n\r -~]/g, "");
+
+export const reader: Reader = {
+  recognises(file) {
+    const head = asciiHead(file).trimStart();
+    return isSignature(file) || (head.startsWith("<") && OURS.test(head) && !/^<!DOCTYPE html/i.test(head));
+  },
+
+  *read(files) {
+    const documents = files.filter((file) => !isSignature(file));
+    if (documents.length === 0) {
+      const reason = "This is only ANAF's signature. Send the whole ZIP, or the other XML from it.";
+      yield { kind: "refused", files: files.map(({ name }) => name), reason };
+    }
+    for (const file of documents) yield readFile(file);
+  },
+};
+
+function readFile(file: InputFile): Reading {
+  const files = [file.name];
+  try {
+    const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]{1,40})["']/.exec(asciiHead(file))?.[1];
+    const source = decodeText(file.bytes, declared).trimStart();
+    const root = parseXml(source);
+    readUbl(root);
+    const xml = fitted(source, root);
+    return { kind: "event", files, id: `invoice-${digestOf(xml)}`, data: { xml } };
+  } catch (error) {
+    return { kind: "refused", files, reason: error instanceof Error ? error.message : String(error) };
+  }
+}
+
+const fits = (xml: string): boolean => Buffer.byteLength(JSON.stringify(xml)) <= MAX_XML_BYTES;
+
+/** Attachments are never read, so they give way when the document would not fit in an event. */
+function fitted(source: string, root: Element): string {
+  if (fits(source)) return source;
+  const filled = attachmentsOf(root).filter(({ start, end }) => end > start);
+  const kept = [0, ...filled.map(({ end }) => end)].map((from, index) =>
+    source.slice(from, filled[index]?.start),
+  );
+  const xml = kept.join(LEFT_OUT);
+  if (fits(xml)) return xml;
+  throw new UnreadableInvoice(
+    "Even without attachments, the invoice is over the 4 MiB limit of an event. Send its fields as JSON.",
+  );
+}

@@ -1,0 +1,82 @@
+import type { Records } from "@worthit/engine";
+import Big from "big.js";
+import { z } from "zod";
+import { digestOf } from "./digest.ts";
+import { isCreditNote, signed, signedGross } from "./document.ts";
+import type { Invoice } from "./fields.ts";
+import { printed } from "./money.ts";
+import { accountOf, identityOf } from "./parties.ts";
+
+/** What is remembered of an invoice. It holds no account, so none can ever be learnt from it. */
+const Entry = z.object({
+  caseId: z.string(),
+  number: z.string(),
+  /** Equal for two deliveries of one invoice, however each was written. */
+  content: z.string(),
+  creditNote: z.boolean(),
+  /** Signed, and before prepayments. */
+  gross: z.string(),
+  currency: z.string(),
+});
+export type Entry = z.infer<typeof Entry>;
+export type Earlier = Entry & { rejected: boolean };
+
+/** Far more versions of one invoice than anyone issues. A list that is full is still read. */
+const MAX_LIST = 100;
+
+/** "FCT 0042" and "fct-42" are one number. */
+export function numberOf(written: string): string {
+  const parts = written.toUpperCase().match(/\p{L}+|\d+/gu) ?? [written];
+  return parts.map((part) => part.replace(/^0+(?=\d)/, "")).join("");
+}
+
+export function entryOf(invoice: Invoice, caseId: string): Entry {
+  const { issueDate, currency, ibans, buyer = {}, payee = {}, lines } = invoice;
+  const amounts = lines.map(({ amount }) => printed(Big(amount).abs()));
+  const parties = [identityOf(buyer), identityOf(payee), ibans.map(accountOf).sort()];
+  return {
+    caseId,
+    number: numberOf(invoice.number),
+    content: digestOf(issueDate, currency, printed(signed(invoice)), amounts, parties),
+    creditNote: isCreditNote(invoice),
+    gross: printed(signedGross(invoice)),
+    currency,
+  };
+}
+
+/**
+ * Adds an entry to a list, and returns those before it. Each place in the list is one atomic claim, so of two
+ * cases that arrive together exactly one sees the other, and a retry finds its own place again.
+ * A repeat of a standing entry takes no place: it pays nothing, so it must not block a later copy.
+ */
+export async function join(records: Records, list: string, entry: Entry): Promise<Earlier[]> {
+  const earlier: Earlier[] = [];
+  for (let place = 0; place < MAX_LIST; place++) {
+    const holder = Entry.parse((await records.claim(`${list}/${place}`, entry)).value);
+    if (holder.caseId === entry.caseId) break;
+    const rejected = await wasRejected(records, holder);
+    earlier.push({ ...holder, rejected });
+    if (!rejected && holder.number === entry.number && holder.content === entry.content) break;
+  }
+  return earlier;
+}
+
+/** The entries of a list that nobody has rejected. */
+export async function standing(records: Records, list: string): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (let place = 0; place < MAX_LIST; place++) {
+    const value = await records.get(`${list}/${place}`);
+    if (value === undefined) break;
+    const entry = Entry.parse(value);
+    if (!(await wasRejected(records, entry))) entries.push(entry);
+  }
+  return entries;
+}
+
+const rejectionKey = (caseId: string): string => `rejected/${digestOf(caseId)}`;
+
+export const markRejected = (records: Records, caseId: string): Promise<void> =>
+  records.put(rejectionKey(caseId), true);
+
+const wasRejected = async (records: Records, { caseId }: Entry): Promise<boolean> =>
+  (await records.get(rejectionKey(caseId))) === true;
