@@ -9,11 +9,14 @@ const missingOr = (message: string) => ({
   error: ({ input }: { input?: unknown }) => (input === undefined ? "is missing" : message),
 });
 
+/** Format characters, which can hide or reorder text, except the one that joins emoji. */
+const INVISIBLE = /(?!\u200d\p{Extended_Pictographic})\p{Cf}/gu;
+
 /** One line, with nothing in it that could pass for layout or that Postgres refuses. */
 const oneLine = (text: string): string =>
   text
     .toWellFormed()
-    .replace(/\p{Cf}/gu, "")
+    .replace(INVISIBLE, "")
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
 

@@ -108,3 +108,7 @@ test("an attachment gives way when the event would be too large", () => {
   expect(parsed(large.data.xml)).toEqual(parsed(small.data.xml));
   expect(wordy).toMatchObject({ kind: "refused", reason: expect.stringContaining("4 MiB") });
 });
+
+test("text becomes one line with nothing hidden, and keeps its emoji", () => {
+  expect(parsed(ubl({ note: "a\u202e\u200bb\n\tc 👩‍🔧" })).notes).toEqual(["ab c 👩‍🔧"]);
+});

@@ -52,7 +52,7 @@ async function checkCopies({ invoice, entry, records, list }: Lookup): Promise<I
 
   const same = live.find(({ content }) => content === entry.content);
   if (same) {
-    const message = `The same invoice already came, as ${about(same)}.`;
+    const message = `The same invoice already came, as ${about(same)}. Decide on it there: this copy pays nothing.`;
     return [{ code: "duplicate", message, copy: "repeat", caseId: same.caseId }];
   }
   const rival = live.at(-1);
