@@ -1,1 +1,2 @@
-export {};
+export { demoBookings } from "./demo.ts";
+export { booking } from "./flow.ts";

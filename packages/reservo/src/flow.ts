@@ -1,0 +1,25 @@
+import { definePipeline } from "@worthit/agents";
+import { defineFlow } from "@worthit/engine";
+import { BookingRequest } from "./rooms.ts";
+import { confirm, quote, validatePolicy } from "./stages.ts";
+
+const pipeline = definePipeline({
+  name: "booking",
+  input: BookingRequest,
+  worth: { minutes: 6 },
+  effort: "low",
+})
+  .stage(quote)
+  .stage(validatePolicy)
+  .stage(confirm)
+  .reply({
+    template: ({ member, cancellation_policy }) => `Thank you for booking, ${member}. ${cancellation_policy}`,
+  });
+
+/** Books a meeting room: quote, validate the cancellation policy, confirm, reply. */
+export const booking = defineFlow({
+  type: "booking",
+  data: BookingRequest,
+  queue: "expensive",
+  run: ({ data }, { step }) => pipeline.run(step, data),
+});
