@@ -1,0 +1,119 @@
+import { z } from "zod";
+
+/** Small enough that sums of whole Wh stay exact in a double. */
+export const MAX_KWH = 999_999_999;
+export const INTERVAL_MINUTES = [15, 30, 60] as const;
+export type IntervalMinutes = (typeof INTERVAL_MINUTES)[number];
+
+const ENERGY = "must be a number of kWh, from 0 to under a billion";
+const PRICE = 'must be a price from 0 to 1000, such as "1.30", or { import, export } with one for each';
+const TIME = 'must be a time with its offset, such as "2026-09-01T00:00:00+03:00"';
+const PERIOD = 'must be a month such as "2026-09", or { start, end } with two dates or two times, in order';
+const NO_ENERGY = "needs importKwh or exportKwh";
+
+const Kwh = z.union(
+  [z.number().min(0, ENERGY).max(MAX_KWH, ENERGY), z.string().regex(/^\d{1,9}(\.\d{1,20})?$/, ENERGY)],
+  ENERGY,
+);
+export type Kwh = z.infer<typeof Kwh>;
+
+export const Price = z.union(
+  [z.number().min(0, PRICE).max(1000, PRICE), z.string().regex(/^(\d{1,3}(\.\d{1,20})?|1000)$/, PRICE)],
+  PRICE,
+);
+
+const Time = z.iso.datetime({ offset: true, error: TIME });
+const Minutes = z.literal(INTERVAL_MINUTES, "must be 15, 30 or 60");
+const Name = z.union([z.string().trim().min(1).max(100), z.int()], "must be text of up to 100 characters");
+
+const Period = z.union(
+  [
+    z.string().regex(/^[1-9]\d{3}-(0[1-9]|1[0-2])$/, PERIOD),
+    z.object({ start: z.iso.date(), end: z.iso.date() }).refine(({ start, end }) => start <= end, PERIOD),
+    z.object({ start: Time, end: Time }).refine(({ start, end }) => new Date(start) < new Date(end), PERIOD),
+  ],
+  PERIOD,
+);
+export type Period = z.infer<typeof Period>;
+
+const hasEnergy = (side: { importKwh?: unknown; exportKwh?: unknown }): boolean =>
+  side.importKwh !== undefined || side.exportKwh !== undefined;
+
+/** Without it, broken readings beside a total would pass as that total. */
+const noReadings = z.never().optional();
+
+const Totals = z
+  .object({
+    importKwh: Kwh.optional(),
+    exportKwh: Kwh.optional(),
+    period: Period.optional(),
+    estimated: z.boolean().optional(),
+    readings: noReadings,
+  })
+  .refine(hasEnergy, NO_ENERGY);
+
+const Values = z.array(Kwh.nullable(), "must be a list of kWh").min(1, "must not be empty");
+
+const Series = z
+  .object({
+    start: Time,
+    minutes: Minutes,
+    importKwh: Values.optional(),
+    exportKwh: Values.optional(),
+    readings: noReadings,
+  })
+  .refine(hasEnergy, NO_ENERGY)
+  .refine(
+    ({ importKwh, exportKwh }) => !importKwh || !exportKwh || importKwh.length === exportKwh.length,
+    "needs as many values in importKwh as in exportKwh, with null for a missing one",
+  );
+export type Series = z.infer<typeof Series>;
+
+/** The energy is that of the interval which starts `at`; an index is the register at that moment. */
+const Reading = z.object({
+  at: Time,
+  importKwh: Kwh.optional(),
+  exportKwh: Kwh.optional(),
+  importIndexKwh: Kwh.optional(),
+  exportIndexKwh: Kwh.optional(),
+  serial: Name.optional(),
+  estimated: z.boolean().optional(),
+});
+export type MeterReading = z.infer<typeof Reading>;
+
+const hasIndex = (reading: MeterReading): boolean =>
+  reading.importIndexKwh !== undefined || reading.exportIndexKwh !== undefined;
+
+const Readings = z
+  .object({ readings: z.array(Reading), minutes: Minutes.optional() })
+  .refine(
+    ({ readings }) => readings.some(hasEnergy) || readings.filter(hasIndex).length > 1,
+    "needs a reading with importKwh or exportKwh, or two with importIndexKwh or exportIndexKwh",
+  )
+  .refine(
+    ({ readings, minutes }) =>
+      minutes || !readings.some(hasEnergy) || readings.some(({ at }) => at !== readings[0]?.at),
+    "needs minutes, since one reading does not show how long its interval is",
+  );
+export type Readings = z.infer<typeof Readings>;
+
+/** A union only says that no form fits, so report on the form that the sender plainly meant. */
+function describeSide({ input }: { input?: unknown }): string {
+  if (typeof input !== "object" || input === null) return "must be totals, a series or { readings }";
+  const isSeries = "minutes" in input || Object.values(input).some(Array.isArray);
+  const form = "readings" in input ? Readings : isSeries ? Series : Totals;
+  const issues = form.safeParse(input).error?.issues.slice(0, 3) ?? [];
+  return issues.map(({ path, message }) => `${z.core.toDotPath(path)} ${message}`.trim()).join("; ");
+}
+
+const Side = z.union([Series, Readings, Totals], { error: describeSide });
+export type Side = z.infer<typeof Side>;
+
+export const DiscrepancyData = z.object({
+  meter: Name,
+  /** In the configured currency. */
+  pricePerKwh: z.union([Price, z.object({ import: Price, export: Price })], PRICE),
+  distributor: Side,
+  gateway: Side,
+});
+export type DiscrepancyData = z.infer<typeof DiscrepancyData>;

@@ -1,0 +1,116 @@
+import type { Cause } from "./cause.ts";
+import type { DiscrepancyData } from "./data.ts";
+import {
+  type ByDirection,
+  byDirection,
+  DAY_MS,
+  DIRECTIONS,
+  extentOf,
+  type Interval,
+  lengthMs,
+  type Span,
+  sum,
+} from "./intervals.ts";
+import { normalise } from "./normalise.ts";
+import { drift } from "./patterns/drift.ts";
+import { doubled } from "./patterns/duplicates.ts";
+import { flaggedEstimate, unflaggedEstimate } from "./patterns/estimated-reading.ts";
+import { gatewayGap, workingDirections } from "./patterns/gateway-gap.ts";
+import { multiplier } from "./patterns/multiplier.ts";
+import type { Pattern } from "./patterns/pattern.ts";
+import { perPhase } from "./patterns/per-phase.ts";
+import { swappedDirection } from "./patterns/swapped-direction.ts";
+import { findTimeShift } from "./patterns/time-shift.ts";
+import { unexplained } from "./patterns/unexplained.ts";
+import { align, differenceWh, type Pair, type Row, totalOf } from "./rows.ts";
+import type { MeterSettings } from "./settings.ts";
+
+/** Each sees only what those before it left, so the ones that are hardest to mistake come first. */
+const PATTERNS: Pattern[] = [
+  flaggedEstimate,
+  swappedDirection,
+  multiplier,
+  doubled,
+  perPhase,
+  drift,
+  unflaggedEstimate,
+  gatewayGap,
+  unexplained,
+];
+
+export interface Comparison extends Pair {
+  comparedMs: number;
+  toleranceWh: number;
+}
+
+export interface Diagnosis {
+  /** Each with the part of the distributor's excess that it accounts for. */
+  causes: (Cause & { explainsWh: ByDirection<number> })[];
+  compared: ByDirection<Comparison>;
+  /** The time that the distributor's figures cover, if it is known. */
+  period: Span | undefined;
+}
+
+export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZone: string): Diagnosis {
+  const sides = normalise(data, timeZone);
+  const shift = findTimeShift(sides.distributor, sides.gateway);
+  const shiftMs = shift?.shiftMs ?? 0;
+  let rows = align(sides.distributor, shift ? earlierBy(sides.gateway, shiftMs) : sides.gateway);
+  const period = sides.dated && rows.length > 0 ? extentOf(sides.distributor) : undefined;
+  const compared = compare(rows, settings);
+  const context = {
+    toleranceWh: byDirection((direction) => compared[direction].toleranceWh),
+    tolerancePercent: settings.tolerancePercent,
+    timeZone,
+    shiftMs,
+    working: workingDirections(rows),
+  };
+
+  const known = [...sides.causes, ...(shift ? [{ ...shift.cause, span: period }] : [])];
+  if (
+    DIRECTIONS.every((direction) => compared[direction].comparedMs === 0) &&
+    !isGatewayBlank(sides.gateway)
+  ) {
+    return { causes: [...known, NOTHING_SHARED].map(explainingNothing), compared, period };
+  }
+  const causes = known.map(explainingNothing);
+  for (const pattern of PATTERNS) {
+    const found = pattern(rows, context);
+    if (!found) continue;
+    const explainsWh = byDirection(
+      (direction) => differenceWh(totalOf(rows, direction)) - differenceWh(totalOf(found.rest, direction)),
+    );
+    causes.push({ ...found.cause, span: period && found.cause.span, explainsWh });
+    rows = found.rest;
+  }
+  return { causes, compared, period };
+}
+
+const NOTHING_SHARED: Cause = {
+  code: "unexplained",
+  message: "The two sides have no time and direction in common, so nothing could be compared.",
+  movesMoney: false,
+  unpriced: true,
+  evidence: {},
+};
+
+const explainingNothing = (cause: Cause): Diagnosis["causes"][number] => ({
+  ...cause,
+  explainsWh: { import: 0, export: 0 },
+});
+
+const isGatewayBlank = (intervals: Interval[]): boolean =>
+  intervals.every(({ wh }) => wh.import === null && wh.export === null);
+
+const earlierBy = (intervals: Interval[], ms: number): Interval[] =>
+  intervals.map((interval) => ({ ...interval, startMs: interval.startMs - ms, endMs: interval.endMs - ms }));
+
+function compare(rows: Row[], settings: MeterSettings): ByDirection<Comparison> {
+  return byDirection((direction) => {
+    const total = totalOf(rows, direction);
+    const comparedMs = sum(rows, (row) => (row[direction] ? lengthMs(row) : 0));
+    const shareWh = (total.distributorWh * settings.tolerancePercent) / 100;
+    const dailyWh = (settings.toleranceKwhPerDay * 1000 * comparedMs) / DAY_MS;
+    return { ...total, comparedMs, toleranceWh: Math.round(Math.max(shareWh, dailyWh)) };
+  });
+}

@@ -1,0 +1,76 @@
+import { defineFlow, type Steps } from "@worthit/engine";
+import { type Analysis, analysisRequest, promptOf } from "./analysis.ts";
+import { DiscrepancyData } from "./data.ts";
+import { examples } from "./examples.ts";
+import { BY_HAND_MINUTES, type Dispute, inboxItem } from "./inbox.ts";
+import { DIRECTIONS } from "./intervals.ts";
+import { questions, stateOf } from "./questions.ts";
+import { reader } from "./reader/index.ts";
+import { type Reconciliation, reconcile } from "./reconcile.ts";
+import { Settings } from "./settings.ts";
+
+/** Compares the distributor's meter with the gateway. Code diagnoses, Claude explains and a person decides. */
+export const discrepancy = defineFlow({
+  type: "discrepancy",
+  data: DiscrepancyData,
+  settings: Settings,
+  examples,
+  reader,
+
+  async run({ data }, { step, settings: { meters }, currency, timeZone }) {
+    const meter = String(data.meter);
+    // Journalled, so that a case which waits through an upgrade keeps the figures that it was judged on.
+    const found = await step.run("reconcile", () => reconcile(data, meters, timeZone));
+    const { findings, checks, unpriced, ...figures } = found;
+    await step.note("diagnosis", {
+      why: verdictOn(found),
+      checks,
+      findings,
+      result: { meter, ...figures, currency },
+    });
+
+    const atStake = Number(found.atStake);
+    if (atStake === 0 && !unpriced) return;
+
+    const worthTime = unpriced || atStake >= meters.minAmount;
+    const dispute = { meter, found, currency, timeZone, byHandMinutes: worthTime ? BY_HAND_MINUTES : 0 };
+    const { analysis, why } = await analyse(step, dispute);
+    const toPerson = analysis !== undefined || worthTime;
+    await step.note("route", {
+      why: `${why} ${toPerson ? "A person decides." : "It is closed, as too small for a person's time."}`,
+      checks: [{ name: "minAmount", value: atStake, threshold: meters.minAmount }],
+    });
+    if (!toPerson) return;
+
+    // The letter is for the distributor, so it leaves in the decision and never as a reply to the subject.
+    const { approved, by } = await step.human("decision", inboxItem(dispute, analysis));
+    await step.note("decided", {
+      why: `${by} ${approved ? "approved" : "rejected"} the proposal.`,
+      result: { approved },
+    });
+  },
+});
+
+function verdictOn({ findings, totals, atStake, unpriced }: Reconciliation): string {
+  const leftOut = DIRECTIONS.filter((direction) => !totals[direction]);
+  const sentences = findings.map(({ message }) => message);
+  if (findings.length === 0) sentences.push("No pattern was found, and the totals are within the tolerance.");
+  else if (Number(atStake) === 0 && !unpriced) sentences.push("No money moves.");
+  if (leftOut.length === 1) sentences.push(`The ${leftOut[0]} was not compared, since a side has none.`);
+  return sentences.join(" ");
+}
+
+async function analyse(
+  step: Steps,
+  { found, currency, byHandMinutes }: Dispute,
+): Promise<{ analysis?: Analysis; why: string }> {
+  if (Number(found.atStake) === 0) return { why: "There is no priced difference for a model to explain." };
+
+  const triage = await step.triage("triage", { state: stateOf(found), questions });
+  if (!triage.ok) return { why: `There was no triage (${triage.reason}). ${triage.message}` };
+
+  const worth = { probability: triage.answers.correction.noul, money: found.atStake, minutes: byHandMinutes };
+  const answer = await step.claude("analysis", analysisRequest(promptOf(found, currency), worth));
+  if (!answer.ok) return { why: `There was no analysis (${answer.reason}). ${answer.message}` };
+  return { analysis: answer.value, why: "Claude has drafted a proposal." };
+}

@@ -1,0 +1,53 @@
+import type { HumanOptions } from "@worthit/engine";
+import { unknownNumbers } from "../message/numbers.ts";
+import { type Analysis, promptOf } from "./analysis.ts";
+import { letterOf, plainBody } from "./letter.ts";
+import type { Reconciliation } from "./reconcile.ts";
+
+/** Comparing the files, finding the cause and writing to the distributor. */
+export const BY_HAND_MINUTES = 20;
+/** Reading a finished proposal, and working one out from the findings. */
+const REVIEW_MINUTES = { analysed: 5, plain: 10 };
+
+export interface Dispute {
+  meter: string;
+  found: Reconciliation;
+  currency: string;
+  timeZone: string;
+  /** Zero where nobody would have done the job by hand. */
+  byHandMinutes: number;
+}
+
+export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
+  const { meter, found, currency, timeZone, byHandMinutes } = dispute;
+  const code = found.findings[0]?.code ?? "unexplained";
+  const messages = found.findings.map(({ message }) => message);
+  const priced = Number(found.atStake) > 0;
+  const stake = priced ? `${found.atStake} ${currency} at stake` : "could not be priced";
+  const proposal = {
+    meter,
+    period: found.period,
+    cause: analysis?.cause ?? code,
+    evidence: analysis?.evidence ?? messages,
+    action: analysis?.action ?? "request_correction",
+    disputedKwh: found.disputedKwh,
+  };
+  return {
+    title: `Meter ${meter.replace(/\s+/g, " ")}: ${code.replace("_", " ")}, ${stake}`,
+    brief: [...messages, ...(analysis ? remarksOn(analysis, dispute) : [])].join("\n"),
+    draft: letterOf(analysis?.letter.trim() || plainBody(found), meter, found, timeZone),
+    proposal: priced ? { ...proposal, amount: found.amount, currency } : proposal,
+    avoids: priced,
+    alike: code,
+    minutes: analysis ? REVIEW_MINUTES.analysed : REVIEW_MINUTES.plain,
+    byHandMinutes,
+  };
+}
+
+/** One click approves the letter, so the person is told of any figure in it that code did not supply. */
+function remarksOn({ advice, letter }: Analysis, { found, currency }: Dispute): string[] {
+  const figures = promptOf(found, currency).match(/\d+(\.\d+)?/g) ?? [];
+  const unknown = unknownNumbers(letter, "", figures);
+  if (unknown.length === 0) return [advice];
+  return [advice, `Check the letter. These figures are not in the findings: ${unknown.join("; ")}.`];
+}

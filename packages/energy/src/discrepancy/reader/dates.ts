@@ -1,0 +1,91 @@
+import { DateTime } from "luxon";
+import { HOUR_MS, MINUTE_MS, toWholeMinute } from "../intervals.ts";
+import type { FileOptions } from "./options.ts";
+import { type Cell, refuseCell } from "./refusal.ts";
+
+/** A time as written: its wall clock read as if it were UTC, and its offset if it has one. */
+export interface Stamp extends Cell {
+  wallMs: number;
+  offsetMs: number | undefined;
+}
+
+type Order = NonNullable<FileOptions["dates"]>;
+
+const CLOCK =
+  /(?:^|T|,?\s)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s?([ap]m)?\s?(z|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?|utc|gmt)?$/i;
+const YEAR_FIRST = /^(\d{4})(?:[-./](\d{1,2})[-./](\d{1,2})|(\d\d)(\d\d))$/;
+const YEAR_LAST = /^(\d{1,2})([-./]) ?(\d{1,2})\2 ?(\d{4}|\d\d)$/;
+const MONTH_NAME = /^(?:\d{1,2}[ .-]+\p{L}{3,10}|\p{L}{3,10}[ .]+\d{1,2})[ .,-]+(?:\d{4}|\d\d)$/u;
+const EPOCH = /^[12]\d{9}(\d{3})?$/;
+const NAMED_FORMATS = ["d MMM", "d MMMM", "MMM d", "MMMM d"].flatMap((day) => [`${day} yyyy`, `${day} yy`]);
+
+const dayPartOf = (text: string): string => text.replace(CLOCK, "").trim();
+
+export function looksLikeDate(text: string): boolean {
+  const day = dayPartOf(text);
+  return EPOCH.test(text) || [YEAR_FIRST, YEAR_LAST, MONTH_NAME].some((form) => form.test(day));
+}
+
+export const looksLikeClock = (text: string): boolean => CLOCK.test(text) && dayPartOf(text) === "";
+
+export function readStamps(cells: Cell[], given: Order | undefined): Stamp[] {
+  const order = given ?? orderOf(cells);
+  const days = new Map<string, number>();
+  return cells.map((cell) => {
+    if (EPOCH.test(cell.text)) {
+      return { ...cell, wallMs: toWholeMinute(Number(cell.text.padEnd(13, "0"))), offsetMs: 0 };
+    }
+    const day = dayPartOf(cell.text);
+    const dayMs = days.get(day) ?? dayOf(day, order).toMillis();
+    days.set(day, dayMs);
+    const { clockMs, offsetMs } = clockOf(cell.text);
+    if (Number.isNaN(dayMs + clockMs)) {
+      throw refuseCell(
+        cell,
+        "is not a date and time. Write it as 2026-09-30 14:15, or check --time and --dates.",
+      );
+    }
+    return { ...cell, wallMs: toWholeMinute(dayMs + clockMs), offsetMs };
+  });
+}
+
+/** Dots always put the day first. Otherwise one date with a day past the 12th settles it for the file. */
+function orderOf(cells: Cell[]): Order {
+  let doubtful: Cell | undefined;
+  for (const cell of cells) {
+    const [, first, mark, second] = YEAR_LAST.exec(dayPartOf(cell.text)) ?? [];
+    if (!first) continue;
+    if (mark === "." || Number(first) > 12) return "dmy";
+    if (Number(second) > 12) return "mdy";
+    if (Number(first) !== Number(second)) doubtful ??= cell;
+  }
+  if (doubtful)
+    throw refuseCell(doubtful, "may have its day or its month first. Give --dates dmy or --dates mdy.");
+  return "dmy";
+}
+
+function dayOf(text: string, order: Order): DateTime {
+  const iso = YEAR_FIRST.exec(text);
+  if (iso) return DateTime.utc(Number(iso[1]), Number(iso[2] ?? iso[4]), Number(iso[3] ?? iso[5]));
+  const [, first, , second, year] = YEAR_LAST.exec(text) ?? [];
+  if (year) {
+    const [day, month] = order === "dmy" ? [first, second] : [second, first];
+    return DateTime.utc(Number(year.padStart(4, "20")), Number(month), Number(day));
+  }
+  const spaced = text.replace(/[ .,-]+/g, " ");
+  const named = ["en", "ro"].flatMap((locale) =>
+    NAMED_FORMATS.map((format) => DateTime.fromFormat(spaced, format, { zone: "utc", locale })),
+  );
+  return named.find(({ isValid }) => isValid) ?? DateTime.invalid("unknown form");
+}
+
+function clockOf(text: string): { clockMs: number; offsetMs: number | undefined } {
+  const [, hours = "0", minutes = "0", seconds = "0", half, offset] = CLOCK.exec(text) ?? [];
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "pm" ? 12 : 0) : Number(hours);
+  const clockMs = hour * HOUR_MS + Number(minutes) * MINUTE_MS + Number(seconds) * 1000;
+  const valid = clockMs <= 24 * HOUR_MS && Number(minutes) < 60 && Number(seconds) < 60;
+  const [, sign, offsetHours = "0", offsetMinutes = "0"] = /([+-])(\d\d):?(\d\d)?/.exec(offset ?? "") ?? [];
+  const offsetMs =
+    (sign === "-" ? -1 : 1) * (Number(offsetHours) * HOUR_MS + Number(offsetMinutes) * MINUTE_MS);
+  return { clockMs: valid ? clockMs : Number.NaN, offsetMs: offset ? offsetMs : undefined };
+}

@@ -1,0 +1,82 @@
+import type { IntervalMinutes, MeterReading, Side } from "../data.ts";
+import { type ByDirection, DAY_MS, DIRECTIONS, MINUTE_MS, toTime } from "../intervals.ts";
+import { Refusal } from "./refusal.ts";
+
+/** One moment of a file. An interval's energy is at its start. */
+export interface Entry {
+  line: number;
+  atMs: number;
+  kwh: Partial<ByDirection<number | null>>;
+  serial?: string;
+  estimated?: boolean;
+}
+
+const LONGEST_DAYS = 3 * 366;
+
+/** A series where that loses nothing, since it is a tenth of the size. No `minutes` means indexes. */
+export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined): Side {
+  const entries = unsorted.toSorted((a, b) => a.atMs - b.atMs);
+  const [first, last] = [entries[0], entries.at(-1)];
+  const directions = DIRECTIONS.filter((direction) =>
+    entries.some(({ kwh }) => typeof kwh[direction] === "number"),
+  );
+  if (!first || !last || directions.length === 0) throw new Refusal("it has no import or export values.");
+  if (last.atMs - first.atMs > LONGEST_DAYS * DAY_MS) {
+    throw new Refusal(
+      `lines ${first.line} and ${last.line} are more than three years apart. Check their dates, or split the file.`,
+    );
+  }
+
+  const repeats = countRepeats(entries);
+  if (!minutes) return { readings: entries.map((entry) => readingOf(entry, "IndexKwh")) };
+  const stepMs = minutes * MINUTE_MS;
+  const stray = entries.find(({ atMs }) => (atMs - first.atMs) % stepMs !== 0);
+  if (stray)
+    throw new Refusal(
+      `line ${stray.line} is not a whole number of ${minutes}-minute intervals after line ${first.line}.`,
+    );
+  const serials = new Set(entries.map(({ serial }) => serial));
+  if (repeats > 0 || serials.size > 1 || entries.some(({ estimated }) => estimated)) {
+    return { minutes, readings: entries.map((entry) => readingOf(entry, "Kwh")) };
+  }
+
+  const byStart = new Map(entries.map((entry) => [entry.atMs, entry.kwh]));
+  const slots = Array.from({ length: (last.atMs - first.atMs) / stepMs + 1 }, (_, index) =>
+    byStart.get(first.atMs + index * stepMs),
+  );
+  const series: Side = { start: toTime(first.atMs), minutes };
+  for (const direction of directions)
+    series[`${direction}Kwh`] = slots.map((kwh) => kwh?.[direction] ?? null);
+  return series;
+}
+
+/** A few moments with a second value are revisions. Most of them having one means several series in one file. */
+function countRepeats(sorted: Entry[]): number {
+  const repeats = sorted.flatMap((entry, index) => {
+    const earlier = sorted[index - 1];
+    return earlier?.atMs === entry.atMs ? [{ earlier, entry }] : [];
+  });
+  const differing = repeats.filter(({ earlier, entry }) =>
+    DIRECTIONS.some((direction) => earlier.kwh[direction] !== entry.kwh[direction]),
+  );
+  const [first] = differing;
+  if (first && differing.length > Math.max(1, 0.4 * (sorted.length - repeats.length))) {
+    throw new Refusal(
+      `lines ${first.earlier.line} and ${first.entry.line}, like many others, give one time two values. Keep one meter in a file, and one row for each time.`,
+    );
+  }
+  return repeats.length;
+}
+
+function readingOf({ atMs, kwh, serial, estimated }: Entry, field: "Kwh" | "IndexKwh"): MeterReading {
+  const reading: MeterReading = {
+    at: toTime(atMs),
+    ...(serial && { serial }),
+    ...(estimated && { estimated }),
+  };
+  for (const direction of DIRECTIONS) {
+    const value = kwh[direction];
+    if (typeof value === "number") reading[`${direction}${field}`] = value;
+  }
+  return reading;
+}

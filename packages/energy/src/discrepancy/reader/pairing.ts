@@ -1,0 +1,74 @@
+import type { InputFile, Reading } from "@worthit/engine";
+import type { SideName } from "../intervals.ts";
+import { type Name, readName } from "./names.ts";
+
+export interface NamedFile extends InputFile, Name {}
+
+export interface FilePair extends Record<SideName, InputFile> {
+  kind: "pair";
+  meter: string | undefined;
+}
+
+type IsWide = (file: InputFile) => boolean;
+
+export function pairFiles(inputs: InputFile[], isWide: IsWide, meterGiven: boolean): (FilePair | Reading)[] {
+  const files = inputs.map((file) => ({ ...file, ...readName(file.name) }));
+  const [first, second] = files;
+  if (first && second && files.length === 2) {
+    const twoMeters = first.isPod && second.isPod && first.meter !== second.meter;
+    if (meterGiven || !twoMeters) {
+      const pair = bySide(first, second, isWide) ?? (first.side ? undefined : pairOf(first, second));
+      return pair ? [pair] : files.map(unpaired);
+    }
+  }
+  return groupBy(files, ({ meter, name }) => meter?.toUpperCase() ?? name)
+    .flatMap((group) => (group.length > 2 ? groupBy(group, ({ dates }) => dates) : [group]))
+    .flatMap((group) => pairGroup(group, isWide));
+}
+
+function pairGroup(group: NamedFile[], isWide: IsWide): (FilePair | Reading)[] {
+  const [first, second] = group;
+  if (!first || !second || (first.side && group.every(({ side }) => side === first.side)))
+    return group.map(unpaired);
+  const pair = group.length === 2 && bySide(first, second, isWide);
+  if (pair) return [pair];
+  const reason =
+    group.length > 2
+      ? `${group.length} files are for meter ${first.meter}. Send one from the distributor and one from the gateway.`
+      : 'It is not clear which is which. Put "distributor" or "gateway" in a name, or send these two alone, in that order.';
+  return [{ kind: "refused", files: group.map(({ name }) => name), reason }];
+}
+
+/** The names decide, and failing them the wide format, which only a distributor uses. */
+function bySide(a: NamedFile, b: NamedFile, isWide: IsWide): FilePair | undefined {
+  if (a.side !== b.side)
+    return a.side === "distributor" || b.side === "gateway" ? pairOf(a, b) : pairOf(b, a);
+  const wide = [a, b].filter(isWide);
+  if (wide.length !== 1) return undefined;
+  return wide[0] === a ? pairOf(a, b) : pairOf(b, a);
+}
+
+/** A name that only one file has is a meter's id only if it looks like one. */
+function pairOf(distributor: NamedFile, gateway: NamedFile): FilePair {
+  const both = [distributor, gateway];
+  const shared = distributor.meter?.toUpperCase() === gateway.meter?.toUpperCase() ? distributor : undefined;
+  const named =
+    both.find(({ isPod }) => isPod) ?? shared ?? both.find(({ meter }) => /\d{5}/.test(meter ?? ""));
+  return { kind: "pair", distributor, gateway, meter: named?.meter };
+}
+
+function unpaired({ name, meter, side }: NamedFile): Reading {
+  const partner = { distributor: "gateway's", gateway: "distributor's", unknown: "second" }[
+    side ?? "unknown"
+  ];
+  const reason = meter
+    ? `There is no ${partner} file for meter ${meter}.`
+    : `There is no ${partner} file to go with it, and no meter id in its name.`;
+  return { kind: "unpaired", files: [name], reason };
+}
+
+function groupBy<T>(items: T[], keyOf: (item: T) => string): T[][] {
+  const groups = new Map<string, T[]>();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups.values()];
+}

@@ -1,0 +1,72 @@
+import type { Cause } from "./cause.ts";
+import type { Readings } from "./data.ts";
+import {
+  type ByDirection,
+  byDirection,
+  DIRECTIONS,
+  type Interval,
+  MINUTE_MS,
+  type SideName,
+  toWh,
+  toWholeMinute,
+  usualStepMs,
+} from "./intervals.ts";
+import { dropRepeats } from "./patterns/duplicates.ts";
+import { countedWh, findReplacements } from "./patterns/meter-replaced.ts";
+
+/** A reading in UTC and whole Wh. */
+export interface Point {
+  atMs: number;
+  wh: ByDirection<number | null>;
+  indexWh: ByDirection<number | null>;
+  serial: string | undefined;
+  estimated: boolean;
+}
+
+export function fromReadings(
+  { readings, minutes }: Readings,
+  side: SideName,
+): { intervals: Interval[]; causes: Cause[] } {
+  const sent = readings.map((reading) => ({
+    atMs: toWholeMinute(Date.parse(reading.at)),
+    wh: byDirection((direction) => toWh(reading[`${direction}Kwh`])),
+    indexWh: byDirection((direction) => toWh(reading[`${direction}IndexKwh`])),
+    serial: reading.serial?.toString(),
+    estimated: reading.estimated ?? false,
+  }));
+  const repeats = dropRepeats(sent, side);
+  const points = inOrder(repeats.points);
+  const stepMs = minutes ? minutes * MINUTE_MS : (usualStepMs(points.map(({ atMs }) => atMs)) ?? 0);
+
+  return {
+    intervals: points.flatMap((point, index) => intervalOf(point, points[index + 1], stepMs)),
+    causes: [repeats.cause, findReplacements(points, side)].filter((cause) => cause !== undefined),
+  };
+}
+
+const hasEnergy = ({ wh }: Point): boolean => DIRECTIONS.some((direction) => wh[direction] !== null);
+
+/** At a handover both meters are read at the same moment, and the one that was there first comes first. */
+function inOrder(points: Point[]): Point[] {
+  const byTime = points.toSorted((a, b) => a.atMs - b.atMs);
+  const lastSeen = new Map(byTime.map(({ serial, atMs }) => [serial, atMs]));
+  const until = ({ serial }: Point): number => lastSeen.get(serial) ?? 0;
+  return byTime.sort((a, b) => a.atMs - b.atMs || until(a) - until(b));
+}
+
+function intervalOf(point: Point, next: Point | undefined, stepMs: number): Interval[] {
+  const own = hasEnergy(point);
+  const endMs = own ? point.atMs + stepMs : next?.atMs;
+  if (endMs === undefined || endMs === point.atMs) return [];
+  const closing = next?.atMs === endMs ? next : undefined;
+  return [
+    {
+      startMs: point.atMs,
+      endMs,
+      wh: byDirection(
+        (direction) => point.wh[direction] ?? (closing ? countedWh(point, closing, direction) : null),
+      ),
+      estimated: point.estimated || (!own && closing?.estimated === true),
+    },
+  ];
+}

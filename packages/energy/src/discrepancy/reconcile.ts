@@ -1,0 +1,98 @@
+import type { Check, Finding } from "@worthit/engine";
+import Big from "big.js";
+import type { Code } from "./cause.ts";
+import { DiscrepancyData } from "./data.ts";
+import { type Comparison, type Diagnosis, diagnose } from "./diagnose.ts";
+import {
+  type ByDirection,
+  byDirection,
+  DIRECTIONS,
+  type Span,
+  sum,
+  toHours,
+  toKwh,
+  toTime,
+} from "./intervals.ts";
+import { type Money, priceOf } from "./price.ts";
+import { differenceWh } from "./rows.ts";
+import { type MeterSettings, Settings } from "./settings.ts";
+
+export type MeterFinding = Finding & Money & { code: Code; movesMoney: boolean };
+
+type Totals = Record<"distributorKwh" | "gatewayKwh" | "differenceKwh" | "toleranceKwh", number> & {
+  comparedHours: number | null;
+};
+
+/** All that code can say about a discrepancy, and small enough to journal. */
+export interface Reconciliation extends Money {
+  /** The costliest first. */
+  findings: MeterFinding[];
+  period: { from: string; to: string } | null;
+  /** Over the time that both sides cover. Null for a direction that they do not share. */
+  totals: ByDirection<Totals | null>;
+  /** The part of the distributor's excess that the amount is for. */
+  disputedKwh: ByDirection<number>;
+  /** Some of the money could not be worked out. */
+  unpriced: boolean;
+  checks: Check[];
+}
+
+export function reconcile(data: DiscrepancyData, settings: MeterSettings, timeZone: string): Reconciliation {
+  const { causes, compared, period } = diagnose(data, settings, timeZone);
+  const costly = causes.filter(({ movesMoney }) => movesMoney);
+  const disputedWh = byDirection((direction) => sum(costly, ({ explainsWh }) => explainsWh[direction]));
+  const totals = byDirection((direction) => totalsOf(compared[direction], period !== undefined));
+  return {
+    ...priceOf(disputedWh, data.pricePerKwh),
+    findings: causes.map((cause) => findingOf(cause, data)).sort((a, b) => Big(b.atStake).cmp(a.atStake)),
+    period: period ? timesOf(period) : null,
+    totals,
+    disputedKwh: byDirection((direction) => toKwh(disputedWh[direction])),
+    unpriced: causes.some(({ unpriced }) => unpriced),
+    checks: DIRECTIONS.flatMap((direction) => {
+      const total = totals[direction];
+      return total
+        ? {
+            name: `${direction}DifferenceKwh`,
+            value: Math.abs(total.differenceKwh),
+            threshold: total.toleranceKwh,
+          }
+        : [];
+    }),
+  };
+}
+
+/** Parses an event's data and reconciles it with the default settings: all the work before the first step. */
+export function reconcileMeters(data: unknown, timeZone = "Europe/Bucharest"): Reconciliation {
+  return reconcile(DiscrepancyData.parse(data), Settings.parse({}).meters, timeZone);
+}
+
+const timesOf = ({ startMs, endMs }: Span): { from: string; to: string } => ({
+  from: toTime(startMs),
+  to: toTime(endMs),
+});
+
+function findingOf(cause: Diagnosis["causes"][number], { pricePerKwh }: DiscrepancyData): MeterFinding {
+  const { code, message, movesMoney, span, evidence, explainsWh } = cause;
+  return {
+    code,
+    message,
+    ...(span && timesOf(span)),
+    ...evidence,
+    importKwh: toKwh(explainsWh.import),
+    exportKwh: toKwh(explainsWh.export),
+    movesMoney,
+    ...priceOf(movesMoney ? explainsWh : { import: 0, export: 0 }, pricePerKwh),
+  };
+}
+
+function totalsOf(comparison: Comparison, dated: boolean): Totals | null {
+  if (comparison.comparedMs === 0) return null;
+  return {
+    distributorKwh: toKwh(comparison.distributorWh),
+    gatewayKwh: toKwh(comparison.gatewayWh),
+    differenceKwh: toKwh(differenceWh(comparison)),
+    toleranceKwh: toKwh(comparison.toleranceWh),
+    comparedHours: dated ? toHours(comparison.comparedMs) : null,
+  };
+}

@@ -1,0 +1,98 @@
+import { failure, runFlow } from "@worthit/engine";
+import { expect, test } from "vitest";
+import { demoDiscrepancies, discrepancy } from "../../src/discrepancy/index.ts";
+import { eventData, house, indexesOf } from "./series.ts";
+
+const [fine, gap, costly, small, totals] = demoDiscrepancies();
+const triage = { triage: { correction: 0.8 } };
+const analysis = {
+  cause: "unexplained",
+  evidence: ["69 kWh more import"],
+  action: "request_meter_test",
+  advice: "Ask for a test.",
+  letter: "Diferența este de 69 kWh, adică 89,70 lei.",
+};
+const run = (event, given = {}) => runFlow(discrepancy, { event, triage, claude: { analysis }, ...given });
+const stepOf = (ran, name) => ran.steps.find((step) => step.name === name);
+
+test.each([
+  [fine, []],
+  [gap, ["gateway_gap"]],
+])("closes with no model call when no money moves (%#)", async (event, codes) => {
+  const ran = await run(event);
+  expect(ran.findings.map(({ code }) => code)).toEqual(codes);
+  expect(ran).toMatchObject({ state: "done", route: "none", result: { amount: "0.00" } });
+  expect(ran.steps.map(({ name }) => name)).toEqual(["reconcile", "diagnosis"]);
+});
+
+test("a person gets Claude's letter and code's amount, and the member gets nothing", async () => {
+  const ran = await run(totals, { decisions: { decision: { approved: true } } });
+  expect(stepOf(ran, "analysis").sent).toMatchObject({
+    worth: { probability: 0.8, money: "89.70", minutes: 20 },
+  });
+  expect(ran.asked).toMatchObject([
+    {
+      proposal: { amount: "89.70", currency: "RON", action: "request_meter_test" },
+      avoids: true,
+      alike: "unexplained",
+      byHandMinutes: 20,
+    },
+  ]);
+  expect(ran.asked[0].draft).toContain("DEMO-1005, 01.09.2026 – 30.09.2026");
+  expect(ran.asked[0].draft).toContain(analysis.letter);
+  expect(ran.asked[0].brief).not.toContain("Check the letter");
+  expect(ran).toMatchObject({ state: "done", replies: [], result: { approved: true } });
+});
+
+test("warns of a figure that Claude made up", async () => {
+  const ran = await run(totals, { claude: { analysis: { ...analysis, letter: "Ne datorați 950 lei." } } });
+  expect(ran.asked[0].brief).toContain("not in the findings: 950");
+});
+
+test("the minutes count only from the floor up", async () => {
+  const ran = await run(small);
+  expect(stepOf(ran, "analysis").sent.worth.minutes).toBe(0);
+  expect(Number(ran.result.atStake)).toBeLessThan(0.9);
+  expect(ran.asked).toMatchObject([{ alike: "drift", byHandMinutes: 0 }]);
+});
+
+test.each([
+  { triage: { triage: failure("provider_down") } },
+  { claude: { analysis: failure("not_worth_it") } },
+])("with no analysis, the floor decides between the inbox and closing (%#)", async (given) => {
+  const large = await run(costly, given);
+  expect(large.asked).toMatchObject([
+    { alike: "estimated_reading", proposal: { amount: large.result.amount } },
+  ]);
+  expect(large.asked[0].draft).toContain("Energie preluată din rețea");
+  expect(await run(small, given)).toMatchObject({ state: "done", asked: [], findings: [{ code: "drift" }] });
+  expect((await run(totals, { ...given, settings: { meters: { minAmount: 89.7 } } })).state).toBe("waiting");
+  expect((await run(totals, { ...given, settings: { meters: { minAmount: 89.71 } } })).state).toBe("done");
+});
+
+test("sides with nothing in common go to a person, with no amount", async () => {
+  const ran = await run({ data: eventData({ importKwh: 100, period: "2026-08" }, house()) });
+  expect(ran.state).toBe("waiting");
+  expect(ran.asked[0].proposal.amount).toBeUndefined();
+  expect(stepOf(ran, "triage")).toBeUndefined();
+});
+
+test("no provider sees the subject, the meter or a serial, and the journal holds no series", async () => {
+  const readings = indexesOf(house({ days: 30 })).map((own, at) => ({
+    ...own,
+    serial: at < 99 ? "SN-OLD" : "SN-NEW",
+  }));
+  const ran = await run({ subject: "member-17", data: eventData({ readings }, { importKwh: 20 }) });
+  const sent = JSON.stringify([stepOf(ran, "triage").sent, stepOf(ran, "analysis").sent]);
+  expect(sent).toContain("meter_replaced");
+  expect(sent).not.toMatch(/member-17|RO001E|SN-/);
+  expect(JSON.stringify(stepOf(ran, "triage").sent.state)).not.toMatch(/\d/);
+  expect(JSON.stringify(ran.steps.map(({ result }) => result)).length).toBeLessThan(8000);
+});
+
+test("the tolerance is a setting, and a misspelt one is an error", async () => {
+  expect((await run(totals, { settings: { meters: { tolerancePercent: 40 } } })).findings).toEqual([]);
+  await expect(run(totals, { settings: { meters: { tolerance: 40 } } })).rejects.toThrow(
+    /settings\.meters.*tolerance/,
+  );
+});
