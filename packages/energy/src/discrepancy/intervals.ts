@@ -40,7 +40,7 @@ export function extentOf(spans: readonly Span[]): Span {
 
 /** The usual distance between moments, given in any order. Of two that are as common, the shorter. */
 export function usualStepMs(moments: readonly number[]): number | undefined {
-  const sorted = [...new Set(moments)].sort((a, b) => a - b);
+  const sorted = Float64Array.from(moments).sort();
   const counts = new Map<number, number>();
   sorted.forEach((ms, index) => {
     const step = ms - (sorted[index - 1] ?? ms);

@@ -5,6 +5,7 @@ import {
   extentOf,
   HOUR_MS,
   lengthMs,
+  MINUTE_MS,
   sum,
   toHours,
 } from "../intervals.ts";
@@ -25,7 +26,8 @@ export const flaggedEstimate: Pattern = (rows) =>
 
 /** An estimate that the distributor did not mark. */
 export const unflaggedEstimate: Pattern = (rows) => {
-  if (rows.every((row) => pairsIn(row).every(agrees))) return undefined;
+  const contradicts = (pair: Pair): boolean => pair.gatewayWh > 0 && !agrees(pair);
+  if (!rows.some((row) => pairsIn(row).some(contradicts))) return undefined;
   const copied = copiedRows(rows);
   if (copied.length > 0)
     return estimate(rows, copied, "copy", "repeat another day's, while the gateway's do not");
@@ -77,11 +79,13 @@ function flatRows(rows: Row[], direction: Direction): Row[] {
 }
 
 function copiedRows(rows: Row[]): Row[] {
-  const byStart = new Map(rows.map((row) => [row.startMs, row]));
+  const byMinute = new Map(rows.map((row) => [row.startMs / MINUTE_MS, row]));
   const repeats = (row: Row, days: number): boolean => {
-    const source = byStart.get(row.startMs - days * DAY_MS);
-    return DIRECTIONS.every(
-      (direction) => source && row[direction]?.distributorWh === source[direction]?.distributorWh,
+    const source = byMinute.get((row.startMs - days * DAY_MS) / MINUTE_MS);
+    return (
+      source !== undefined &&
+      row.import?.distributorWh === source.import?.distributorWh &&
+      row.export?.distributorWh === source.export?.distributorWh
     );
   };
   const runs = COPY_DAYS.flatMap((days) => runsOf(rows, (row) => repeats(row, days)));

@@ -17,7 +17,8 @@ export interface RatioMatch {
   throughout: boolean;
 }
 
-export const highWh = (pair: Pair, higher: SideName): number => pair[`${higher}Wh`];
+export const highWh = (pair: Pair, higher: SideName): number =>
+  higher === "gateway" ? pair.gatewayWh : pair.distributorWh;
 export const lowWh = (pair: Pair, higher: SideName): number =>
   higher === "gateway" ? pair.distributorWh : pair.gatewayWh;
 export const otherSide = (side: SideName): SideName => (side === "gateway" ? "distributor" : "gateway");
