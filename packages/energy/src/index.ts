@@ -1,3 +1,5 @@
+export * from "./discrepancy/index.ts";
+export * from "./invoice/index.ts";
 export type { MessageData } from "./message/data.ts";
 export { type DemoEvent, demoDay } from "./message/demo-day.ts";
 export { message } from "./message/flow.ts";

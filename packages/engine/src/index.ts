@@ -1,8 +1,16 @@
+// What a flow may use. Processes that run flows import ./runtime.ts.
 export type { Answers, Json } from "@worthit/models";
 export { choice, noul, score } from "@worthit/models";
 export type { Duration } from "./duration.ts";
-export { decodeText } from "./files/decode-text.ts";
-export * from "./flow.ts";
+export { decodeText, TextError } from "./files/decode-text.ts";
+export {
+  defineFlow,
+  type Example,
+  type Flow,
+  type FlowContext,
+  type FlowEvent,
+  type Thresholds,
+} from "./flow.ts";
 export type * from "./reader.ts";
 export type * from "./steps.ts";
 export * from "./testing.ts";

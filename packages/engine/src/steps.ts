@@ -202,6 +202,8 @@ export interface NoteOptions {
   /** From 0 (days) to 3 (now), and 4 for danger. It orders the queues and the inbox. */
   urgency?: number;
   deadline?: Date;
+  /** What a stage of a pipeline did, for whoever reads the case. */
+  trace?: Json;
 }
 
 /**

@@ -16,7 +16,7 @@ export interface Signal {
 const MOST_UNKNOWNS = 3;
 const MOST_FAILURES = 10;
 const LONGEST_PAUSE_MS = 5 * 60_000;
-const LONGEST_RETRY_AFTER_MS = 60 * 60_000;
+const SHORTEST_PAUSE_MS = 250;
 /** A rate limit that outlasts this many probes is not a passing one. */
 const PASSING_PROBES = 5;
 
@@ -43,7 +43,7 @@ export function afterSignal(
     (closedFor === "rate_limited" ? 1000 : 5000) * 2 ** failedProbes,
     LONGEST_PAUSE_MS,
   );
-  const pauseMs = Math.min(signal.retryAfterMs ?? backoffMs, LONGEST_RETRY_AFTER_MS);
+  const pauseMs = Math.max(signal.retryAfterMs ?? backoffMs, SHORTEST_PAUSE_MS);
   const retryAt = new Date(now.getTime() + pauseMs);
   return {
     row: { ...opened(row.name), closedFor, message: signal.message ?? null, retryAt, failedProbes },

@@ -1,28 +1,18 @@
 import { costOf, type PicoUsd, PRICE_TABLE, priceOf, type Usage } from "@worthit/ledger";
-import { claudeInputEstimate, type JevRequest, jevInputBound, standInRequest } from "@worthit/models";
+import { type JevRequest, jevInputBound, standInRequest } from "@worthit/models";
+import { DEFAULT_MODELS } from "../config.ts";
+import { usualTokensOf } from "../quotes.ts";
 import type { ClaudeCall } from "../replay/host.ts";
 import type { Given } from "./given.ts";
 
-const USUAL_OUTPUT_TOKENS = 500;
-
-const DEFAULT_MODELS: Record<string, string> = {
-  triage: "jev-latest",
-  triageFallback: "claude-haiku-5-5",
-  answer: "claude-haiku-5-5",
-  analysis: "claude-opus-5-5",
-  agent: "claude-sonnet-5",
-  fallback: "claude-sonnet-5",
-};
-
-const modelOf = ({ models }: Given, name: string): string => models?.[name] ?? DEFAULT_MODELS[name] ?? name;
+function modelOf({ models }: Given, name: string): string {
+  const roles: Record<string, string> = { ...DEFAULT_MODELS, ...models };
+  return roles[name] ?? name;
+}
 
 export function claudeCost(given: Given, call: Pick<ClaudeCall, "model" | "request" | "expect">): PicoUsd {
   const model = modelOf(given, call.model);
-  const { inputTokens = 0, outputTokens = USUAL_OUTPUT_TOKENS } = call.expect;
-  return atListPrice(model, {
-    inputTokens: Math.max(inputTokens, claudeInputEstimate({ ...call.request, model })),
-    outputTokens: Math.min(outputTokens, call.request.maxTokens),
-  });
+  return atListPrice(model, usualTokensOf({ ...call.request, model }, call.expect));
 }
 
 export function triageCost(given: Given, asked: Omit<JevRequest, "model">): PicoUsd {

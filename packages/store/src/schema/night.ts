@@ -26,8 +26,8 @@ export const deferrals = worthit.table(
     /** What a batch needs to make the call. Null for a step that must run in its flow. */
     call: document<object>(),
     callBytes: integer().notNull(),
-    /** It did not fit, or failed, in the night's present round. */
-    passedOver: boolean().notNull(),
+    /** Why the night's present round has left it, if it has. */
+    passedOver: text(),
     /** Batches that it has been in tonight. */
     tries: integer().notNull().default(0),
     /** Set while it is in a batch. */
@@ -36,7 +36,7 @@ export const deferrals = worthit.table(
   (row) => [
     index("deferrals_next")
       .on(row.valuePerCost.desc().nullsFirst(), row.caseId)
-      .where(sql`hold_id is null and not passed_over`),
+      .where(sql`hold_id is null and passed_over is null`),
   ],
 );
 
@@ -63,6 +63,8 @@ export const batches = worthit.table(
     size: integer().notNull(),
     createdAt: instant().notNull().default(now),
     pollAt: instant(),
+    /** Downloads of its results that ended without an error and still lacked some. */
+    shortReads: integer().notNull().default(0),
     endedAt: instant(),
   },
   () => [

@@ -1,0 +1,53 @@
+import { ConfigError, type Declined, decide, describeIssues, Verdict } from "@worthit/engine/runtime";
+import type { Command } from "commander";
+import { withSystem } from "../context.ts";
+import { command, jsonOption, minutes } from "../options.ts";
+import { fail, print, printJson } from "../print/output.ts";
+
+export function verdictOf(options: object): Verdict {
+  const verdict = Verdict.safeParse(options);
+  if (verdict.error) throw new ConfigError(`--${describeIssues(verdict.error.issues)}`);
+  return verdict.data;
+}
+
+export function reportDeclined(id: string, { code, message }: Declined): void {
+  if (code === "invalid") throw new ConfigError(`${id}: ${message}`);
+  fail(code === "not_found" ? message : `${id}: ${message}`);
+}
+
+function deciding(verb: Command, approved: boolean): Command {
+  return verb
+    .argument("<id>", "the event's id")
+    .requiredOption("--by <name>", "who decides")
+    .option("--step <name>", "the step that waits; needed once a case has asked more than once")
+    .option("--shown <fingerprint>", 'decide only if the case still shows what "inbox --json" gave this for')
+    .option("--text <text>", "your own words, in place of the draft")
+    .option("--amount <amount>", "when approving: a signed amount in place of the proposal's")
+    .option("--minutes <n>", "the minutes that this really took", minutes)
+    .addOption(jsonOption())
+    .action((id: string, options: { json?: boolean }) => {
+      const verdict = verdictOf({ ...options, approved });
+      return withSystem(verb, async (system) => {
+        const result = await decide(system, id, verdict);
+        if (!result.ok) return reportDeclined(id, result);
+        if (options.json) return printJson({ id, ...result.decision });
+        const { by, proposal } = result.decision;
+        const money = approved && proposal?.amount ? ` for ${proposal.amount} ${proposal.currency}` : "";
+        await print(`${id}: ${approved ? "approved" : "rejected"} by ${by}${money}.`);
+      });
+    });
+}
+
+export const approve = deciding(
+  command("approve", "approve what a waiting case proposes", "approve m-1 --by NAME"),
+  true,
+);
+
+export const reject = deciding(
+  command(
+    "reject",
+    "reject what a waiting case proposes",
+    'reject m-1 --by NAME --text "The reading is right."',
+  ),
+  false,
+);

@@ -1,0 +1,34 @@
+import { caseSummaries } from "@worthit/engine/runtime";
+import { CASE_STATES, type CaseFilter, ROUTES } from "@worthit/store";
+import { Option } from "commander";
+import { withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { clipped, timeIn } from "../print/output.ts";
+import { printList } from "../print/table.ts";
+
+export const cases = command("cases", "list cases, oldest first", "cases --state deferred")
+  .addOption(new Option("--state <state>", "only these").choices(CASE_STATES))
+  .addOption(new Option("--route <route>", "only these").choices(ROUTES))
+  .option("--type <type>", "only this flow's")
+  .option("--subject <id>", "only this subject's")
+  .option("--review", "only those whose reply is flagged for review")
+  .addOption(jsonOption())
+  .action(({ json, ...filter }: CaseFilter & { json?: boolean }) =>
+    withBooks(cases, (books) =>
+      printList(books, caseSummaries(books, filter), {
+        json,
+        empty: "No cases.",
+        columns: {
+          received: (row) => timeIn(books.terms.timeZone, row.receivedAt),
+          id: (row) => row.id,
+          type: (row) => row.type,
+          subject: (row) => row.subject,
+          state: (row) =>
+            row.fault ? "fault" : `${row.state}${row.waitingFor ? ` (${row.waitingFor})` : ""}`,
+          route: (row) => `${row.route ?? ""}${row.review ? " (review)" : ""}`,
+          "cost $": (row) => row.costUsd,
+          reply: (row) => clipped(row.reply ?? "", 50),
+        },
+      }),
+    ),
+  );

@@ -1,0 +1,14 @@
+import { configOf } from "../context.ts";
+import { command, hostOption, portOption } from "../options.ts";
+import { consoleRole, serve } from "../roles.ts";
+
+export const webConsole = command(
+  "console",
+  "serve the web console, with Bull Board at /queues",
+  "console --port 3000",
+)
+  .addOption(portOption("--port <n>", "the port (default: 3000)"))
+  .addOption(hostOption())
+  .action(async (options: { host: string; port?: number }) =>
+    serve(await configOf(webConsole), [consoleRole(options)]),
+  );

@@ -1,0 +1,59 @@
+import { type InboxItem, inboxItems, isSimulated } from "@worthit/engine/runtime";
+import { withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
+
+export const inbox = command("inbox", "list what waits for a person, most urgent first", "inbox")
+  .addOption(jsonOption())
+  .action(({ json }: { json?: boolean }) =>
+    withBooks(inbox, async (books) => {
+      let count = 0;
+      for await (const item of inboxItems(books)) {
+        count += 1;
+        await (json ? printJson(item) : print(...itemLines(item, books.terms.timeZone), ""));
+      }
+      if (json) return;
+      await print(
+        count > 0
+          ? `${counted(count, "case")}. Decide with "worthit approve|reject ID --by NAME".`
+          : "The inbox is empty.",
+      );
+      if (isSimulated(books)) await print(SIMULATED_NOTICE);
+    }),
+  );
+
+function itemLines(item: InboxItem, zone: string): string[] {
+  const { data } = item;
+  const words =
+    typeof data === "object" && data !== null && "text" in data && typeof data.text === "string"
+      ? data.text
+      : "";
+  const fields = {
+    text: clipped(words, 2000),
+    findings: item.findings.map(({ code, message }) => `${code}: ${message}`).join("\n"),
+    brief: item.brief,
+    proposal: item.proposal && JSON.stringify(item.proposal),
+    draft: item.draft,
+    fault:
+      item.fault &&
+      `${item.fault}\nMend it with "worthit retry ID [--restart]", or end it with "worthit close ID".`,
+  };
+  const about = [
+    item.type,
+    item.subject,
+    item.step && `step ${item.step}`,
+    `urgency ${item.urgency}`,
+    `due ${timeIn(zone, item.deadline)}`,
+  ];
+  return [
+    `${item.id}: ${item.title}`,
+    `  ${about.filter(Boolean).join(" · ")}`,
+    ...Object.entries(fields).flatMap(([name, text]) =>
+      text
+        ? indented(text, " ".repeat(12)).map((line, index) =>
+            index === 0 ? `  ${name.padEnd(10)}${line.slice(12)}` : line,
+          )
+        : [],
+    ),
+  ];
+}

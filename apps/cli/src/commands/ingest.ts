@@ -1,0 +1,14 @@
+import { configOf } from "../context.ts";
+import { command, hostOption, portOption } from "../options.ts";
+import { ingestRole, serve } from "../roles.ts";
+
+export const ingest = command(
+  "ingest",
+  "take events from the Redis stream and over HTTP",
+  "ingest --port 8080",
+)
+  .addOption(portOption("--port <n>", "the HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
+  .addOption(hostOption())
+  .action(async (options: { host: string; port?: number }) =>
+    serve(await configOf(ingest), [ingestRole(options)]),
+  );

@@ -1,0 +1,134 @@
+import { parseArgs } from "node:util";
+import {
+  ConfigError,
+  filesAt,
+  type Intake,
+  openIntake,
+  type Parcel,
+  ReadUsageError,
+  type Receipt,
+  readEvents,
+} from "@worthit/engine/runtime";
+import { configOf, withSystem } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { complain, print, printJson } from "../print/output.ts";
+
+type Result = { files: string[]; line?: number } & (
+  | Receipt
+  | { status: "unpaired" | "refused"; reason: string }
+);
+
+/** Events on their way to Postgres at once. */
+const WINDOW = 500;
+
+export const send = command(
+  "send",
+  "push events: JSON, JSON Lines, or files that a flow reads",
+  "send events.jsonl",
+  "send invoice.xml",
+  "send --type discrepancy distributor.csv gateway.csv --price 0.73",
+)
+  .argument("[file...]", 'files, folders or ZIPs; "-" is standard input')
+  .option("--type <type>", "the flow, where the files do not say")
+  .option("--subject <id>", "whom the events are about, where they do not say")
+  .option("--options", "list the further options that the flows' file readers take")
+  .addOption(jsonOption())
+  .allowUnknownOption()
+  .action(
+    async (
+      args: string[],
+      {
+        type,
+        subject,
+        json,
+        options: list,
+      }: { type?: string; subject?: string; json?: boolean; options?: boolean },
+    ) => {
+      const flows = [...(await configOf(send)).flows.values()];
+      const declared = flows.flatMap((flow) =>
+        Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
+      );
+      if (list)
+        return print(...declared.map(({ flow, name, help }) => `--${name.padEnd(10)} ${flow.type}: ${help}`));
+      const { paths, options } = splitArguments(
+        args,
+        declared.map(({ name }) => name),
+      );
+
+      await withSystem(send, async (system) => {
+        const parcels = readEvents(filesAt(paths), {
+          flows,
+          type,
+          subject,
+          options,
+          policy: system.config.policy,
+        });
+        const counts = { accepted: 0, duplicate: 0, rejected: 0, unpaired: 0, refused: 0 };
+        let paired = 0;
+        for await (const result of resultsOf(parcels, openIntake(system))) {
+          counts[result.status] += 1;
+          if ("id" in result && result.files.length > 1) paired += 1;
+          if (json) await printJson(result);
+          else if ("reason" in result)
+            complain(
+              `${result.files.join(" + ")}${result.line ? `:${result.line}` : ""}: ${result.status}: ${result.reason}`,
+            );
+          else if (counts.accepted + counts.duplicate <= 10) await print(`${result.id}: ${result.status}`);
+        }
+        const summary = Object.entries({ paired, ...counts }).filter(
+          ([name, count]) => count > 0 || name === "accepted",
+        );
+        if (!json) await print(summary.map(([name, count]) => `${count} ${name}`).join(", "));
+        if (counts.rejected + counts.unpaired + counts.refused > 0) process.exitCode = 1;
+      });
+    },
+  );
+
+/** The readers' options are known only once the config is, so they come through among the files. */
+function splitArguments(
+  args: string[],
+  names: string[],
+): { paths: string[]; options: Record<string, string | undefined> } {
+  const known = Object.fromEntries(
+    names.map((name) => [name, { type: "string" as const, multiple: true as const }]),
+  );
+  const { positionals, tokens } = parseArgs({
+    args,
+    options: known,
+    allowPositionals: true,
+    strict: false,
+    tokens: true,
+  });
+  const options: Record<string, string> = {};
+  for (const token of tokens) {
+    if (token.kind !== "option") continue;
+    if (!names.includes(token.name))
+      throw new ConfigError(`There is no option ${token.rawName}. See "worthit send --options".`);
+    if (token.value === undefined) throw new ConfigError(`${token.rawName} needs a value.`);
+    options[token.name] = token.name in options ? `${options[token.name]},${token.value}` : token.value;
+  }
+  if (positionals.length === 0) throw new ConfigError('Name a file to send, or "-" for standard input.');
+  return { paths: positionals, options };
+}
+
+async function* resultsOf(parcels: AsyncIterable<Parcel>, intake: Intake): AsyncIterable<Result> {
+  const pending: Promise<Result>[] = [];
+  try {
+    for await (const parcel of parcels) {
+      pending.push(resultOf(parcel, intake));
+      if (pending.length >= WINDOW) yield* await Promise.all(pending.splice(0));
+    }
+  } catch (error) {
+    throw error instanceof ReadUsageError ? new ConfigError(error.message) : error;
+  }
+  yield* await Promise.all(pending);
+}
+
+async function resultOf(parcel: Parcel, intake: Intake): Promise<Result> {
+  const { files } = parcel;
+  if (parcel.kind === "event")
+    return { files, line: parcel.line, ...(await intake({ event: parcel.event })) };
+  if (parcel.kind === "malformed")
+    return { files, line: parcel.line, ...(await intake({ body: parcel.text, reason: parcel.reason })) };
+  return { files, status: parcel.kind, reason: parcel.reason };
+}

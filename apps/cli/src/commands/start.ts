@@ -1,0 +1,19 @@
+import { QUEUES } from "@worthit/ledger";
+import { prepareWorker } from "@worthit/worker";
+import { configOf } from "../context.ts";
+import { command, hostOption, portOption } from "../options.ts";
+import { consoleRole, ingestRole, serve } from "../roles.ts";
+
+export const start = command(
+  "start",
+  "run every role in one process: production for a small site",
+  "start --port 8080",
+)
+  .addOption(portOption("--port <n>", "ingest's HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
+  .addOption(portOption("--console-port <n>", "the console's port (default: 3000)"))
+  .addOption(hostOption())
+  .action(async ({ host, port, consolePort }: { host: string; port?: number; consolePort?: number }) => {
+    const config = await configOf(start);
+    const workers = QUEUES.map((queue) => prepareWorker(queue, config, process.env));
+    await serve(config, [...workers, ingestRole({ host, port }), consoleRole({ host, port: consolePort })]);
+  });

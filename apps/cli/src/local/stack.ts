@@ -1,0 +1,85 @@
+import { resolve } from "node:path";
+import { type Config, clientsFor, openSystem, requireMode, type System } from "@worthit/engine/runtime";
+import { QUEUES } from "@worthit/ledger";
+import { logAt } from "../context.ts";
+import { newSecret } from "../roles.ts";
+import { type Child, startChild } from "./child.ts";
+
+export interface StackOptions {
+  config: Config;
+  configFile: string | undefined;
+  live: boolean;
+  /** Without it, nothing is kept. */
+  dataDir?: string;
+  signal: AbortSignal;
+}
+
+/** Private servers, the simulator unless live, and whatever processes are started on them. */
+export interface Stack {
+  system: System;
+  env: Record<"DATABASE_URL" | "REDIS_URL" | "WORTHIT_INGEST_TOKEN", string> & NodeJS.ProcessEnv;
+  start(...args: string[]): Promise<string | undefined>;
+  startWorkers(): Promise<unknown>;
+  /** Rejects as soon as one of the processes started so far has died. */
+  failure(): Promise<unknown>;
+}
+
+/** Blanked rather than removed, so that a .env file cannot fill them in again. */
+const PROVIDER_VARIABLES = {
+  ANTHROPIC_FOUNDRY_API_KEY: "",
+  ANTHROPIC_FOUNDRY_BASE_URL: "",
+  ANTHROPIC_FOUNDRY_RESOURCE: "",
+};
+
+/** Does the work on a stack, and then takes it down in reverse order, whatever happened. */
+export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
+  const { config, configFile, live, dataDir, signal } = options;
+  if (live) for (const queue of QUEUES) await clientsFor(queue, config, process.env).close();
+
+  const undo: (() => Promise<unknown>)[] = [];
+  try {
+    const { startServices } = await import("@worthit/services");
+    const services = await startServices({ dataDir, announce: (line) => console.error(line) });
+    undo.push(services.stop);
+    signal.throwIfAborted();
+
+    const simulator = live ? null : await startSimulatorFor(config);
+    if (simulator) undo.push(() => simulator.close());
+
+    const system = await openSystem({ config, log: logAt("warn"), ...services });
+    undo.push(system.close);
+    await requireMode(system, live ? "live" : "simulated");
+    signal.throwIfAborted();
+
+    const env = {
+      ...process.env,
+      ...(simulator && { ...PROVIDER_VARIABLES, ...simulator.env }),
+      DATABASE_URL: services.databaseUrl,
+      REDIS_URL: services.redisUrl,
+      WORTHIT_CONFIG: configFile ? resolve(configFile) : "",
+      WORTHIT_INGEST_TOKEN: process.env.WORTHIT_INGEST_TOKEN || newSecret(),
+      WORTHIT_LOG_LEVEL: process.env.WORTHIT_LOG_LEVEL || "warn",
+    };
+    const children: Child[] = [];
+    undo.push(() => Promise.all(children.map((child) => child.stop())));
+    const start = (...args: string[]): Promise<string | undefined> => {
+      const child = startChild(args, env);
+      children.push(child);
+      return child.ready;
+    };
+    await work({
+      system,
+      env,
+      start,
+      startWorkers: () => Promise.all(QUEUES.map((queue) => start("worker", queue))),
+      failure: () => Promise.all(children.map((child) => child.alive)),
+    });
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}
+
+async function startSimulatorFor({ flows }: Config) {
+  const { startSimulator } = await import("@worthit/simulator");
+  return startSimulator({ examples: [...flows.values()].flatMap((flow) => flow.examples ?? []) });
+}

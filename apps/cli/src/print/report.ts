@@ -1,0 +1,46 @@
+import type { Report } from "@worthit/engine/runtime";
+import { readable } from "@worthit/ledger";
+import { counted, SIMULATED_NOTICE } from "./output.ts";
+import { tableOf } from "./table.ts";
+
+export function reportLines(report: Report): string[] {
+  const { currency, basis, routes, states } = report;
+  const money = (amount: string): string => `${readable(amount)} ${currency}`;
+  const some = (counts: Record<string, number>): string =>
+    Object.entries(counts)
+      .flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []))
+      .join(", ");
+  const open = some({ active: states.active, deferred: states.deferred, "with a person": states.waiting });
+
+  const costBasis = basis.cost === "mixed" ? `measured, but for $${report.presumedUsd} presumed` : basis.cost;
+  const minutesBasis =
+    basis.operatorMinutes === "mixed"
+      ? `${report.measuredMinutes} measured, the rest assumed`
+      : basis.operatorMinutes;
+  const figures = [
+    [
+      "Model cost",
+      money(report.cost),
+      `$${report.costUsd} for ${counted(report.calls, "call")}; ${costBasis}`,
+    ],
+    ["Operator time", `${report.operatorMinutes} min`, minutesBasis],
+    [
+      "Time saved",
+      `${report.savedMinutes} min`,
+      `worth ${money(report.value)}, net of the operator's own; assumed`,
+    ],
+    ["Net", money(report.net), `time saved less model cost; ${basis.net}`],
+    ["Money avoided", money(report.avoided), "as approved by a person; not part of the net"],
+  ];
+  const table = tableOf(figures, {
+    "": (row) => row[0] ?? "",
+    " >": (row) => row[1] ?? "",
+    "  ": (row) => row[2] ?? "",
+  });
+  return [
+    `${report.day}: ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
+    `Routes: ${some(routes) || "none yet"}${open && `. Still open: ${open}`}`,
+    ...table,
+    ...(report.simulated ? ["", SIMULATED_NOTICE] : []),
+  ];
+}

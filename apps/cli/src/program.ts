@@ -1,0 +1,44 @@
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { approve, reject } from "./commands/approve.ts";
+import { audit } from "./commands/audit.ts";
+import { budgets } from "./commands/budgets.ts";
+import { showCase } from "./commands/case.ts";
+import { cases } from "./commands/cases.ts";
+import { close } from "./commands/close.ts";
+import { webConsole } from "./commands/console.ts";
+import { demo } from "./commands/demo.ts";
+import { dev } from "./commands/dev.ts";
+import { drain } from "./commands/drain.ts";
+import { inbox } from "./commands/inbox.ts";
+import { ingest } from "./commands/ingest.ts";
+import { ledger } from "./commands/ledger.ts";
+import { migrate } from "./commands/migrate.ts";
+import { rejected } from "./commands/rejected.ts";
+import { report } from "./commands/report.ts";
+import { retry } from "./commands/retry.ts";
+import { send } from "./commands/send.ts";
+import { start } from "./commands/start.ts";
+import { worker } from "./commands/worker.ts";
+
+const GROUPS = {
+  "Try it:": [demo, dev],
+  "Run it:": [start, ingest, worker, webConsole, migrate],
+  "Give it work:": [send, drain],
+  "Decide:": [inbox, approve, reject, retry, close],
+  "Look:": [cases, showCase, rejected, ledger, report, budgets, audit],
+};
+
+export function createProgram(): Command {
+  const program = new Command("worthit")
+    .description("Back-office work through the cheapest thing that does it well, under hard budgets.")
+    .version(manifest.version)
+    .option("--config <file>", "the config file (default: WORTHIT_CONFIG, or worthit.config.* here)")
+    .configureHelp({ showGlobalOptions: true })
+    .exitOverride();
+  for (const [heading, commands] of Object.entries(GROUPS)) {
+    for (const command of commands)
+      program.addCommand(command.copyInheritedSettings(program).helpGroup(heading));
+  }
+  return program;
+}

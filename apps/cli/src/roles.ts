@@ -1,0 +1,61 @@
+import { randomBytes } from "node:crypto";
+import {
+  type Config,
+  ConfigError,
+  type Stoppable,
+  type System,
+  startSweep,
+  within,
+} from "@worthit/engine/runtime";
+import { connect, logAt } from "./context.ts";
+import { aborted, stopSignal } from "./stop-signal.ts";
+
+/** One of the long-running parts of the system. A process can have any number. */
+export type Role = (system: System) => Promise<Stoppable & { url?: string }>;
+
+/** What a role gets, beyond a worker's longest call, to stop by itself. */
+const STOPPING_MS = 30_000;
+
+/** Runs the roles, and the sweep beside them, until a signal comes. */
+export async function serve(config: Config, roles: Role[]): Promise<void> {
+  const stop = stopSignal();
+  const system = await connect(config, logAt("info"));
+  const running: Awaited<ReturnType<Role>>[] = [];
+  try {
+    for (const role of [...roles, startSweep]) running.push(await role(system));
+    if (process.connected) process.send?.({ ready: true, url: running[0]?.url });
+    await aborted(stop);
+    system.log.info("Stopping");
+  } finally {
+    await within(
+      config.claude.timeoutMs + STOPPING_MS,
+      Promise.allSettled(running.map((role) => role.stop())),
+    );
+    await system.close();
+  }
+}
+
+export function ingestRole({ host, port }: { host: string; port?: number }): Role {
+  const token = process.env.WORTHIT_INGEST_TOKEN;
+  if (!token && port !== undefined) {
+    throw new ConfigError("Taking events over HTTP needs WORTHIT_INGEST_TOKEN. Set it, or leave out --port.");
+  }
+  return async (system) => {
+    const { startIngest } = await import("@worthit/ingest");
+    return startIngest(system, token ? { host, port: port ?? 8080, token } : null);
+  };
+}
+
+export const newSecret = (): string => randomBytes(18).toString("base64url");
+
+export function consoleRole({ host, port = 3000 }: { host: string; port?: number }): Role {
+  return async (system) => {
+    const { startConsole } = await import("@worthit/console");
+    const password = process.env.WORTHIT_CONSOLE_PASSWORD || newSecret();
+    const running = await startConsole(system, { host, port, password });
+    if (!process.env.WORTHIT_CONSOLE_PASSWORD) {
+      console.error(`Sign in at ${running.url}/queues with any name and this run's password: ${password}`);
+    }
+    return running;
+  };
+}

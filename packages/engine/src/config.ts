@@ -1,0 +1,39 @@
+import type { Terms } from "@worthit/ledger";
+import type { ClaudeRegion } from "@worthit/models";
+import type { Flow } from "./flow.ts";
+import type { Policy } from "./policy.ts";
+
+export interface ModelRoles {
+  triage: string;
+  triageFallback: string | null;
+  answer: string;
+  analysis: string;
+  agent: string;
+  fallback: string | null;
+}
+
+export const DEFAULT_MODELS = {
+  triage: "jev-latest",
+  triageFallback: "claude-haiku-5-5",
+  answer: "claude-haiku-5-5",
+  analysis: "claude-opus-5-5",
+  agent: "claude-sonnet-5",
+  fallback: "claude-sonnet-5",
+} as const satisfies ModelRoles;
+
+/** A config that has been checked, with every default filled in. */
+export interface Config {
+  terms: Terms;
+  policy: Policy;
+  flows: ReadonlyMap<string, Flow>;
+  models: ModelRoles;
+  nightly: { at: string; confirmMs: number };
+  jev: { timeoutMs: number };
+  claude: { timeoutMs: number; region?: ClaudeRegion; deployments: Record<string, string> };
+  /** A worker that is silent for this long is taken for dead. */
+  workerTimeoutMs: number;
+  redisPrefix: string;
+}
+
+/** Wrong usage or a wrong setting. The message names it, and says what to do. */
+export class ConfigError extends Error {}

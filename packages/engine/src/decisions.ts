@@ -1,0 +1,226 @@
+import { bookOutcomes, dayOf, plain } from "@worthit/ledger";
+import {
+  type CaseRow,
+  closeCase,
+  emit,
+  handOver,
+  leaveInbox,
+  lockCaseOfEvent,
+  loosenJournal,
+  nowIn,
+  outcomeOf,
+  readJournals,
+  type StepRow,
+  type Tx,
+  writeSteps,
+} from "@worthit/store";
+import Big from "big.js";
+import { z } from "zod";
+import { fingerprintOf } from "./replay/journal.ts";
+import { resultsOf } from "./replay/summary.ts";
+import type { Decision, HumanOptions } from "./steps.ts";
+import type { System } from "./system.ts";
+
+export const Verdict = z.object({
+  approved: z.boolean(),
+  by: z.string().trim().min(1, "name the person who decides").max(200),
+  /** The step that the person means. Needed once a case has asked more than once. */
+  step: z.string().optional(),
+  /** The fingerprint of what the person saw, as the inbox gave it. */
+  shown: z.string().optional(),
+  text: z
+    .string()
+    .refine((text) => text.trim() !== "", "is empty")
+    .optional(),
+  amount: z
+    .string()
+    .regex(/^-?\d{1,15}(\.\d{1,6})?$/, 'expected a decimal with a point, such as "12.50"')
+    .optional(),
+  /** What the decision really took. */
+  minutes: z.number().min(0).max(10_000).optional(),
+});
+export type Verdict = z.infer<typeof Verdict>;
+
+/** Why nothing was changed. "conflict" means that the case is not as the person believed. */
+export interface Declined {
+  ok: false;
+  code: "not_found" | "conflict" | "invalid";
+  message: string;
+}
+
+const declined = (code: Declined["code"], message: string): Declined => ({ ok: false, code, message });
+const noSuchCase = (eventId: string): Declined =>
+  declined("not_found", `There is no case ${JSON.stringify(eventId)}.`);
+
+/** What a human step showed. The worker stored its options as the step's detail. */
+export const askOf = (step: StepRow): HumanOptions => step.detail as HumanOptions;
+
+/** Records a person's decision on the step that waits. Of two at once, one wins and the other is declined. */
+export function decide(
+  { db, terms }: System,
+  eventId: string,
+  verdict: Verdict,
+): Promise<{ ok: true; decision: Decision } | Declined> {
+  return db.transaction(async (tx) => {
+    const row = await lockCaseOfEvent(tx.sql, eventId);
+    if (!row) return noSuchCase(eventId);
+    const [journal, now] = await Promise.all([readJournals(tx.sql, [row.id]), nowIn(tx.sql)]);
+    const step = stepMeant(
+      row,
+      journal.filter(({ kind }) => kind === "human"),
+      verdict,
+    );
+    if ("ok" in step) return step;
+
+    const ask = askOf(step);
+    const decision = decisionOf(ask, verdict, now);
+    const { approved, by, at, proposal, edited, text } = decision;
+    const data = {
+      step: step.name,
+      by,
+      at,
+      proposal,
+      edited,
+      draft: approved ? (text ?? undefined) : undefined,
+    };
+    await emit(tx, [outcomeOf(row, approved ? "case.approved" : "case.rejected", data)]);
+    await writeSteps(tx.sql, [{ ...step, position: step.position ?? 0, result: decision }]);
+
+    const operatorMinutes = verdict.minutes ?? ask.minutes;
+    const avoids =
+      approved && ask.avoids && proposal?.amount !== undefined && proposal.currency === terms.currency;
+    const booking = {
+      caseId: row.id,
+      step: step.name,
+      queue: null,
+      day: dayOf(now, terms.timeZone),
+      operatorMinutes,
+      measured: verdict.minutes !== undefined,
+      savedMinutes:
+        ask.byHandMinutes === undefined ? 0 : new Big(ask.byHandMinutes).minus(operatorMinutes).toNumber(),
+      avoided: avoids ? plain(new Big(proposal.amount).abs()) : undefined,
+    };
+    await bookOutcomes(tx.sql, [booking], terms);
+    await resume(tx, row);
+    return { ok: true, decision };
+  });
+}
+
+function stepMeant(row: CaseRow, asks: StepRow[], verdict: Verdict): StepRow | Declined {
+  if (row.fault)
+    return declined("conflict", "The case has a fault, not a question. Retry, restart or close it.");
+  const waiting = row.state === "waiting" ? asks.find(({ result }) => !result) : undefined;
+  if (!waiting || (verdict.step !== undefined && verdict.step !== waiting.name)) {
+    const meant = asks.filter(({ name }) => name === (verdict.step ?? name));
+    const earlier = resultsOf(meant, "human").at(-1);
+    if (earlier) {
+      return declined(
+        "conflict",
+        `${earlier.by} already ${earlier.approved ? "approved" : "rejected"} it, at ${earlier.at}.`,
+      );
+    }
+    const why = waiting
+      ? `It waits on step "${waiting.name}", not "${verdict.step}".`
+      : `It is ${row.state}, and waits for nobody.`;
+    return declined("conflict", why);
+  }
+  if (verdict.step === undefined && asks.length > 1) {
+    return declined(
+      "invalid",
+      `The case has asked more than once. Name the step: it now waits on "${waiting.name}".`,
+    );
+  }
+  const ask = askOf(waiting);
+  if (verdict.shown !== undefined && verdict.shown !== fingerprintOf(ask)) {
+    return declined("conflict", "What the case proposes has changed since it was shown. Look at it again.");
+  }
+  if (verdict.amount !== undefined && (!verdict.approved || ask.proposal?.amount === undefined)) {
+    return declined("invalid", "An amount can only be given when approving a proposal that has one.");
+  }
+  return waiting;
+}
+
+function decisionOf(
+  { draft, proposal }: HumanOptions,
+  { approved, by, text, amount }: Verdict,
+  now: Date,
+): Decision {
+  const repriced =
+    amount !== undefined && proposal?.amount !== undefined && !new Big(amount).eq(proposal.amount);
+  return {
+    approved,
+    by,
+    at: now.toISOString(),
+    text: text ?? (approved ? (draft ?? null) : null),
+    proposal: repriced ? { ...proposal, amount } : (proposal ?? null),
+    edited: repriced || (text !== undefined && text !== draft),
+  };
+}
+
+async function resume(tx: Tx, row: CaseRow, options?: { restart: boolean }): Promise<void> {
+  await leaveInbox(tx.sql, row, options);
+  await handOver(tx, [{ caseId: row.id, queue: row.firstQueue }]);
+}
+
+function withFault<T>(
+  { db }: System,
+  eventId: string,
+  mend: (tx: Tx, row: CaseRow) => Promise<T>,
+): Promise<T | Declined> {
+  return db.transaction(async (tx) => {
+    const row = await lockCaseOfEvent(tx.sql, eventId);
+    if (!row) return noSuchCase(eventId);
+    return row.fault ? mend(tx, row) : declined("conflict", `It is ${row.state}, and has no fault.`);
+  });
+}
+
+/**
+ * Runs a case with a fault again. A restart lets the flow take a new path: steps that ask what they asked
+ * before keep their results, so no effect is repeated and no answer is paid for twice.
+ */
+export function retryCase(
+  system: System,
+  eventId: string,
+  { restart = false } = {},
+): Promise<{ ok: true } | Declined> {
+  return withFault(system, eventId, async (tx, row) => {
+    if (restart) await loosenJournal(tx.sql, row.id);
+    await resume(tx, row, { restart });
+    return { ok: true as const };
+  });
+}
+
+/** Ends a case with a fault without its flow, with the person's own reply if they give one. It approves nothing. */
+export function closeFault(
+  system: System,
+  eventId: string,
+  { by, text, minutes }: Pick<Verdict, "by" | "text" | "minutes">,
+): Promise<{ ok: true } | Declined> {
+  const { terms } = system;
+  return withFault(system, eventId, async (tx, row) => {
+    const [journal, now] = await Promise.all([readJournals(tx.sql, [row.id]), nowIn(tx.sql)]);
+    const ending = { by, final: true, route: "human" };
+    const outcome = text
+      ? outcomeOf(row, "case.replied", { text, automatic: false, ...ending })
+      : outcomeOf(row, "case.closed", ending);
+    const step = {
+      caseId: row.id,
+      name: "closed by a person",
+      position: journal.length,
+      fingerprint: "",
+      startedAt: now,
+    };
+    const why = `${by} closed the case after this fault: ${row.fault}`;
+    const booking = { caseId: row.id, step: step.name, queue: null, day: dayOf(now, terms.timeZone) };
+
+    await emit(tx, [outcome]);
+    await writeSteps(tx.sql, [{ ...step, kind: "note", result: { why } }]);
+    await bookOutcomes(
+      tx.sql,
+      minutes ? [{ ...booking, operatorMinutes: minutes, measured: true }] : [],
+      terms,
+    );
+    await closeCase(tx.sql, { ...row, reply: text ?? row.reply });
+    return { ok: true as const };
+  });
+}

@@ -1,0 +1,28 @@
+import { type Logger, pino } from "pino";
+
+export type Log = Logger;
+
+/** JSON lines on standard error. Callers pass ids and figures, never an event's data. */
+export function createLog(level: string): Log {
+  return pino(
+    {
+      level,
+      base: { pid: process.pid },
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      // A driver's error carries its query's parameters, and with them a person's text.
+      serializers: { err: (error) => ({ type: error?.name, code: error?.code, message: error?.message }) },
+    },
+    pino.destination({ fd: 2, sync: true }),
+  );
+}
+
+/** Logs a lasting trouble, such as a server that is away, once in a while instead of on every retry. */
+export function throttledWarning(log: Log, message: string, everyMs = 10_000): (error: unknown) => void {
+  let lastAt = Number.NEGATIVE_INFINITY;
+  return (err) => {
+    if (performance.now() - lastAt < everyMs) return;
+    lastAt = performance.now();
+    log.warn({ err }, message);
+  };
+}

@@ -1,0 +1,49 @@
+import { Redis, type RedisOptions } from "ioredis";
+import { messageOf } from "../issues.ts";
+import { type Log, throttledWarning } from "../log.ts";
+
+export interface Keys {
+  events: string;
+  outcomes: string;
+  /** BullMQ's prefix. */
+  queues: string;
+  marker(installationId: string): string;
+}
+
+export const keysOf = (prefix: string): Keys => ({
+  events: `${prefix}:events`,
+  outcomes: `${prefix}:outcomes`,
+  queues: `${prefix}:queue`,
+  marker: (installationId) => `${prefix}:marker:${installationId}`,
+});
+
+/** Fails if Redis cannot be reached now. After that it reconnects by itself, for good. */
+export async function connectRedis(url: string, log: Log, options: RedisOptions): Promise<Redis> {
+  const redis = new Redis(url, {
+    lazyConnect: true,
+    connectTimeout: 10_000,
+    keepAlive: 10_000,
+    retryStrategy: (tries) => Math.min(tries * 100, 1000),
+    ...options,
+  });
+  let cause: unknown;
+  const remember = (error: unknown): void => {
+    cause ??= error;
+  };
+  redis.on("error", remember);
+  try {
+    await redis.connect();
+  } catch (error) {
+    redis.disconnect();
+    throw new Error(`Redis cannot be reached at REDIS_URL: ${messageOf(cause ?? error)}`, { cause: error });
+  }
+  return redis
+    .off("error", remember)
+    .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
+}
+
+/** Null where the server will not say. */
+export async function evictionPolicyOf(redis: Redis): Promise<string | null> {
+  const info = await redis.info("memory").catch(() => "");
+  return /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? null;
+}

@@ -1,0 +1,71 @@
+import type { Claim, ClaimedCase } from "@worthit/store";
+import { parseData } from "../intake/event-data.ts";
+import { describeIssues, messageOf } from "../issues.ts";
+import { contextOf } from "../policy.ts";
+import type { Ending } from "../replay/cursor.ts";
+import { ReplayFault } from "../replay/journal.ts";
+import { play } from "../replay/play.ts";
+import { Run, type Stop } from "./run.ts";
+import type { Station } from "./station.ts";
+import { workerHost } from "./worker-host.ts";
+
+/** Runs in a row that may throw, and that may end without a word, before the case goes to a person. */
+const MOST_THROWS = 4;
+const MOST_CRASHES = 8;
+
+/** Takes a case as far as this worker can. False if the job was not the case's current one. */
+export async function runCase(station: Station, claim: Claim): Promise<boolean> {
+  const claimed = await station.claim(claim);
+  if (!claimed) return false;
+
+  const run = new Run(station, claimed);
+  const ending = await playCase(run, claimed).catch((error): Ending<Stop> => ({ kind: "threw", error }));
+  if (ending.kind === "finished") await run.finish();
+  else if (ending.kind === "threw") await run.leave(afterThrow(run, ending.error));
+  else if (ending.why) await run.leave(ending.why);
+  return true;
+}
+
+async function playCase(run: Run, { row, journal }: ClaimedCase): Promise<Ending<Stop>> {
+  if (row.attempts > MOST_CRASHES) {
+    throw new ReplayFault(`${MOST_CRASHES} runs in a row did not end. The case may be crashing its worker.`);
+  }
+  const flow = run.station.system.config.flows.get(row.type);
+  if (!flow)
+    throw new Error(`The ${run.station.queue} worker's config has no flow "${row.type}" under "flows".`);
+  const data = parseData(flow, row.data);
+  if (data.error) {
+    throw new ReplayFault(
+      `The flow no longer accepts this event: ${describeIssues(data.error.issues, ["data"])}`,
+    );
+  }
+  return play(flow, {
+    event: {
+      id: row.eventId,
+      type: row.type,
+      subject: row.subject,
+      receivedAt: row.receivedAt,
+      data: data.data,
+    },
+    context: contextOf(flow, await run.station.policy(row.policyId)),
+    journal,
+    host: workerHost(run),
+  });
+}
+
+function afterThrow(run: Run, error: unknown): NonNullable<Stop> {
+  const { attempts, id, type } = run.case;
+  const { queue, system } = run.station;
+  // The message may quote the event, so it goes to the case and only the place goes to the log.
+  const at = error instanceof Error ? /^\s+at (.*)$/m.exec(error.stack ?? "")?.[1] : undefined;
+  system.log.error({ case: id, type, attempts, at }, "A flow threw");
+  if (!(error instanceof ReplayFault) && attempts < MOST_THROWS) {
+    return { move: { to: "queue", queue, delayMs: 1000 * 3 ** (attempts - 1), keepAttempts: true } };
+  }
+  run.announce("case.waiting", { fault: true, title: "The flow could not go on", urgency: run.case.urgency });
+  run.announce("alert.raised", {
+    code: "fault",
+    message: `A ${type} case could not go on, and is in the inbox.`,
+  });
+  return { move: { to: "fault", fault: messageOf(error).slice(0, 2000) || "The flow threw." } };
+}

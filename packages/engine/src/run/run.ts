@@ -1,0 +1,124 @@
+import { type Booking, dayOf } from "@worthit/ledger";
+import {
+  type ClaimedCase,
+  type Move,
+  type OutcomeType,
+  outcomeOf,
+  type Progress,
+  type StepWrite,
+} from "@worthit/store";
+import { later } from "../duration.ts";
+import { Suspension } from "../replay/host.ts";
+import type { Meeting } from "../replay/journal.ts";
+import { notesOf, routeOf } from "../replay/summary.ts";
+import type { Station } from "./station.ts";
+
+/** Why a run stops short: where its case goes next, or null when another run has the case now. */
+export type Stop = { move: Move; until?: Date } | null;
+
+export const FENCED = new Suspension<Stop>(null);
+
+type Unsaved = Pick<Progress, "steps" | "placed" | "outcomes" | "bookings">;
+type StepFacts = Pick<StepWrite, "result" | "detail" | "failures">;
+
+const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings: [] });
+
+/**
+ * One worker's turn with one case. What the flow does in place is kept here, and written with the case's next
+ * move, or before anything that the outside world could see.
+ */
+export class Run {
+  readonly station: Station;
+  readonly case: ClaimedCase["row"];
+  readonly #claimedAt: Date;
+  readonly #startedMs = performance.now();
+  readonly #taken: { kind: StepWrite["kind"]; result: object | null }[] = [];
+  #unsaved = nothing();
+  #saving = Promise.resolve(true);
+
+  constructor(station: Station, { row, now }: ClaimedCase) {
+    this.station = station;
+    this.case = row;
+    this.#claimedAt = now;
+  }
+
+  /** By the database's clock, which all workers share. */
+  now(): Date {
+    return later(this.#claimedAt, Math.floor(performance.now() - this.#startedMs));
+  }
+
+  today(): string {
+    return dayOf(this.now(), this.station.system.terms.timeZone);
+  }
+
+  writeOf({ step, row }: Meeting, facts: StepFacts, startedAt = this.now()): StepWrite {
+    return { ...step, ...facts, caseId: this.case.id, startedAt: row?.startedAt ?? startedAt };
+  }
+
+  /** Journals a step: finished if it has a result, and otherwise waiting. */
+  record(write: StepWrite): void {
+    this.#unsaved.steps.push(write);
+    this.took(write);
+  }
+
+  /** Counts a step that is in the journal already. */
+  took({ kind, result }: { kind: StepWrite["kind"]; result?: object | null }): void {
+    this.#taken.push({ kind, result: result ?? null });
+  }
+
+  replayed({ step, row }: Meeting): void {
+    if (!row) return;
+    if (row.position === null) this.#unsaved.placed.push(step);
+    this.took(row);
+  }
+
+  announce(type: OutcomeType, data?: object): void {
+    this.#unsaved.outcomes.push(outcomeOf(this.case, type, data));
+  }
+
+  book(booking: Pick<Booking, "step" | "savedMinutes">): void {
+    this.#unsaved.bookings.push({
+      ...booking,
+      caseId: this.case.id,
+      queue: this.station.queue,
+      day: this.today(),
+    });
+  }
+
+  /** Writes what is unsaved. False if another run has the case now. */
+  flush(): Promise<boolean> {
+    const { steps, placed } = this.#unsaved;
+    return steps.length + placed.length > 0 ? this.#save(null) : this.#saving;
+  }
+
+  leave({ move, until }: NonNullable<Stop>): Promise<boolean> {
+    return this.#save(move, until);
+  }
+
+  finish(): Promise<boolean> {
+    if (this.#unsaved.outcomes.at(-1)?.type !== "case.replied") this.announce("case.closed");
+    this.case.route = routeOf(this.#taken);
+    Object.assign(this.#unsaved.outcomes.at(-1)?.data ?? {}, {
+      final: true,
+      route: this.case.route,
+      ...notesOf(this.#taken),
+    });
+    return this.#save({ to: "done" });
+  }
+
+  #save(move: Move | null, until?: Date): Promise<boolean> {
+    const now = this.now();
+    const expiresAt = until ?? this.#expiryAfter(move, now);
+    const progress = { ...this.#unsaved, case: { ...this.case, expiresAt }, now, move };
+    this.#unsaved = nothing();
+    this.#saving = this.#saving.then((current) => current && this.station.save(progress));
+    return this.#saving;
+  }
+
+  #expiryAfter(move: Move | null, now: Date): Date | null {
+    if (move?.to === "done") return null;
+    const { deadlineAt } = this.case;
+    // Past its deadline a case waits for nothing but a person, so there is nothing to take it back from.
+    return deadlineAt > now || move?.to === "person" || move?.to === "fault" ? deadlineAt : null;
+  }
+}

@@ -1,0 +1,90 @@
+import { randomUUID } from "node:crypto";
+import { byTurn, type QueueName } from "@worthit/ledger";
+import {
+  type Claim,
+  type ClaimedCase,
+  claimCases,
+  type Grant,
+  grouped,
+  type HistoryQuery,
+  holdSteps,
+  type Progress,
+  persistently,
+  readHistories,
+  readPolicy,
+  type Settlement,
+  type StepHold,
+  type StoredHistory,
+  savePolicy,
+  saveProgress,
+  settle,
+  type Tx,
+} from "@worthit/store";
+import type { Policy } from "../policy.ts";
+import type { Clients } from "../providers.ts";
+import { fingerprintOf } from "../replay/journal.ts";
+import type { System } from "../system.ts";
+
+/** What the runs of one worker share. Each write joins whatever other runs are writing at the time. */
+export interface Station {
+  id: string;
+  queue: QueueName;
+  system: System;
+  clients: Clients;
+  /** Set at shutdown, after which no new call begins. */
+  stopping: boolean;
+  claim(claim: Claim): Promise<ClaimedCase | null>;
+  hold(request: StepHold): Promise<Grant>;
+  settle(settlement: Settlement): Promise<boolean>;
+  save(progress: Progress): Promise<boolean>;
+  history(query: HistoryQuery): Promise<StoredHistory>;
+  policy(id: string): Promise<Policy>;
+}
+
+export async function openStation(
+  system: System,
+  queue: QueueName,
+  clients: Clients,
+  lines: { moved(): void; joined(): void },
+): Promise<Station> {
+  const { db, config, persistence } = system;
+  const policyId = fingerprintOf(config.policy);
+  await savePolicy(db.sql, policyId, config.policy);
+  const policies = new Map([[policyId, config.policy]]);
+
+  const together = <Item, Result>(
+    write: (tx: Tx, items: Item[]) => Promise<Result[]>,
+    after?: (items: Item[]) => void,
+  ) =>
+    grouped(async (items: Item[]) => {
+      const results = await db.transaction((tx) => write(tx, items));
+      after?.(items);
+      return results;
+    }, persistence);
+
+  return {
+    id: randomUUID(),
+    queue,
+    system,
+    clients,
+    stopping: false,
+    claim: together((tx, claims) => claimCases(tx.sql, claims, policyId)),
+    hold: together(async (tx, requests) => {
+      const inTurn = requests.toSorted(byTurn);
+      const grants = await holdSteps(tx.sql, inTurn, system.terms);
+      return requests.map((request) => grants[inTurn.indexOf(request)] ?? { kind: "fenced" });
+    }),
+    settle: together(settle, lines.moved),
+    save: together(
+      (tx, all) => saveProgress(tx, all, system.terms),
+      (all) => all.some(({ move }) => move?.to === "parked") && lines.joined(),
+    ),
+    history: grouped((queries) => readHistories(db.sql, queries), persistence),
+    async policy(id) {
+      const policy =
+        policies.get(id) ?? (await persistently(() => readPolicy<Policy>(db.sql, id), persistence));
+      policies.set(id, policy);
+      return policy;
+    },
+  };
+}

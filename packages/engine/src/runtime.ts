@@ -1,0 +1,21 @@
+// What the processes that run flows need. A flow itself imports ./index.ts.
+export { type Books, isSimulated, openBooks, upgradeDatabase } from "./books.ts";
+export { type Config, ConfigError, DEFAULT_MODELS } from "./config.ts";
+export { closeFault, type Declined, decide, retryCase, Verdict } from "./decisions.ts";
+export { isDuration, toMs } from "./duration.ts";
+export type { Envelope } from "./envelope.ts";
+export { filesAt, type Parcel, ReadUsageError, readEvents } from "./files/index.ts";
+export { type Delivery, type Intake, openIntake, type Receipt } from "./intake/intake.ts";
+export { describeIssues, fieldOf, messageOf } from "./issues.ts";
+export { createLog, type Log } from "./log.ts";
+export { type Stoppable, startLoop, within } from "./loop.ts";
+export { beginNight } from "./night/shift.ts";
+export { type NightStatus, nightStatus } from "./night/status.ts";
+export { type Clients, clientsFor, type Environment, requireMode } from "./providers.ts";
+export { connectRedis, keysOf } from "./redis/connection.ts";
+export { resultsOf } from "./replay/summary.ts";
+export { startSweep } from "./sweep.ts";
+export { openSystem, type System } from "./system.ts";
+export * from "./views/case-views.ts";
+export * from "./views/money-views.ts";
+export { startQueueWorker } from "./worker.ts";

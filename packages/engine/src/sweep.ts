@@ -1,0 +1,108 @@
+import {
+  expectedJobs,
+  expireCases,
+  lockInstallation,
+  nowIn,
+  overdueOutcomes,
+  presumeOrphans,
+  readInstallation,
+  replaceJobs,
+  SWEEP_PAGE,
+  saveRedisMark,
+  unpublishSince,
+  wakeForProviders,
+} from "@worthit/store";
+import { later } from "./duration.ts";
+import { type Stoppable, startLoop } from "./loop.ts";
+import { evictionPolicyOf } from "./redis/connection.ts";
+import { OUTCOMES_KEPT_MS } from "./redis/dispatcher.ts";
+import { lostAmong } from "./redis/queues.ts";
+import type { System } from "./system.ts";
+
+/** How long the process that committed a job or an outcome gets to take it to Redis. */
+const GRACE_MS = 3000;
+const MARK_LIFE_MS = 30_000;
+
+/**
+ * Mends, from Postgres, whatever a crash or an outage left undone. Every long-running process sweeps, and any
+ * number may at once.
+ */
+export async function startSweep(system: System): Promise<Stoppable> {
+  const { db, log } = system;
+  const policy = await evictionPolicyOf(system.redis);
+  if (policy && policy !== "noeviction") {
+    log.warn(
+      `Redis evicts keys (maxmemory-policy ${policy}), so it may drop unread events. Set it to noeviction.`,
+    );
+  }
+  await checkRedisMark(system);
+
+  const paged = (name: string, page: () => Promise<number>): Stoppable =>
+    startLoop(name, 1000, log, async () => (await page()) >= SWEEP_PAGE);
+  const loops = [
+    paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
+    paged("Keeping deadlines", () => db.transaction(expireCases)),
+    paged("Waking cases for providers", () => db.transaction(wakeForProviders)),
+    paged("Publishing the outbox", () => publishOverdue(system)),
+    startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
+    startLoop("Replacing lost jobs", 1000, log, lostJobFinder(system, "active")),
+    startLoop("Replacing the night's lost jobs", 5000, log, lostJobFinder(system, "deferred")),
+  ];
+  return { stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))) };
+}
+
+async function publishOverdue({ db, dispatcher }: System): Promise<number> {
+  const outcomes = await overdueOutcomes(db.sql, GRACE_MS, SWEEP_PAGE);
+  await dispatcher.publish(outcomes);
+  return outcomes.length;
+}
+
+/** Looks at one page of cases a turn, round and round, and hurries only while it finds jobs missing. */
+function lostJobFinder(
+  { db, queues, dispatcher, log }: System,
+  state: "active" | "deferred",
+): () => Promise<boolean> {
+  let afterCaseId = 0;
+  return async () => {
+    const jobs = await expectedJobs(db.sql, { state, afterCaseId, graceMs: GRACE_MS });
+    const lost = await lostAmong(queues, jobs);
+    afterCaseId = jobs.length < SWEEP_PAGE ? 0 : (jobs.at(-1)?.caseId ?? 0);
+    if (lost.length === 0) return false;
+
+    const replaced = await db.transaction((tx) => replaceJobs(tx, lost));
+    if (replaced > 0) log.warn({ replaced }, "Gave new jobs to cases whose job was lost");
+    await dispatcher.flushed();
+    return replaced > 0;
+  };
+}
+
+/**
+ * The same mark is written to Postgres and to Redis now and then. If Redis lacks it, Redis was flushed; if it
+ * has an older one, it came back from a snapshot. Either way, the outcomes since then are published again.
+ */
+async function checkRedisMark(system: System): Promise<void> {
+  const { db, redis, log } = system;
+  const key = system.keys.marker(system.installation.id);
+  const [installation, seen, now] = await Promise.all([
+    readInstallation(db.sql),
+    redis.get(key),
+    nowIn(db.sql),
+  ]);
+  system.installation = installation;
+  const { redisMark } = installation;
+  if (redisMark && seen === redisMark.toISOString() && later(redisMark, MARK_LIFE_MS) > now) return;
+
+  await db.transaction(async ({ sql }) => {
+    const { redisMark: expected } = await lockInstallation(sql);
+    const found = await redis.set(key, now.toISOString(), "GET");
+    await saveRedisMark(sql, now);
+    if (!expected || found === expected.toISOString()) return;
+
+    const wentBackTo = found && new Date(found) < expected ? new Date(found) : null;
+    const since = wentBackTo ? later(wentBackTo, -MARK_LIFE_MS) : later(now, -OUTCOMES_KEPT_MS);
+    log.warn(
+      { outcomes: await unpublishSince(sql, since) },
+      "Redis has lost data; publishing outcomes again",
+    );
+  });
+}

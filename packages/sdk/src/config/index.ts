@@ -1,0 +1,2 @@
+export { findConfig, loadConfig } from "./load.ts";
+export { resolveConfig } from "./resolve.ts";

@@ -1,0 +1,123 @@
+import type { Flow } from "@worthit/engine";
+import { type Config, ConfigError, describeIssues, fieldOf, toMs } from "@worthit/engine/runtime";
+import { PRICE_TABLE, type Price, type Prices, priceOf } from "@worthit/ledger";
+import Big from "big.js";
+import type { z } from "zod";
+import { BUILT_IN } from "./built-in.ts";
+import { ConfigSchema } from "./schema.ts";
+
+type Parsed = z.output<typeof ConfigSchema>;
+
+const RON_PER_USD = "4.6";
+
+/** Checks a config and fills in its defaults. `source` names it in errors. */
+export function resolveConfig(input: unknown, source = "The config"): Config {
+  const parsed = ConfigSchema.safeParse(input);
+  if (parsed.error)
+    throw new ConfigError(`${source}: ${describeIssues(parsed.error.issues.flatMap(spelledOut))}`);
+
+  const config = parsed.data;
+  const flows = config.flows.map((flow) => (typeof flow === "string" ? BUILT_IN[flow] : flow));
+  const prices = { ...PRICE_TABLE, ...pricesOf(config) };
+  const usdRate = config.usdRate ?? { RON: RON_PER_USD, USD: "1" }[config.currency];
+  const problems = [
+    ...moneyProblems(config, usdRate),
+    ...modelProblems(config, prices),
+    ...flowProblems(config, flows),
+  ];
+  if (problems.length > 0 || !usdRate) throw new ConfigError(`${source}: ${problems.join("; ")}`);
+
+  const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings, claude } = config;
+  return {
+    terms: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices },
+    // The flows' defaults are written out, so that a case keeps them even if a later version changes one.
+    policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone },
+    flows: new Map(flows.map((flow) => [flow.type, flow])),
+    models: config.models,
+    nightly: { at: config.nightly.at, confirmMs: toMs(config.nightly.confirmWithin) },
+    jev: { timeoutMs: toMs(config.jev.timeout) },
+    claude: { timeoutMs: toMs(claude.timeout), region: claude.region, deployments: claude.deployments },
+    workerTimeoutMs: toMs(config.workerTimeout),
+    redisPrefix: config.redisPrefix,
+  };
+}
+
+function spelledOut(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== "unrecognized_keys") return [issue];
+  return issue.keys.map((key) => ({ ...issue, path: [...issue.path, key], message: "there is no such key" }));
+}
+
+/** Leaves out a name that two flows give different defaults, so that each keeps its own. */
+function agreedDefaults(flows: Flow[]): Record<string, number> {
+  const all = flows.flatMap((flow) => Object.entries(flow.thresholds ?? {}));
+  return Object.fromEntries(
+    all.filter(([name, value]) => all.every((other) => other[0] !== name || other[1] === value)),
+  );
+}
+
+function pricesOf({ prices }: Parsed): Prices {
+  const entries = Object.entries(prices).map(([model, given]): [string, Price] => {
+    const timesInput = (factor: number): string => new Big(given.input).times(factor).toFixed();
+    const price = {
+      ...given,
+      provider: given.provider ?? (/jev/i.test(model) ? "jev" : "claude"),
+      asOf: given.asOf ?? null,
+      cacheWrite5m: given.cacheWrite5m ?? timesInput(1.25),
+      cacheWrite1h: given.cacheWrite1h ?? timesInput(2),
+      cacheRead: given.cacheRead ?? timesInput(0.1),
+    };
+    return [model, price];
+  });
+  return Object.fromEntries(entries);
+}
+
+function* moneyProblems({ currency, budgets }: Parsed, usdRate: string | undefined): Iterable<string> {
+  if (!usdRate) yield `usdRate: is needed, as the ${currency} that one dollar costs`;
+  if (currency === "USD" && usdRate !== "1") yield "usdRate: must be 1 when the currency is USD";
+  for (const [name, spans] of Object.entries(budgets)) {
+    for (const [span, limit] of Object.entries(spans)) {
+      if (!limit || limit.currency === "USD" || limit.currency === currency) continue;
+      yield `budgets.${name}.${span}: expected USD or ${currency}, not ${limit.currency}`;
+    }
+  }
+}
+
+function* modelProblems({ models }: Parsed, prices: Prices): Iterable<string> {
+  for (const [role, model] of Object.entries(models)) {
+    if (model === null) continue;
+    const price = priceOf(prices, model);
+    if (!price) yield `models.${role}: "${model}" has no price. Check its spelling, or add it under "prices"`;
+    else if (price.provider !== "claude" && role !== "triage")
+      yield `models.${role}: expected a Claude model`;
+  }
+}
+
+function* flowProblems({ thresholds, settings }: Parsed, flows: Flow[]): Iterable<string> {
+  const types = flows.map(({ type }) => type);
+  const twice = types.find((type, index) => types.indexOf(type) !== index);
+  if (twice) yield `flows: two flows have the type "${twice}"`;
+
+  // Keys of a built-in flow that is switched off are no mistake.
+  const known = [...flows, ...Object.values(BUILT_IN)];
+  yield* unknownKeys(
+    "thresholds",
+    thresholds,
+    known.flatMap((flow) => Object.keys(flow.thresholds ?? {})),
+  );
+  yield* unknownKeys(
+    "settings",
+    settings,
+    known.flatMap((flow) => Object.keys(flow.settings?.shape ?? {})),
+  );
+  for (const flow of flows) {
+    const { error } = flow.settings?.safeParse(settings) ?? {};
+    if (error) yield describeIssues(error.issues.flatMap(spelledOut), ["settings"]);
+  }
+}
+
+function* unknownKeys(under: string, given: object, known: string[]): Iterable<string> {
+  for (const key of Object.keys(given)) {
+    if (known.includes(key)) continue;
+    yield `${fieldOf([under, key])}: no flow has such a key. There are: ${[...new Set(known)].join(", ")}`;
+  }
+}

@@ -1,0 +1,114 @@
+import type { Duration, Flow, Json } from "@worthit/engine";
+import { DEFAULT_MODELS, isDuration } from "@worthit/engine/runtime";
+import { plain } from "@worthit/ledger";
+import { IANAZone } from "luxon";
+import { z } from "zod";
+import { BUILT_IN, type BuiltInName } from "./built-in.ts";
+
+const decimal = z
+  .union([z.number(), z.string().regex(/^\d+(\.\d+)?$/)], { error: "expected a number, such as 4.6" })
+  .refine((figure) => Number(figure) >= 0, "cannot be negative")
+  .transform((figure) => plain(figure));
+
+const duration = (byDefault: Duration) =>
+  z
+    .custom<Duration>(
+      (text) => isDuration(text) && Number.parseFloat(text) > 0,
+      'expected a length of time, such as "30s"',
+    )
+    .default(byDefault);
+
+const LIMIT = 'expected an amount and a currency, such as "2 USD" or "10.50 RON", or null for no limit';
+const limit = (byDefault: string | null) =>
+  z
+    .string({ error: LIMIT })
+    .regex(/^\d+(\.\d+)? [A-Z]{3}$/, LIMIT)
+    .nullable()
+    .prefault(byDefault)
+    .transform((text) => (text === null ? null : { amount: text.slice(0, -4), currency: text.slice(-3) }));
+
+const budget = (day: string | null) => z.strictObject({ day: limit(day), month: limit(null) }).prefault({});
+
+/** No listed model comes near either end. A figure outside them was entered in the wrong unit. */
+const rate = decimal.refine(
+  (usd) => Number(usd) === 0 || (Number(usd) >= 0.0001 && Number(usd) <= 1000),
+  "expected dollars per million tokens, from 0.0001 to 1000",
+);
+const price = z.strictObject({
+  input: rate.refine((usd) => usd !== "0", "cannot be zero, since nothing would then limit its calls"),
+  output: rate,
+  cacheWrite5m: rate.optional(),
+  cacheWrite1h: rate.optional(),
+  cacheRead: rate.optional(),
+  provider: z.enum(["jev", "claude"]).optional(),
+  asOf: z.iso.date().optional(),
+});
+
+const isFlow = (value: unknown): boolean =>
+  typeof value === "object" && value !== null && "type" in value && "data" in value && "run" in value;
+const flow = z.custom<BuiltInName | Flow>(
+  (value) => (typeof value === "string" ? Object.hasOwn(BUILT_IN, value) : isFlow(value)),
+  `expected a flow made by defineFlow, or one of ${Object.keys(BUILT_IN).join(", ")}`,
+);
+
+const model = z.string().min(1);
+
+export const ConfigSchema = z.strictObject({
+  $schema: z.string().optional(),
+  currency: z
+    .string()
+    .regex(/^[A-Z]{3}$/, 'expected a code such as "RON"')
+    .default("RON"),
+  usdRate: decimal.refine((figure) => figure !== "0", "cannot be zero").optional(),
+  timeZone: z
+    .string()
+    .refine(IANAZone.isValidZone, 'expected a zone such as "Europe/Bucharest"')
+    .default("Europe/Bucharest"),
+  operatorPerHour: decimal.prefault(50),
+  worthIt: z.strictObject({ ratio: decimal.prefault(3), nightlyRatio: decimal.prefault(1) }).prefault({}),
+  budgets: z
+    .strictObject({
+      fast: budget("1 USD"),
+      expensive: budget("5 USD"),
+      nightly: budget("2 USD"),
+      total: budget(null),
+      subject: z.strictObject({ day: limit("1 USD") }).prefault({}),
+    })
+    .prefault({}),
+  nightly: z
+    .strictObject({
+      at: z
+        .string()
+        .regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'expected a time such as "02:00"')
+        .default("02:00"),
+      confirmWithin: duration("5m"),
+    })
+    .prefault({}),
+  thresholds: z.record(z.string(), z.number().min(0)).default({}),
+  models: z
+    .strictObject({
+      triage: model.default(DEFAULT_MODELS.triage),
+      triageFallback: model.nullable().default(DEFAULT_MODELS.triageFallback),
+      answer: model.default(DEFAULT_MODELS.answer),
+      analysis: model.default(DEFAULT_MODELS.analysis),
+      agent: model.default(DEFAULT_MODELS.agent),
+      fallback: model.nullable().default(DEFAULT_MODELS.fallback),
+    })
+    .prefault({}),
+  flows: z.array(flow).min(1).default(["message", "discrepancy", "invoice"]),
+  prices: z.record(z.string(), price).default({}),
+  settings: z.record(z.string(), z.custom<Json | undefined>()).default({}),
+  jev: z.strictObject({ timeout: duration("10s") }).prefault({}),
+  claude: z
+    .strictObject({
+      timeout: duration("5m"),
+      region: z.enum(["global", "us"]).optional(),
+      deployments: z.record(z.string(), z.string().min(1)).default({}),
+    })
+    .prefault({}),
+  workerTimeout: duration("20s"),
+  redisPrefix: z
+    .string()
+    .regex(/^[\w.-]+$/, 'expected letters, digits, ".", "-" or "_"')
+    .default("worthit"),
+});

@@ -1,0 +1,2 @@
+export type { DiscrepancyData, InvoiceProposal, MessageData } from "@worthit/energy";
+export { discrepancy, invoice, message } from "@worthit/energy";

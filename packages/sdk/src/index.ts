@@ -1,0 +1,36 @@
+export * from "@worthit/agents";
+export type {
+  AlertOptions,
+  Answer,
+  Answers,
+  Check,
+  ClaudeOptions,
+  Decision,
+  Duration,
+  Example,
+  Failure,
+  FailureReason,
+  Finding,
+  Flow,
+  FlowContext,
+  FlowEvent,
+  GroupOptions,
+  History,
+  HumanOptions,
+  InputFile,
+  Json,
+  NoteOptions,
+  Proposal,
+  Reader,
+  Reading,
+  Records,
+  ReplyOptions,
+  RunContext,
+  Steps,
+  Triage,
+  TriageOptions,
+  Worth,
+} from "@worthit/engine";
+export { choice, decodeText, defineFlow, noul, score, TextError } from "@worthit/engine";
+export { z } from "zod";
+export { defineConfig, type WorthitConfig } from "./config/define.ts";

@@ -1,0 +1,1 @@
+export { type ClaudeTurn, type FlowRun, failure, type Given, runFlow, toolCalls } from "@worthit/engine";

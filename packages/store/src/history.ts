@@ -1,0 +1,49 @@
+import type { Sql } from "@worthit/ledger";
+import { type CaseRow, caseFrom } from "./cases.ts";
+import type { StepRow } from "./journal.ts";
+
+export interface HistoryQuery {
+  caseId: number;
+  subjectId: number;
+  type: string;
+  limit: number;
+}
+
+type Earlier = Pick<CaseRow, "id" | "eventId" | "type" | "state" | "receivedAt" | "data">;
+
+export interface StoredHistory {
+  cases: (Earlier & { replies: StepRow[] })[];
+  waiting: boolean;
+}
+
+/** What went before each case: its subject's latest cases of the same flow, oldest first. */
+export async function readHistories(sql: Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
+  const asked = sql`
+    unnest(${queries.map(({ caseId }) => caseId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],
+           ${queries.map(({ type }) => type)}::text[], ${queries.map(({ limit }) => limit)}::int[])
+    with ordinality as q(case_id, subject_id, type, most, nth)`;
+  const [earlier, waiting] = await Promise.all([
+    sql<(Earlier & { nth: number })[]>`
+      select q.nth, c.* from ${asked}, lateral (
+        select id, event_id, type, state, received_at, data from worthit.cases
+        where subject_id = q.subject_id and id < q.case_id and type = q.type order by id desc limit q.most
+      ) c order by c.id`,
+    sql<{ nth: number }[]>`
+      select q.nth from ${asked}
+      where exists (
+        select from worthit.cases where subject_id = q.subject_id and state = 'waiting' and id <> q.case_id)`,
+  ]);
+  const replies =
+    earlier.length === 0
+      ? []
+      : await sql<StepRow[]>`
+          select * from worthit.steps where case_id = any(${earlier.map(({ id }) => id)}::bigint[]) and kind = 'reply'
+          order by position`;
+
+  return queries.map((_, index) => ({
+    cases: earlier
+      .filter(({ nth }) => nth === index + 1)
+      .map((row) => ({ ...caseFrom(row), replies: replies.filter(({ caseId }) => caseId === row.id) })),
+    waiting: waiting.some(({ nth }) => nth === index + 1),
+  }));
+}

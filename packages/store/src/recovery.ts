@@ -1,0 +1,110 @@
+import type { Sql } from "@worthit/ledger";
+import { type CaseRow, caseFrom, handOver } from "./cases.ts";
+import { type Job, nowIn, type Tx } from "./database.ts";
+import { emit, outcomeOf } from "./outbox.ts";
+import { mayProbe } from "./provider-health.ts";
+import { readProviders } from "./providers.ts";
+import { settle } from "./settlements.ts";
+
+/** Rows that one transaction of the sweep takes on. */
+export const SWEEP_PAGE = 500;
+
+/** Books in full the holds whose worker has died or whose call has run out of time. Says how many. */
+export async function presumeOrphans(tx: Tx): Promise<number> {
+  const orphans = await tx.sql<{ holdId: string; caseId: number }[]>`
+    select id as hold_id, case_id from worthit.holds h
+    where state = 'open' and worker_id is not null and (
+      expires_at < worthit.now()
+      or not exists (select from worthit.workers w where w.id = h.worker_id and w.alive_until >= worthit.now()))
+    limit ${SWEEP_PAGE}`;
+  if (orphans.length > 0) {
+    await settle(
+      tx,
+      orphans.map((orphan) => ({ ...orphan, bill: { kind: "unknown" } })),
+    );
+  }
+  return orphans.length;
+}
+
+type Expired = Pick<CaseRow, "id" | "eventId" | "subject" | "state" | "firstQueue" | "outcomeCount">;
+
+/**
+ * Takes back the cases whose time is up to their first queue, where the waiting step returns a failure.
+ * A case that waits for a person stays with them, and raises an alert. Says how many.
+ */
+export async function expireCases(tx: Tx): Promise<number> {
+  const rows = await tx.sql<Expired[]>`
+    with expired as (
+      select id, outcome_count from worthit.cases where expires_at <= worthit.now()
+      order by expires_at limit ${SWEEP_PAGE} for no key update skip locked
+    )
+    update worthit.cases c
+    set expires_at = case when deadline_at > worthit.now() then deadline_at end,
+        outcome_count = c.outcome_count + (state = 'waiting')::int
+    from expired where c.id = expired.id
+    returning c.id, event_id, state, first_queue, expired.outcome_count,
+              (select name from worthit.subjects where id = c.subject_id) as subject`;
+  const alert = { code: "deadline", message: "A case has reached its deadline, and nobody has decided it." };
+  await emit(
+    tx,
+    rows
+      .filter(({ state }) => state === "waiting")
+      .map((row) => outcomeOf(caseFrom(row), "alert.raised", alert)),
+  );
+  await handOver(
+    tx,
+    rows.filter(({ state }) => state !== "waiting").map((row) => ({ caseId: row.id, queue: row.firstQueue })),
+  );
+  return rows.length;
+}
+
+/** Wakes the cases parked on a provider that is open again, or one of them if a probe is due. Says how many. */
+export async function wakeForProviders(tx: Tx): Promise<number> {
+  const [providers, now] = await Promise.all([readProviders(tx.sql), nowIn(tx.sql)]);
+  let woken = 0;
+  for (const provider of providers) {
+    if (provider.closedFor && !mayProbe(provider, now)) continue;
+    const parked = await tx.sql<{ caseId: number }[]>`
+      select id as case_id from worthit.cases where parked_on = ${provider.name}
+      order by urgency desc, id limit ${provider.closedFor ? 1 : SWEEP_PAGE} for no key update skip locked`;
+    await handOver(tx, parked);
+    woken += parked.length;
+  }
+  return woken;
+}
+
+export type JobOfCase = Pick<Job, "id" | "caseId" | "queue">;
+
+/**
+ * A page of the jobs that Redis should have. A deferred case that is due belongs to the night, and needs none.
+ * `graceMs` leaves out jobs that may still be on their way.
+ */
+export function expectedJobs(
+  sql: Sql,
+  { state, afterCaseId, graceMs }: { state: "active" | "deferred"; afterCaseId: number; graceMs: number },
+): Promise<JobOfCase[]> {
+  return sql<JobOfCase[]>`
+    select job_id as id, id as case_id, queue from worthit.cases
+    where state <> 'done' and state = ${state} and id > ${afterCaseId} and job_id is not null
+      and (state = 'active' or wake_at > worthit.now())
+      and moved_at <= worthit.now() - ${graceMs}::int * interval '1 ms'
+    order by cases.id limit ${SWEEP_PAGE}`.execute();
+}
+
+/** Gives a new job to each case that still waits for the lost one. Says how many. */
+export async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
+  const jobs = await tx.sql<Job[]>`
+    with stuck as (
+      select id from worthit.cases
+      where id = any(${lost.map(({ caseId }) => caseId)}::bigint[])
+        and job_id = any(${lost.map(({ id }) => id)}::uuid[])
+      order by id for no key update skip locked
+    )
+    update worthit.cases c set job_id = gen_random_uuid(), moved_at = worthit.now()
+    from stuck left join worthit.deferrals d on d.case_id = stuck.id where c.id = stuck.id
+    returning c.job_id as id, c.id as case_id, c.queue, c.urgency,
+              c.type || coalesce(' (' || d.reason || ')', '') as name,
+              greatest(0, 1000 * extract(epoch from c.wake_at - worthit.now()))::bigint as delay_ms`;
+  tx.jobs.push(...jobs);
+  return jobs.length;
+}

@@ -1,0 +1,16 @@
+import { defineConfig } from "tsdown";
+
+// The workspace packages are bundled. Everything in the root's `dependencies` stays an import.
+export default defineConfig({
+  entry: {
+    cli: "apps/cli/src/main.ts",
+    index: "packages/sdk/src/index.ts",
+    energy: "packages/sdk/src/energy.ts",
+    testing: "packages/sdk/src/testing.ts",
+  },
+  platform: "node",
+  target: "node20.19",
+  fixedExtension: false,
+  dts: false,
+  copy: [{ from: "packages/store/src/migrations", to: "dist" }],
+});
