@@ -3,30 +3,36 @@ import manifest from "../../../package.json" with { type: "json" };
 import { approve, reject } from "./commands/approve.ts";
 import { audit } from "./commands/audit.ts";
 import { budgets } from "./commands/budgets.ts";
+import { calibrate } from "./commands/calibrate.ts";
 import { showCase } from "./commands/case.ts";
 import { cases } from "./commands/cases.ts";
 import { close } from "./commands/close.ts";
 import { webConsole } from "./commands/console.ts";
+import { deliveries } from "./commands/deliveries.ts";
 import { demo } from "./commands/demo.ts";
 import { dev } from "./commands/dev.ts";
 import { drain } from "./commands/drain.ts";
 import { inbox } from "./commands/inbox.ts";
 import { ingest } from "./commands/ingest.ts";
+import { init } from "./commands/init.ts";
 import { ledger } from "./commands/ledger.ts";
 import { migrate } from "./commands/migrate.ts";
+import { operator } from "./commands/operator.ts";
 import { rejected } from "./commands/rejected.ts";
 import { report } from "./commands/report.ts";
 import { retry } from "./commands/retry.ts";
 import { send } from "./commands/send.ts";
 import { start } from "./commands/start.ts";
+import { whatif } from "./commands/whatif.ts";
 import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
-  "Try it:": [demo, dev],
-  "Run it:": [start, ingest, worker, webConsole, migrate],
+  "Try it:": [demo, init, dev],
+  "Run it:": [start, ingest, worker, webConsole, operator, migrate],
   "Give it work:": [send, drain],
   "Decide:": [inbox, approve, reject, retry, close],
-  "Look:": [cases, showCase, rejected, ledger, report, budgets, audit],
+  "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],
+  "Tune:": [calibrate, whatif],
 };
 
 export function createProgram(): Command {

@@ -30,6 +30,8 @@ export interface Config {
   nightly: { at: string; confirmMs: number };
   jev: { timeoutMs: number };
   claude: { timeoutMs: number; region?: ClaudeRegion; deployments: Record<string, string> };
+  /** The share of triaged cases that operators are asked to label: `earlyShare` until there are `enough`. */
+  labels: { earlyShare: number; enough: number; share: number };
   /** A worker that is silent for this long is taken for dead. */
   workerTimeoutMs: number;
   redisPrefix: string;

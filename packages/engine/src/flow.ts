@@ -1,6 +1,8 @@
 import type { Json } from "@worthit/models";
 import type { z } from "zod";
 import { type Duration, toMs } from "./duration.ts";
+import type { Exhibit, Exhibits } from "./exhibits.ts";
+import type { Gate } from "./gates.ts";
 import type { Reader } from "./reader.ts";
 import type { Steps } from "./steps.ts";
 
@@ -49,6 +51,10 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   examples?: readonly Example[];
   /** Turns the files that people send into this flow's events. */
   reader?: Reader<Settings>;
+  /** What the console shows of an event, beyond its raw data. */
+  exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
+  /** The decisions whose thresholds `worthit calibrate` can measure. */
+  gates?: readonly Gate[];
   run(event: FlowEvent<Data>, context: FlowContext<T, Settings>): Promise<unknown>;
 }
 

@@ -2,6 +2,7 @@
 export type { Answers, Json } from "@worthit/models";
 export { choice, noul, score } from "@worthit/models";
 export type { Duration } from "./duration.ts";
+export type * from "./exhibits.ts";
 export { decodeText, TextError } from "./files/decode-text.ts";
 export {
   defineFlow,
@@ -11,6 +12,7 @@ export {
   type FlowEvent,
   type Thresholds,
 } from "./flow.ts";
+export type * from "./gates.ts";
 export type * from "./reader.ts";
 export type * from "./steps.ts";
 export * from "./testing.ts";

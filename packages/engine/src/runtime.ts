@@ -2,6 +2,7 @@
 export { type Books, isSimulated, openBooks, upgradeDatabase } from "./books.ts";
 export { type Config, ConfigError, DEFAULT_MODELS } from "./config.ts";
 export { closeFault, type Declined, decide, retryCase, Verdict } from "./decisions.ts";
+export * from "./delivery/index.ts";
 export { isDuration, toMs } from "./duration.ts";
 export type { Envelope } from "./envelope.ts";
 export { filesAt, type Parcel, ReadUsageError, readEvents } from "./files/index.ts";

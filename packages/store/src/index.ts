@@ -1,7 +1,9 @@
 export * from "./batches.ts";
 export * from "./cases.ts";
+export * from "./console/index.ts";
 export * from "./database.ts";
 export * from "./deferrals.ts";
+export * from "./delivery/index.ts";
 export * from "./grants.ts";
 export * from "./group-commit.ts";
 export * from "./history.ts";
@@ -22,6 +24,7 @@ export { CASE_STATES, type CaseState, ROUTES, type Route, type StepKind } from "
 export type { DeferralReason } from "./schema/night.ts";
 export type { Mode } from "./schema/system.ts";
 export * from "./settlements.ts";
+export * from "./tuning/index.ts";
 export * from "./views/audit.ts";
 export * from "./views/books.ts";
 export * from "./views/cases.ts";

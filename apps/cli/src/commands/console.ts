@@ -1,6 +1,7 @@
+import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
 import { command, hostOption, portOption } from "../options.ts";
-import { consoleRole, serve } from "../roles.ts";
+import { serve } from "../roles.ts";
 
 export const webConsole = command(
   "console",

@@ -1,8 +1,9 @@
 import { QUEUES } from "@worthit/ledger";
 import { prepareWorker } from "@worthit/worker";
+import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
 import { command, hostOption, portOption } from "../options.ts";
-import { consoleRole, ingestRole, serve } from "../roles.ts";
+import { ingestRole, serve } from "../roles.ts";
 
 export const start = command(
   "start",

@@ -2,6 +2,8 @@ import { defineFlow, type Steps } from "@worthit/engine";
 import { type Analysis, analysisRequest, promptOf } from "./analysis.ts";
 import { DiscrepancyData } from "./data.ts";
 import { examples } from "./examples.ts";
+import { exhibits } from "./exhibits.ts";
+import { gates } from "./gates.ts";
 import { BY_HAND_MINUTES, type Dispute, inboxItem } from "./inbox.ts";
 import { DIRECTIONS } from "./intervals.ts";
 import { questions, stateOf } from "./questions.ts";
@@ -15,6 +17,8 @@ export const discrepancy = defineFlow({
   data: DiscrepancyData,
   settings: Settings,
   examples,
+  exhibits,
+  gates,
   reader,
 
   async run({ data }, { step, settings: { meters }, currency, timeZone }) {

@@ -4,6 +4,7 @@ import { checkEarlier } from "./checks/earlier.ts";
 import { checkInvoice } from "./checks/index.ts";
 import { InvoiceData } from "./data.ts";
 import { examples } from "./examples.ts";
+import { exhibits } from "./exhibits.ts";
 import type { Invoice } from "./fields.ts";
 import { inboxItemOf } from "./inbox.ts";
 import { printed } from "./money.ts";
@@ -22,6 +23,7 @@ export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
   settings: InvoiceSettings,
   thresholds: THRESHOLDS,
   examples,
+  exhibits,
   reader,
 
   async run({ id, data: invoice }, { step, thresholds, settings, currency, timeZone }) {

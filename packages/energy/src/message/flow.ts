@@ -3,6 +3,8 @@ import { answerWithClaude, sendAnswer } from "./answer.ts";
 import { findDanger } from "./danger/index.ts";
 import { MessageData } from "./data.ts";
 import { examples } from "./examples.ts";
+import { exhibits } from "./exhibits.ts";
+import { gates } from "./gates.ts";
 import { detectLanguage } from "./language.ts";
 import { handOver, handOverUrgently, handOverWithBrief, raiseAlarm } from "./people.ts";
 import { questions } from "./questions.ts";
@@ -16,6 +18,8 @@ export const message = defineFlow({
   data: MessageData,
   thresholds: THRESHOLDS,
   examples,
+  exhibits,
+  gates,
   urgency: ({ text }) => (findDanger(text) ? DANGER_URGENCY : 0),
 
   async run(event, { step, thresholds, timeZone }) {

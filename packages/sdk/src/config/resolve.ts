@@ -37,6 +37,7 @@ export function resolveConfig(input: unknown, source = "The config"): Config {
     nightly: { at: config.nightly.at, confirmMs: toMs(config.nightly.confirmWithin) },
     jev: { timeoutMs: toMs(config.jev.timeout) },
     claude: { timeoutMs: toMs(claude.timeout), region: claude.region, deployments: claude.deployments },
+    labels: config.labels,
     workerTimeoutMs: toMs(config.workerTimeout),
     redisPrefix: config.redisPrefix,
   };

@@ -106,6 +106,13 @@ export const ConfigSchema = z.strictObject({
       deployments: z.record(z.string(), z.string().min(1)).default({}),
     })
     .prefault({}),
+  labels: z
+    .strictObject({
+      earlyShare: z.number().min(0).max(1).default(0.5),
+      enough: z.int().min(0).default(300),
+      share: z.number().min(0).max(1).default(0.05),
+    })
+    .prefault({}),
   workerTimeout: duration("20s"),
   redisPrefix: z
     .string()

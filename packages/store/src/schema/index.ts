@@ -1,4 +1,7 @@
 export { holds, ledger, windows, worthit } from "@worthit/ledger";
 export * from "./cases.ts";
+export * from "./console.ts";
+export * from "./delivery.ts";
 export * from "./night.ts";
 export * from "./system.ts";
+export * from "./tuning.ts";

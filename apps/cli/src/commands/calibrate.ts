@@ -1,0 +1,3 @@
+import { command } from "../options.ts";
+
+export const calibrate = command("calibrate", "measure thresholds");

@@ -1,0 +1,3 @@
+import { command } from "../options.ts";
+
+export const whatif = command("whatif", "replay history");

@@ -1,0 +1,3 @@
+import type { Exhibit } from "@worthit/engine";
+
+export const exhibits = (): Exhibit[] => [];

@@ -1,0 +1,3 @@
+import type { Gate } from "@worthit/engine";
+
+export const gates: Gate[] = [];

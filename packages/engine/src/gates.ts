@@ -1,0 +1,4 @@
+/** A decision that a flow makes by comparing triage answers with thresholds, and that can be calibrated. */
+export interface Gate {
+  name: string;
+}

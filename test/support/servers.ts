@@ -1,0 +1,15 @@
+import { startServices } from "@worthit/services";
+import { migrate } from "@worthit/store";
+import postgres from "postgres";
+
+/** One Postgres and one Redis for the whole run. Each test clones the template and has its own key prefix. */
+export default async function setup({ provide }) {
+  const services = await startServices({ announce: console.error });
+  const admin = postgres(services.databaseUrl);
+  await admin`create database template`;
+  await admin.end();
+  await migrate(new URL("/template", services.databaseUrl).href);
+  provide("databaseUrl", services.databaseUrl);
+  provide("redisUrl", services.redisUrl);
+  return services.stop;
+}
