@@ -20,7 +20,8 @@ function run({ text = QUESTION, member = { role: "prosumer", statement }, answer
   });
 }
 
-const path = ({ steps }) => steps.flatMap(({ kind, name }) => (kind === "note" ? [] : [name])).join(" ");
+const path = ({ steps }) =>
+  steps.flatMap(({ kind, name }) => (["note", "run"].includes(kind) ? [] : [name])).join(" ");
 const stepOf = ({ steps }, name) => steps.find((step) => step.name === name);
 const urgencyOf = (result) => stepOf(result, "route").result.urgency;
 
@@ -50,7 +51,7 @@ describe("thresholds", () => {
     [{ from_statement: 0.86 }, TEMPLATE],
     [intent("correction", 0.1), PERSON],
     [intent("equipment"), MODEL],
-    [{ danger: 0.9, urgency: 3, escalation: 0.9 }, DANGER],
+    [{ danger: 0.9, urgency: 3, escalation: 0.9 }, "triage advice alert acknowledgement decision"],
     [{ urgency: 3, escalation: 0.9 }, URGENT],
   ])("%j takes: %s", async (answers, steps) => expect(path(await run({ answers }))).toBe(steps));
 
@@ -165,7 +166,9 @@ describe("a person", () => {
 
   test("gets the brief and the draft, and the member is told", async () => {
     const { asked, replies } = await correct();
-    expect(asked).toMatchObject([{ ...BRIEF, minutes: 10 }]);
+    expect(asked).toMatchObject([
+      { draft: BRIEF.draft, brief: expect.stringContaining(BRIEF.brief), minutes: 10 },
+    ]);
     expect(replies[0].text).toMatch(/unei persoane.*răspuns automat/s);
   });
 
@@ -177,7 +180,7 @@ describe("a person", () => {
   test("gets the case without a brief when there is no budget for one", async () => {
     const result = await correct({ claude: { brief: failure("out_of_budget") } });
     expect(path(result)).toBe(PERSON);
-    expect(result.asked[0].brief).toBeUndefined();
+    expect(result.asked[0].brief).toMatch(/^Complaint 1: reply by [\d-]+\.$/);
   });
 
   test.each([

@@ -27,11 +27,12 @@ export const send = command(
   "send events.jsonl",
   "send invoice.xml",
   "send --type discrepancy distributor.csv gateway.csv --price 0.73",
+  "send --type discrepancy month.zip --price 0.73 --unit gateway=kW --unit distributor=kWh",
 )
   .argument("[file...]", 'files, folders or ZIPs; "-" is standard input')
   .option("--type <type>", "the flow, where the files do not say")
   .option("--subject <id>", "whom the events are about, where they do not say")
-  .option("--options", "list the further options that the flows' file readers take")
+  .option("--options", "list the options for what a file does not say, such as --price, --unit and --zone")
   .addOption(jsonOption())
   .allowUnknownOption()
   .action(

@@ -1,5 +1,5 @@
 import { decodeText, type InputFile, type Reader, type Reading } from "@worthit/engine";
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../digest.ts";
 import { attachmentsOf, readUbl } from "./ubl/read.ts";
 import { type Element, parseXml, UnreadableInvoice } from "./ubl/xml.ts";
 

@@ -1,7 +1,7 @@
 import type { Records } from "@worthit/engine";
 import Big from "big.js";
 import { z } from "zod";
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../digest.ts";
 import { isCreditNote, signed, signedGross } from "./document.ts";
 import type { Invoice } from "./fields.ts";
 import { printed } from "./money.ts";

@@ -1,11 +1,13 @@
-import { type Desk, handOver } from "./people.ts";
+import { claimAnswer, OUT_OF_ANSWERS } from "./allowance.ts";
+import type { Desk } from "./desk.ts";
+import { handOver } from "./people.ts";
 import { ANSWER_MINUTES, answerRequest } from "./prompts.ts";
 import { checkReply } from "./reply-checks.ts";
 import type { Shown } from "./shown.ts";
 import { withFooter } from "./texts.ts";
 
-export function sendAnswer({ step, language }: Desk, text: string, review = false): Promise<void> {
-  return step.reply("reply", { text: withFooter(text, language), savedMinutes: ANSWER_MINUTES, review });
+export function sendAnswer(desk: Desk, text: string, review = false): Promise<void> {
+  return desk.step.reply("reply", { text: withFooter(text, desk), savedMinutes: ANSWER_MINUTES, review });
 }
 
 /** Claude's reply goes out only if it says that it has answered, and the reply passes every check. */
@@ -22,11 +24,7 @@ export async function answerWithClaude(desk: Desk, shown: Shown, review: boolean
 
   const draft = reply.trim() || undefined;
   const findings = draft || status === "answered" ? checkReply(reply, shown) : [];
-  if (status === "answered" && findings.length === 0) {
-    const why = `Claude's answer passed the checks${review ? ", and is flagged because the intent was unsure" : ""}.`;
-    await step.note("verdict", { why });
-    return sendAnswer(desk, reply, review);
-  }
+  if (status === "answered" && findings.length === 0) return sendIfAllowed(desk, reply, review);
 
   const title =
     status === "answered"
@@ -35,4 +33,19 @@ export async function answerWithClaude(desk: Desk, shown: Shown, review: boolean
   const brief = findings.map(({ message }) => message).join("\n") || undefined;
   await step.note("verdict", { why: `${title} goes to a person.`, findings });
   return handOver(desk, { title, brief, draft });
+}
+
+/** The claim comes last, so that only an answer that goes out uses one up, on the day that it does. */
+async function sendIfAllowed(desk: Desk, reply: string, review: boolean): Promise<void> {
+  const { step, subject, timeZone } = desk;
+  if (
+    subject !== null &&
+    !(await step.run("allowance", (context) => claimAnswer(context, subject, timeZone)))
+  ) {
+    await step.note("verdict", { why: `${OUT_OF_ANSWERS}, so Claude's answer becomes a draft.` });
+    return handOver(desk, { title: OUT_OF_ANSWERS, draft: reply.trim() });
+  }
+  const why = `Claude's answer passed the checks${review ? ", and is flagged because the intent was unsure" : ""}.`;
+  await step.note("verdict", { why });
+  return sendAnswer(desk, reply, review);
 }

@@ -7,7 +7,7 @@ const AMOUNT = 'must be a decimal under a billion, such as "111.91" or 111.91';
 const ENERGY = "must be a number of kWh, from 0 to under a billion";
 const MONTH = 'must be a year and a month, such as "2026-09"';
 
-const Amount = z.union(
+export const Amount = z.union(
   [
     z.string().regex(/^-?\d{1,9}(\.\d{1,20})?$/, AMOUNT),
     z.number().min(-MAX_FIGURE, AMOUNT).max(MAX_FIGURE, AMOUNT),

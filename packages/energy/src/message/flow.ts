@@ -1,67 +1,105 @@
 import { defineFlow } from "@worthit/engine";
+import { claimTemplate, OUT_OF_ANSWERS } from "./allowance.ts";
 import { answerWithClaude, sendAnswer } from "./answer.ts";
+import { groundsOf, UNREAD } from "./complaint.ts";
 import { findDanger } from "./danger/index.ts";
 import { MessageData } from "./data.ts";
+import type { Desk } from "./desk.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
 import { gates } from "./gates.ts";
 import { detectLanguage } from "./language.ts";
 import { handOver, handOverUrgently, handOverWithBrief, raiseAlarm } from "./people.ts";
 import { questions } from "./questions.ts";
-import { chooseRoute, DANGER_URGENCY, THRESHOLDS } from "./route.ts";
-import { lengthCheck, shownOf } from "./shown.ts";
+import { chooseRoute, DANGER_URGENCY, type Route, THRESHOLDS } from "./route.ts";
+import { MessageSettings } from "./settings.ts";
+import { lengthCheck, type Shown, shownOf } from "./shown.ts";
 import { templateFor } from "./template.ts";
+import { type Conversation, readConversation } from "./thread.ts";
 
 /** Answers a member's message by the cheapest means that can do it well: a template, Claude or a person. */
 export const message = defineFlow({
   type: "message",
   data: MessageData,
+  settings: MessageSettings,
   thresholds: THRESHOLDS,
   examples,
   exhibits,
   gates,
   urgency: ({ text }) => (findDanger(text) ? DANGER_URGENCY : 0),
 
-  async run(event, { step, thresholds, timeZone }) {
-    const danger = findDanger(event.data.text);
-    const detected = await detectLanguage(event.data.text, danger?.language);
-    const desk = { step, language: detected.language };
+  async run(event, { step, thresholds, settings: { community }, timeZone }) {
+    const { subject, receivedAt, data } = event;
+    const length = lengthCheck(data);
+    const tooLong = length.value > length.threshold;
+    // Megabytes are slow to search, so their verdict is journalled and no replay searches them again.
+    const danger = tooLong ? await step.run("danger", () => findDanger(data.text)) : findDanger(data.text);
+    const detected = await detectLanguage(data.text, danger?.language);
+    const base = {
+      step,
+      subject,
+      receivedAt,
+      timeZone,
+      language: detected.language,
+      contact: community?.contact,
+    };
 
     if (danger) {
       await step.note("route", {
         why: `The danger list matched "${danger.words}".`,
         urgency: DANGER_URGENCY,
       });
-      return raiseAlarm(desk);
+      return raiseAlarm({ ...base, thread: [] });
     }
 
-    const length = lengthCheck(event.data);
-    if (length.value > length.threshold) {
+    const { thread, takeover }: Conversation =
+      subject === null
+        ? { thread: [] }
+        : await step.run("thread", (context) => readConversation(context, subject, timeZone));
+    const unread = { ...base, thread, grounds: UNREAD };
+
+    if (tooLong) {
       await step.note("route", { why: "The message is too long to send to a model.", checks: [length] });
-      return handOver(desk, { title: "A very long message, which no model has read" });
+      return handOver(unread, { title: "A very long message, which no model has read" });
     }
 
-    const shown = shownOf(event);
-    const triage = await step.triage("triage", { state: shown, questions, maxWait: "2m" });
+    const state = shownOf(event, thread);
+    const triage = await step.triage("triage", { state, questions, maxWait: "2m" });
     if (!triage.ok) {
       await step.note("route", { why: `There was no triage (${triage.reason}). ${triage.message}` });
-      return handOver(desk, { title: "A message that could not be triaged" });
+      return handOver(unread, { title: "A message that could not be triaged" });
     }
 
-    const route = chooseRoute(triage, templateFor(event, detected, timeZone), thresholds);
+    const template = templateFor(event, detected, timeZone);
+    let route = chooseRoute(triage, template, thresholds, takeover);
+    if (route.to === "template" && subject !== null) {
+      const { text } = route;
+      const claim = await step.run("template", (context) => claimTemplate(context, subject, timeZone, text));
+      if (claim === "repeated")
+        route = chooseRoute(triage, { unfit: "the member has had it already" }, thresholds);
+      if (claim === "spent") route = chooseRoute(triage, template, thresholds, OUT_OF_ANSWERS);
+    }
     await step.note("route", { why: route.why, checks: route.checks, urgency: route.urgency });
 
-    switch (route.to) {
-      case "danger":
-        return raiseAlarm(desk);
-      case "urgent":
-        return handOverUrgently(desk);
-      case "person":
-        return handOverWithBrief(desk, route.title, shown);
-      case "template":
-        return sendAnswer(desk, route.text);
-      case "model":
-        return answerWithClaude(desk, shown, route.review);
-    }
+    const pressing = route.to === "danger" || route.to === "urgent";
+    const grounds = groundsOf(triage.answers, thresholds.complaint, pressing);
+    return follow(route, { ...base, thread, grounds }, { ...state, community });
   },
 });
+
+function follow(route: Route, desk: Desk, shown: Shown): Promise<void> {
+  switch (route.to) {
+    case "danger":
+      return raiseAlarm(desk);
+    case "urgent":
+      return handOverUrgently(desk);
+    case "person":
+      return route.briefed
+        ? handOverWithBrief(desk, route.title, shown)
+        : handOver(desk, { title: route.title });
+    case "template":
+      return sendAnswer(desk, route.text);
+    case "model":
+      return answerWithClaude(desk, shown, route.review);
+  }
+}

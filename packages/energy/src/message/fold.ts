@@ -1,20 +1,33 @@
-/** Lower case, with no diacritics and single spaces, so that one spelling in a word list meets them all. */
-export function fold(text: string): string {
-  return (
-    text
-      // Marks go first as well, because normalising a long run of them takes quadratic time.
-      .replace(/[\p{M}\p{Cf}]/gu, "")
-      .toLowerCase()
-      .normalize("NFD")
-      .replace(/\p{M}/gu, "")
-      .replace(/\p{Cc}/gu, " ")
-      .replace(/\s+/g, " ")
-  );
+function plainLetters(text: string): string {
+  // Marks go first as well, because normalising a long run of them takes quadratic time.
+  return text
+    .replace(/[\p{M}\p{Cf}]/gu, "")
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/\p{M}/gu, "");
 }
+
+/** Lower case, with no diacritics and single spaces, so that one spelling in a word list meets them all. */
+export const fold = (text: string): string => plainLetters(text).replace(/[\s\p{Cc}]+/gu, " ");
+
+const SPACE = 0x20;
+const bytesMatching = (pattern: RegExp): boolean[] =>
+  Array.from({ length: 256 }, (_, byte) => pattern.test(String.fromCharCode(byte)));
+const IS_LETTER = bytesMatching(/[a-z0-9]/);
+const IS_STOP = bytesMatching(/[.,;:!?]/);
 
 /** Folded words and the punctuation between clauses, each followed by one space: "s-a ars!" is "s a ars ! ". */
 export function foldWords(text: string): string {
-  return `${fold(text).replace(/[.,;:!?]/g, " $& ")} `.replace(/[^a-z0-9.,;:!?]+/g, " ");
+  // One pass over bytes. `replace` pays for each match, and a long text has millions.
+  const bytes = Buffer.from(`${plainLetters(text)} `);
+  const words = Buffer.alloc(bytes.length * 2);
+  let length = 0;
+  for (const byte of bytes) {
+    if (!IS_LETTER[byte] && length > 0 && words[length - 1] !== SPACE) words[length++] = SPACE;
+    if (IS_LETTER[byte] || IS_STOP[byte]) words[length++] = byte;
+    if (IS_STOP[byte]) words[length++] = SPACE;
+  }
+  return words.toString("latin1", 0, length);
 }
 
 /** A pattern for any one of the space-separated alternatives. */

@@ -21,7 +21,7 @@ export function checkReply(reply: string, shown: Shown): Finding[] {
   const findings: Finding[] = [];
   const numbers = inventedNumbers(reply, shown);
   if (numbers.length > 0) {
-    const message = `The reply has numbers that are in neither the statement nor the message: ${numbers.join("; ")}.`;
+    const message = `The reply has numbers that Claude was not given: ${numbers.join("; ")}.`;
     findings.push({ code: "unknown_number", message, numbers });
   }
   const promise = findPromise(reply);
@@ -34,11 +34,20 @@ export function checkReply(reply: string, shown: Shown): Finding[] {
   return findings;
 }
 
-function inventedNumbers(reply: string, { message, member }: Shown): string[] {
+function inventedNumbers(reply: string, { message, member, thread = [], community = {} }: Shown): string[] {
   const { month, ...amounts } = member.statement ?? {};
   // Written as "09.2026", the month reads as one decimal.
   const dates = month ? [...month.split("-"), month.split("-").reverse().join(".")] : [];
-  const asked = fold(message.text);
-  const spelled = (fold(reply).match(SPELLED_AMOUNT) ?? []).filter((amount) => !asked.includes(amount));
-  return [...unknownNumbers(reply, message.text, [...Object.values(amounts), ...dates]), ...spelled];
+  const { name, contact, prices = [], answers = [] } = community;
+  const given = [
+    ...[message, ...thread].map(({ text }) => text),
+    name,
+    contact,
+    ...prices.flatMap((price) => [price.name, price.unit]),
+    ...answers.flatMap(({ question, answer }) => [question, answer]),
+  ].join("\n");
+  const figures = [...Object.values(amounts), ...dates, ...prices.map(({ price }) => price)];
+  const folded = fold(given);
+  const spelled = (fold(reply).match(SPELLED_AMOUNT) ?? []).filter((amount) => !folded.includes(amount));
+  return [...unknownNumbers(reply, given, figures), ...spelled];
 }

@@ -9,6 +9,7 @@ export const THRESHOLDS = {
   review: 0.6,
   urgent: 2.5,
   danger: 0.5,
+  complaint: 0.3,
 };
 
 /** Above the top of the urgency score, so that danger outranks everything. */
@@ -17,7 +18,7 @@ export const DANGER_URGENCY = 4;
 /** A decision, with the comparisons that led to it. */
 export type Route = { why: string; checks: Check[]; urgency: number } & (
   | { to: "danger" | "urgent" }
-  | { to: "person"; title: string }
+  | { to: "person"; title: string; briefed: boolean }
   | { to: "template"; text: string }
   | { to: "model"; review: boolean }
 );
@@ -27,6 +28,7 @@ export function chooseRoute(
   { answers, calibrated }: Triage<typeof questions>,
   template: Template,
   thresholds: typeof THRESHOLDS,
+  takeover?: string,
 ): Route {
   const { intent } = answers;
   const urgency = answers.urgency.score;
@@ -50,6 +52,7 @@ export function chooseRoute(
     return {
       to: "person",
       title: "A request for a correction",
+      briefed: true,
       ...because("A person decides every correction."),
     };
   }
@@ -57,8 +60,12 @@ export function chooseRoute(
     return {
       to: "person",
       title: "A message that needs a decision",
+      briefed: true,
       ...because("It needs a person's decision."),
     };
+  }
+  if (takeover) {
+    return { to: "person", title: takeover, briefed: false, ...because(`${takeover}, so a person replies.`) };
   }
 
   if (intent.choice !== "statement_explanation") return toModel(`the intent is "${intent.choice}"`);

@@ -1,4 +1,13 @@
+import { DateTime } from "luxon";
+import type { Complaint } from "./complaint.ts";
 import type { Language } from "./language.ts";
+
+/** How to write to a member. */
+export interface Voice {
+  language: Language;
+  /** The community's, for reaching a person. */
+  contact?: string;
+}
 
 interface Texts {
   safety: string;
@@ -7,6 +16,10 @@ interface Texts {
   /** A person has decided, and left no words. */
   decided: string;
   footer: string;
+  /** Leads to the community's contact. */
+  contact: string;
+  /** It does not say "complaint", since a doubtful one is registered too. */
+  registered(number: number, date: string, deadline: string): string;
 }
 
 const TEXTS: Record<Language, Texts> = {
@@ -24,6 +37,9 @@ const TEXTS: Record<Language, Texts> = {
     footer:
       "Acesta este un răspuns automat, trimis de un asistent cu inteligență artificială. " +
       "Ca să ajungeți la o persoană, răspundeți cu „Vreau să vorbesc cu un om”.",
+    contact: "Ne puteți contacta și direct:",
+    registered: (number, date, deadline) =>
+      `Mesajul este înregistrat cu numărul ${number} din ${date}. Termenul de răspuns este ${deadline}.`,
   },
   en: {
     safety:
@@ -37,6 +53,9 @@ const TEXTS: Record<Language, Texts> = {
     footer:
       "This is an automatic reply from an AI assistant. " +
       'To reach a person, reply with "Let me talk to a person".',
+    contact: "You can also contact us directly:",
+    registered: (number, date, deadline) =>
+      `It is registered under number ${number}, dated ${date}. Our reply is due by ${deadline}.`,
   },
   hu: {
     safety:
@@ -50,12 +69,34 @@ const TEXTS: Record<Language, Texts> = {
     footer:
       "Ez egy automatikus válasz, amelyet mesterséges intelligenciát használó asszisztens küldött. " +
       "Ha munkatársunkat szeretné elérni, válaszolja ezt: „Szeretnék egy ügyintézővel beszélni”.",
+    contact: "Közvetlen elérhetőségünk:",
+    registered: (number, date, deadline) =>
+      `Iktatószám: ${number}, az iktatás napja: ${date} A válaszadás határideje: ${deadline}`,
   },
 };
 
-/** Every automatic reply says that it is one, and how to reach a person. */
-export const withFooter = (text: string, language: Language): string =>
-  `${text.trim()}\n\n${TEXTS[language].footer}`;
+const DATE_FORMATS: Record<Language, string> = { ro: "dd.MM.yyyy", en: "d MMMM yyyy", hu: "yyyy. MM. dd." };
 
-export const fixedText = (name: Exclude<keyof Texts, "footer">, language: Language): string =>
-  withFooter(TEXTS[language][name], language);
+/** Every automatic reply says that it is one, and how to reach a person. */
+export function withFooter(text: string, { language, contact }: Voice): string {
+  const texts = TEXTS[language];
+  return `${text.trim()}\n\n${texts.footer}${contact ? ` ${texts.contact} ${contact}` : ""}`;
+}
+
+/** In a thread, the footer's words could be read as a wish to reach a person. */
+export function withoutFooter(text: string): string {
+  const start = Math.max(...Object.values(TEXTS).map(({ footer }) => text.lastIndexOf(`\n\n${footer}`)));
+  return start < 0 ? text : text.slice(0, start);
+}
+
+export const fixedText = (name: "safety" | "decided", voice: Voice): string =>
+  withFooter(TEXTS[voice.language][name], voice);
+
+export function acknowledgementOf(voice: Voice, complaint?: Complaint): string {
+  const { acknowledgement, registered } = TEXTS[voice.language];
+  if (!complaint) return withFooter(acknowledgement, voice);
+  const written = (iso: string): string =>
+    DateTime.fromISO(iso, { setZone: true, locale: "en" }).toFormat(DATE_FORMATS[voice.language]);
+  const registration = registered(complaint.number, written(complaint.date), written(complaint.deadline));
+  return withFooter(`${acknowledgement} ${registration}`, voice);
+}

@@ -1,6 +1,6 @@
 import type { Records } from "@worthit/engine";
 import Big from "big.js";
-import { digestOf } from "../digest.ts";
+import { digestOf } from "../../digest.ts";
 import { TYPE } from "../document.ts";
 import type { Invoice, Party } from "../fields.ts";
 import { type InvoiceFinding, isRepeat } from "../findings.ts";

@@ -1,0 +1,45 @@
+import type { RunContext } from "@worthit/engine";
+import { DateTime } from "luxon";
+import { digestOf } from "../digest.ts";
+
+// A subject's messages can run side by side, and the history shows none of their replies until they are sent.
+// So each answer is claimed first. Records outlive cases, and hold only digests.
+
+const ANSWERS_A_DAY = 3;
+
+export const OUT_OF_ANSWERS = `The member has had ${ANSWERS_A_DAY} automatic answers today`;
+
+function answerKey(subject: string, now: Date, zone: string, nth: number): string {
+  return `answer:${digestOf(subject, DateTime.fromJSDate(now, { zone }).toISODate(), nth)}`;
+}
+
+export async function hasNoAnswersLeft(
+  { records, now }: RunContext,
+  subject: string,
+  timeZone: string,
+): Promise<boolean> {
+  return (await records.get(answerKey(subject, now, timeZone, ANSWERS_A_DAY))) !== undefined;
+}
+
+/** Takes one of the subject's answers for the day on which it is sent. False if none is left. */
+export async function claimAnswer(
+  { records, now }: RunContext,
+  subject: string,
+  timeZone: string,
+): Promise<boolean> {
+  for (let nth = 1; nth <= ANSWERS_A_DAY; nth++) {
+    if ((await records.claim(answerKey(subject, now, timeZone, nth), true)).won) return true;
+  }
+  return false;
+}
+
+/** A template filled from another statement is another text, and may be sent. */
+export async function claimTemplate(
+  context: RunContext,
+  subject: string,
+  timeZone: string,
+  text: string,
+): Promise<"granted" | "repeated" | "spent"> {
+  if (!(await context.records.claim(`template:${digestOf(subject, text)}`, true)).won) return "repeated";
+  return (await claimAnswer(context, subject, timeZone)) ? "granted" : "spent";
+}

@@ -1,0 +1,59 @@
+import type { Check, Steps, Triage } from "@worthit/engine";
+import { DateTime } from "luxon";
+import type { questions } from "./questions.ts";
+import { addWorkingDays } from "./working-days.ts";
+
+const WORKING_DAYS = 15;
+
+/** Why a message counts as a complaint, should it go to a person. */
+export interface Grounds {
+  why: string;
+  checks: Check[];
+  /** The case may not wait three weeks for its deadline's alert, so it keeps the usual one. */
+  pressing: boolean;
+}
+
+export type Complaint = {
+  number: number;
+  /** The local date on which it arrived. */
+  date: string;
+  /** The end of the last working day, in RFC 3339 with the local offset. */
+  deadline: string;
+};
+
+export const UNREAD: Grounds = { why: "no model has ruled one out", checks: [], pressing: true };
+
+/** No question asks about dissatisfaction alone. A needless number costs nothing, so the bar is low. */
+export function groundsOf(
+  { intent, escalation }: Triage<typeof questions>["answers"],
+  threshold: number,
+  pressing: boolean,
+): Grounds | undefined {
+  const checks = [{ name: "complaint", value: escalation.noul, threshold }];
+  if (intent.choice === "correction") return { why: "it disputes a figure or a charge", checks, pressing };
+  return escalation.noul >= threshold
+    ? { why: "it may express dissatisfaction", checks, pressing }
+    : undefined;
+}
+
+export async function registerComplaint(
+  { step, receivedAt, timeZone }: { step: Steps; receivedAt: Date; timeZone: string },
+  { why, checks, pressing }: Grounds,
+): Promise<Complaint> {
+  const complaint = await step.run("register", async ({ records }) => {
+    const received = DateTime.fromJSDate(receivedAt, { zone: timeZone });
+    const last = await addWorkingDays(received, WORKING_DAYS);
+    return {
+      number: await records.next("complaint"),
+      date: received.toFormat("yyyy-MM-dd"),
+      deadline: last.endOf("day").toFormat("yyyy-MM-dd'T'HH:mm:ssZZ"),
+    };
+  });
+  await step.note("complaint", {
+    why: `It is registered as complaint ${complaint.number}, since ${why}.`,
+    checks,
+    result: { complaint },
+    deadline: pressing ? undefined : new Date(complaint.deadline),
+  });
+  return complaint;
+}
