@@ -100,7 +100,7 @@ export async function openSite({
           ? startIngest(own, http)
           : prepareWorker(role, own.config, ownEnv, concurrency)(own);
       const parts = await Promise.all([...roles.map(start), runtime.startSweep(own)]);
-      let stopped;
+      let stopped = null;
       const stop = () => (stopped ??= Promise.all(parts.map((part) => part.stop())).then(own.close));
       running.push({ stop });
       return { stop, url: parts.find((part) => part.url)?.url };

@@ -1,0 +1,125 @@
+import Big from "big.js";
+import { describe, expect, test } from "vitest";
+import { ask, askEvent, askEvents, caseOf, latch } from "../support/flows.ts";
+import { messageEvent, routeTo } from "../support/messages.ts";
+import { openSite, sumOf, until } from "../support/site.ts";
+
+// Input is all but free, so a call of 1,000 tokens is held at a shade over $0.10 and billed at exactly that.
+const DIME = {
+  flows: [ask],
+  prices: { "claude-haiku-5-5": { input: 0.0001, output: 100 } },
+  claude: { region: "global" },
+};
+const fullLength = () => ({ text: "x", usage: { inputTokens: 0, outputTokens: 1000 } });
+
+describe("a budget", () => {
+  test("for a tenth of 1,000 messages holds across four workers, and the night finishes the rest at half price", async () => {
+    // A call costs $0.0003, so the day covers 100 and the night twice what the other 900 or so will cost.
+    const usage = { inputTokens: 1000, outputTokens: 400 };
+    const site = await openSite({
+      config: { budgets: { expensive: { day: "0.03 USD" }, nightly: { day: "0.27 USD" } } },
+      script: routeTo("model", () => ({ usage })),
+      simulator: { record: false },
+    });
+    const roles = [["ingest", "--port", "0"], ["worker", "fast"], ["worker", "nightly"], ...Array(4).fill(["worker", "expensive"])];
+    await Promise.all(roles.map((args) => site.spawn(args)));
+    await site.push(...Array.from({ length: 1000 }, (_, index) => messageEvent(`m-${index}`)));
+
+    const { done, deferred } = await site.rests(1000);
+    const byDay = new Big(sumOf(site.calls("claude")));
+    const [{ hold, workers }] = await site.sql`
+      select min(amount_usd) as hold, count(distinct worker_id) as workers from worthit.holds where queue = 'expensive'`;
+    expect(workers).toBeGreaterThan(1);
+    expect(byDay.lte("0.03")).toBe(true);
+    expect(byDay.plus(hold).gt("0.03")).toBe(true);
+    expect({ done, deferred }).toEqual({ done: site.calls("claude").length, deferred: 1000 - done });
+    expect((await site.alerts()).filter(({ message }) => message.startsWith("budgets.expensive.day"))).toHaveLength(1);
+
+    expect(await site.json("drain", "--wait")).toMatchObject([{ deferredBefore: deferred, deferred: 0, left: [] }]);
+    expect(await site.rests(1000)).toEqual({ done: 1000 });
+    const byNight = site.calls("claude").filter(({ batch }) => batch);
+    expect(byNight).toHaveLength(deferred);
+    expect(new Set(byNight.map(({ costUsd }) => costUsd))).toEqual(new Set(["0.00015"]));
+    expect((await site.sql`select from worthit.batches`).length).toBeGreaterThan(1);
+    await site.expectBalanced();
+  }, 180_000);
+
+  test("of $1 lets exactly ten of fifty $0.10 calls through, with no window row to begin with", async () => {
+    const site = await openSite({ config: { ...DIME, budgets: { expensive: { day: "1.0001 USD" } } }, script: fullLength });
+    await Promise.all([site.run(["ingest"]), ...[1, 2, 3, 4].map(() => site.run(["expensive"]))]);
+    await site.push(...askEvents(50, { minutes: 60 }));
+
+    expect(await site.rests(50)).toEqual({ done: 10, deferred: 40 });
+    expect(site.calls("claude")).toHaveLength(10);
+    expect(sumOf(await site.ledger())).toBe("1");
+  });
+
+  test("reopens at local midnight, and a call that crosses it is booked in the window of its hold", async () => {
+    const answer = latch();
+    const site = await openSite({
+      config: { ...DIME, timeZone: "Asia/Tokyo", budgets: { expensive: { day: "0.15 USD" } } },
+      script: (call) => (caseOf(call) === "crossing" ? answer.opened.then(fullLength) : fullLength()),
+    });
+    await site.setClock("2027-01-10T14:59:30Z");
+    await site.run(["ingest", "expensive"]);
+    await site.push(askEvent("crossing", { minutes: 60 }));
+    await until(() => expect(site.simulator.requests).toHaveLength(1));
+
+    await site.setClock("2027-01-10T15:00:00Z");
+    await site.push(askEvent("after", { minutes: 60 }));
+    await site.reaches("after", "done");
+    answer.open();
+    await site.reaches("crossing", "done");
+    await site.push(askEvent("third", { minutes: 60 }));
+    await site.reaches("third", "deferred");
+
+    const calls = (await site.ledger()).filter(({ kind }) => kind === "call");
+    expect(Object.fromEntries(calls.map(({ caseId, day }) => [caseId, day]))).toEqual({ crossing: "2027-01-10", after: "2027-01-11" });
+  });
+
+  test("makes cases wait for held money by urgency and then age, off their workers, with no overtaking", async () => {
+    const first = latch();
+    const site = await openSite({
+      config: { ...DIME, budgets: { expensive: { day: "0.15 USD" } } },
+      async script(call) {
+        if (caseOf(call) === "first") await first.opened;
+        return { text: "x", usage: { inputTokens: 0, outputTokens: 1 } };
+      },
+    });
+    await site.run(["ingest", "expensive"], { concurrency: 2 });
+    await site.push(askEvent("first", { minutes: 60 }));
+    await until(() => expect(site.simulator.requests).toHaveLength(1));
+
+    // "small" alone would fit beside the first call's hold.
+    for (const [id, data] of Object.entries({ older: {}, newer: {}, small: { maxTokens: 10 }, urgent: { urgency: 3 } })) {
+      await site.push(askEvent(id, { minutes: 60, ...data }));
+      await until(async () => expect((await site.case(id))?.waitingFor).toBe("budget"));
+    }
+    first.open();
+    expect(await site.rests(5)).toEqual({ done: 5 });
+    const order = site.simulator.requests.map(caseOf);
+    expect(order.slice(0, 3)).toEqual(["first", "urgent", "older"]);
+  });
+
+  test("for one subject defers only that subject's work, and never its triage", async () => {
+    const site = await openSite({ config: { budgets: { subject: { day: "0.0015 USD" } } }, script: routeTo("model") });
+    await site.run();
+    for (const [id, subject] of [["a-1", "a"], ["a-2", "a"], ["b-1", "b"]]) {
+      await site.push(messageEvent(id, `Întrebarea ${id}`, { subject }));
+      await until(async () => expect((await site.case(id))?.state).toMatch(/done|deferred/));
+    }
+    expect((await site.cases()).map(({ state }) => state)).toEqual(["done", "deferred", "done"]);
+    expect(site.calls("jev")).toHaveLength(3);
+  });
+
+  test("records the whole of a bill that is above its hold, and flags it", async () => {
+    const site = await openSite({ config: { flows: [ask] }, script: () => ({ text: "x", usage: { inputTokens: 90_000, outputTokens: 1000 } }) });
+    await site.run();
+    await site.push(askEvent("a"));
+    await site.reaches("a", "done");
+
+    expect((await site.ledger())[0]).toMatchObject({ costUsd: "0.0095", overHold: true });
+    expect(await site.alerts()).toMatchObject([{ code: "over_hold" }]);
+    expect(await site.cli(["audit"])).toMatchObject({ code: 1, stdout: expect.stringContaining("FAULT  No call was billed above its hold.") });
+  });
+});
