@@ -13,15 +13,24 @@ export const ask = defineFlow({
   }),
   urgency: ({ urgency }) => urgency,
   async run({ id, data: { model, minutes, maxTokens, maxWait } }, { step }) {
-    const answer = await step.claude("answer", { model, prompt: `Case ${id}`, worth: { minutes }, maxTokens, maxWait });
-    await step.note("result", { result: answer.ok ? { model: answer.model } : { reason: answer.reason, message: answer.message } });
+    const answer = await step.claude("answer", {
+      model,
+      prompt: `Case ${id}`,
+      worth: { minutes },
+      maxTokens,
+      maxWait,
+    });
+    await step.note("result", {
+      result: answer.ok ? { model: answer.model } : { reason: answer.reason, message: answer.message },
+    });
     if (answer.ok) await step.reply("reply", { text: answer.text, savedMinutes: minutes });
   },
 });
 
 export const askEvent = (id, data = {}, rest = {}) => ({ id, type: "ask", data, ...rest });
 
-export const askEvents = (count, data) => Array.from({ length: count }, (_, index) => askEvent(`a-${index}`, data));
+export const askEvents = (count, data) =>
+  Array.from({ length: count }, (_, index) => askEvent(`a-${index}`, data));
 
 /** Which case a call of the `ask` flow is for. */
 export const caseOf = ({ body }) => /Case ([\w-]+)/.exec(JSON.stringify(body))?.[1];

@@ -21,7 +21,12 @@ describe("a budget", () => {
       script: routeTo("model", () => ({ usage })),
       simulator: { record: false },
     });
-    const roles = [["ingest", "--port", "0"], ["worker", "fast"], ["worker", "nightly"], ...Array(4).fill(["worker", "expensive"])];
+    const roles = [
+      ["ingest", "--port", "0"],
+      ["worker", "fast"],
+      ["worker", "nightly"],
+      ...Array(4).fill(["worker", "expensive"]),
+    ];
     await Promise.all(roles.map((args) => site.spawn(args)));
     await site.push(...Array.from({ length: 1000 }, (_, index) => messageEvent(`m-${index}`)));
 
@@ -33,9 +38,13 @@ describe("a budget", () => {
     expect(byDay.lte("0.03")).toBe(true);
     expect(byDay.plus(hold).gt("0.03")).toBe(true);
     expect({ done, deferred }).toEqual({ done: site.calls("claude").length, deferred: 1000 - done });
-    expect((await site.alerts()).filter(({ message }) => message.startsWith("budgets.expensive.day"))).toHaveLength(1);
+    expect(
+      (await site.alerts()).filter(({ message }) => message.startsWith("budgets.expensive.day")),
+    ).toHaveLength(1);
 
-    expect(await site.json("drain", "--wait")).toMatchObject([{ deferredBefore: deferred, deferred: 0, left: [] }]);
+    expect(await site.json("drain", "--wait")).toMatchObject([
+      { deferredBefore: deferred, deferred: 0, left: [] },
+    ]);
     expect(await site.rests(1000)).toEqual({ done: 1000 });
     const byNight = site.calls("claude").filter(({ batch }) => batch);
     expect(byNight).toHaveLength(deferred);
@@ -45,7 +54,10 @@ describe("a budget", () => {
   }, 180_000);
 
   test("of $1 lets exactly ten of fifty $0.10 calls through, with no window row to begin with", async () => {
-    const site = await openSite({ config: { ...DIME, budgets: { expensive: { day: "1.0001 USD" } } }, script: fullLength });
+    const site = await openSite({
+      config: { ...DIME, budgets: { expensive: { day: "1.0001 USD" } } },
+      script: fullLength,
+    });
     await Promise.all([site.run(["ingest"]), ...[1, 2, 3, 4].map(() => site.run(["expensive"]))]);
     await site.push(...askEvents(50, { minutes: 60 }));
 
@@ -74,7 +86,10 @@ describe("a budget", () => {
     await site.reaches("third", "deferred");
 
     const calls = (await site.ledger()).filter(({ kind }) => kind === "call");
-    expect(Object.fromEntries(calls.map(({ caseId, day }) => [caseId, day]))).toEqual({ crossing: "2027-01-10", after: "2027-01-11" });
+    expect(Object.fromEntries(calls.map(({ caseId, day }) => [caseId, day]))).toEqual({
+      crossing: "2027-01-10",
+      after: "2027-01-11",
+    });
   });
 
   test("makes cases wait for held money by urgency and then age, off their workers, with no overtaking", async () => {
@@ -91,7 +106,12 @@ describe("a budget", () => {
     await until(() => expect(site.simulator.requests).toHaveLength(1));
 
     // "small" alone would fit beside the first call's hold.
-    for (const [id, data] of Object.entries({ older: {}, newer: {}, small: { maxTokens: 10 }, urgent: { urgency: 3 } })) {
+    for (const [id, data] of Object.entries({
+      older: {},
+      newer: {},
+      small: { maxTokens: 10 },
+      urgent: { urgency: 3 },
+    })) {
       await site.push(askEvent(id, { minutes: 60, ...data }));
       await until(async () => expect((await site.case(id))?.waitingFor).toBe("budget"));
     }
@@ -102,9 +122,16 @@ describe("a budget", () => {
   });
 
   test("for one subject defers only that subject's work, and never its triage", async () => {
-    const site = await openSite({ config: { budgets: { subject: { day: "0.0015 USD" } } }, script: routeTo("model") });
+    const site = await openSite({
+      config: { budgets: { subject: { day: "0.0015 USD" } } },
+      script: routeTo("model"),
+    });
     await site.run();
-    for (const [id, subject] of [["a-1", "a"], ["a-2", "a"], ["b-1", "b"]]) {
+    for (const [id, subject] of [
+      ["a-1", "a"],
+      ["a-2", "a"],
+      ["b-1", "b"],
+    ]) {
       await site.push(messageEvent(id, `Întrebarea ${id}`, { subject }));
       await until(async () => expect((await site.case(id))?.state).toMatch(/done|deferred/));
     }
@@ -113,13 +140,19 @@ describe("a budget", () => {
   });
 
   test("records the whole of a bill that is above its hold, and flags it", async () => {
-    const site = await openSite({ config: { flows: [ask] }, script: () => ({ text: "x", usage: { inputTokens: 90_000, outputTokens: 1000 } }) });
+    const site = await openSite({
+      config: { flows: [ask] },
+      script: () => ({ text: "x", usage: { inputTokens: 90_000, outputTokens: 1000 } }),
+    });
     await site.run();
     await site.push(askEvent("a"));
     await site.reaches("a", "done");
 
     expect((await site.ledger())[0]).toMatchObject({ costUsd: "0.0095", overHold: true });
     expect(await site.alerts()).toMatchObject([{ code: "over_hold" }]);
-    expect(await site.cli(["audit"])).toMatchObject({ code: 1, stdout: expect.stringContaining("FAULT  No call was billed above its hold.") });
+    expect(await site.cli(["audit"])).toMatchObject({
+      code: 1,
+      stdout: expect.stringContaining("FAULT  No call was billed above its hold."),
+    });
   });
 });

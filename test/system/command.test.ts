@@ -17,7 +17,11 @@ describe("the command", () => {
       [["worker", "slow"], {}, "fast, expensive, nightly"],
     ];
     for (const [args, env, named] of refusals) {
-      expect(await site.cli(args, { env })).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(named) });
+      expect(await site.cli(args, { env })).toMatchObject({
+        code: 2,
+        stdout: "",
+        stderr: expect.stringContaining(named),
+      });
     }
   });
 
@@ -30,7 +34,9 @@ describe("the command", () => {
     await writeFile(join(site.folder, ".env"), "WORTHIT_CONFIG=own.config.ts\n");
     const all = await site.spawn(["start", "--port", "0", "--console-port", "0"]);
 
-    const sent = await site.cli(["send", "-"], { input: JSON.stringify(messageEvent("m-1", "De ce am de plată 112 lei?\u001b[2J")) });
+    const sent = await site.cli(["send", "-"], {
+      input: JSON.stringify(messageEvent("m-1", "De ce am de plată 112 lei?\u001b[2J")),
+    });
     expect(sent).toMatchObject({ code: 0, stdout: expect.stringContaining("1 accepted") });
     await site.reaches("m-1", "done");
     expect((await site.ledger()).at(-1)).toMatchObject({ savedMinutes: 6, value: "12" });

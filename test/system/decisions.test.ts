@@ -11,8 +11,17 @@ async function waitingRefund({ asks = 1 } = {}) {
       await step.run("quote", () => void done.push("quote"));
       for (let ask = 1; ask <= asks; ask += 1) {
         const proposal = { amount: "-12.50", currency: "RON" };
-        const decision = await step.human(`ask-${ask}`, { title: "Refund?", proposal, minutes: 2, byHandMinutes: 10, avoids: true });
-        await step.run(`confirm-${ask}`, () => void done.push(decision.approved ? decision.proposal.amount : "rejected"));
+        const decision = await step.human(`ask-${ask}`, {
+          title: "Refund?",
+          proposal,
+          minutes: 2,
+          byHandMinutes: 10,
+          avoids: true,
+        });
+        await step.run(
+          `confirm-${ask}`,
+          () => void done.push(decision.approved ? decision.proposal.amount : "rejected"),
+        );
       }
     },
   });
@@ -28,7 +37,9 @@ describe("a decision", () => {
     const { site, workers, done } = await waitingRefund();
     await workers.stop();
     const verbs = ["approve", "approve", "reject"];
-    const results = await Promise.all(verbs.map((verb, index) => site.cli([verb, "r", "--by", `operator ${index}`])));
+    const results = await Promise.all(
+      verbs.map((verb, index) => site.cli([verb, "r", "--by", `operator ${index}`])),
+    );
     const winner = results.findIndex(({ code }) => code === 0);
     for (const loser of results.toSpliced(winner, 1)) {
       expect(loser).toMatchObject({ code: 1, stderr: expect.stringContaining(`operator ${winner} already`) });
@@ -49,9 +60,16 @@ describe("a decision", () => {
     expect(done).toEqual(["quote", "-10"]);
     expect((await site.outcomes("r"))[1]).toMatchObject({
       type: "case.approved",
-      data: { by: "operator", at: expect.any(String), edited: true, proposal: { amount: "-10", currency: "RON" } },
+      data: {
+        by: "operator",
+        at: expect.any(String),
+        edited: true,
+        proposal: { amount: "-10", currency: "RON" },
+      },
     });
-    expect(await site.ledger()).toMatchObject([{ operatorMinutes: 3, measured: true, savedMinutes: 7, avoided: "10" }]);
+    expect(await site.ledger()).toMatchObject([
+      { operatorMinutes: 3, measured: true, savedMinutes: 7, avoided: "10" },
+    ]);
   });
 
   test("must be about what waits now, and about what was shown", async () => {
@@ -61,7 +79,10 @@ describe("a decision", () => {
     expect(await site.decide("r", { shown })).toMatchObject({ ok: true });
     await until(async () => expect(await site.inbox()).toMatchObject([{ step: "ask-2" }]));
 
-    expect(await site.decide("r")).toMatchObject({ code: "invalid", message: expect.stringContaining('"ask-2"') });
+    expect(await site.decide("r")).toMatchObject({
+      code: "invalid",
+      message: expect.stringContaining('"ask-2"'),
+    });
     expect(await site.decide("r", { step: "ask-1" })).toMatchObject({ code: "conflict" });
     expect(await site.decide("nobody")).toMatchObject({ code: "not_found" });
     expect(await site.decide("r", { step: "ask-2", approved: false })).toMatchObject({ ok: true });
@@ -71,7 +92,9 @@ describe("a decision", () => {
   test("that nobody makes raises one alert at the deadline, and is never made by default", async () => {
     const { site, done } = await waitingRefund();
     await site.setClock(new Date(Date.now() + 49 * 3_600_000));
-    await until(async () => expect(await site.alerts()).toMatchObject([{ code: "deadline", caseId: "r", seq: 2 }]));
+    await until(async () =>
+      expect(await site.alerts()).toMatchObject([{ code: "deadline", caseId: "r", seq: 2 }]),
+    );
     expect(await site.case("r")).toMatchObject({ state: "waiting" });
     expect(done).toEqual(["quote"]);
 

@@ -7,7 +7,11 @@ const nested = (levels) => JSON.parse(`${"[".repeat(levels)}${"]".repeat(levels)
 
 function post(url, body, token = "ingest-token") {
   const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-  return fetch(`${url}/v1/events`, { method: "POST", headers, body: typeof body === "string" ? body : JSON.stringify(body) });
+  return fetch(`${url}/v1/events`, {
+    method: "POST",
+    headers,
+    body: typeof body === "string" ? body : JSON.stringify(body),
+  });
 }
 
 describe("the intake", () => {
@@ -23,7 +27,11 @@ describe("the intake", () => {
       [messageEvent("x".repeat(201), "a", { subject: null }), "id", /longer than 200/],
       ['{"id": 9007199254740993, "type": "message", "data": {"text": "a"}}', "id", /send it as text/],
       [{ id: "typo", type: "mesage", data: {} }, "type", /no flow handles "mesage".*message/],
-      [{ id: "field", type: "message", data: { text: "a", member: { statement } } }, "data.member.statement.amountDue", /./],
+      [
+        { id: "field", type: "message", data: { text: "a", member: { statement } } },
+        "data.member.statement.amountDue",
+        /./,
+      ],
       [messageEvent("large", "a".repeat(4 * 1024 * 1024)), null, /4 MiB/],
       [{ ...messageEvent("deep"), extra: nested(64) }, "extra", /64 levels/],
     ];
@@ -32,8 +40,13 @@ describe("the intake", () => {
     await site.push(messageEvent("typo"));
 
     expect(await site.rests(2)).toEqual({ done: 2 });
-    const announced = (await site.outcomes()).filter(({ type }) => type === "event.rejected").map(({ data }) => data);
-    expect(announced).toMatchObject([...bad.map(([, field, reason]) => ({ field, reason: expect.stringMatching(reason) })), { reason: expect.stringContaining('no field named "event"') }]);
+    const announced = (await site.outcomes())
+      .filter(({ type }) => type === "event.rejected")
+      .map(({ data }) => data);
+    expect(announced).toMatchObject([
+      ...bad.map(([, field, reason]) => ({ field, reason: expect.stringMatching(reason) })),
+      { reason: expect.stringContaining('no field named "event"') },
+    ]);
     const kept = await site.json("rejected");
     expect(kept[0].body).toBe('{"id": "broken"');
     expect(JSON.parse(kept[8].body)).toEqual(bad[8][0]);
@@ -49,7 +62,11 @@ describe("the intake", () => {
     await site.system.queues.fast.clean(0, 0, "completed");
 
     const { text, member } = event.data;
-    const respelt = { ...event, source: "platform", data: { member: { ...member, nickname: null }, unknown: 1, text } };
+    const respelt = {
+      ...event,
+      source: "platform",
+      data: { member: { ...member, nickname: null }, unknown: 1, text },
+    };
     const response = await post(url, [respelt, messageEvent("m-1", "Altceva"), messageEvent("m-2")]);
     expect(response.status).toBe(202);
     expect((await response.json()).results).toMatchObject([
@@ -64,7 +81,17 @@ describe("the intake", () => {
   test("keeps any ids apart, whatever a queue would make of them", async () => {
     const site = await openSite({ config: { flows: [ask] } });
     await site.run();
-    const ids = ["123", "order:7", "a:b:c", "a\u0000", "a\\u0000", "a\ufffd", "a\ud800", '"; drop table x; --', "😀".repeat(200)];
+    const ids = [
+      "123",
+      "order:7",
+      "a:b:c",
+      "a\u0000",
+      "a\\u0000",
+      "a\ufffd",
+      "a\ud800",
+      '"; drop table x; --',
+      "😀".repeat(200),
+    ];
     await site.push(...ids.map((id) => askEvent(id)), askEvent(123), askEvent(124));
 
     expect(await site.rests(ids.length + 1)).toEqual({ done: ids.length + 1 });
@@ -110,7 +137,10 @@ describe("the intake", () => {
   test("puts a report of danger ahead of a hundred waiting messages", async () => {
     const site = await openSite({ script: routeTo("template") });
     await site.run(["ingest"]);
-    await site.push(...Array.from({ length: 100 }, (_, index) => messageEvent(`m-${index}`)), messageEvent("fire", "Arde tabloul electric!"));
+    await site.push(
+      ...Array.from({ length: 100 }, (_, index) => messageEvent(`m-${index}`)),
+      messageEvent("fire", "Arde tabloul electric!"),
+    );
     await until(async () => expect(await site.system.queues.fast.count()).toBe(101));
 
     await site.run(["fast"], { concurrency: 1 });

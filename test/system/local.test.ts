@@ -28,7 +28,15 @@ describe("on private servers", () => {
   test("the demo shows every route, says that it is simulated, and ignores the environment's providers", async () => {
     const { code, stdout, stderr } = await launch(["demo"], { cwd: process.cwd(), env: HOSTILE }).ended;
     expect(code, stderr).toBe(0);
-    for (const route of ["template", "model", "model (night)", "human (approved)", "human (danger", "human (rejected)", "none"]) {
+    for (const route of [
+      "template",
+      "model",
+      "model (night)",
+      "human (approved)",
+      "human (danger",
+      "human (rejected)",
+      "none",
+    ]) {
       expect(stdout).toContain(`  ${route}`);
     }
     expect(stdout).toMatch(/^\d\d:\d\d:\d\d +\S+ +message +jev \d+ \+ haiku \d+\/\d+ +0\.\d+ +model +6$/m);
@@ -48,11 +56,22 @@ describe("on private servers", () => {
     const urls = dev.output.stdout.match(/(http|redis|postgres):\/\/\S+/g);
 
     const redis = new Redis(urls.find((url) => url.startsWith("redis")));
-    await redis.xadd("worthit:events", "*", "event", JSON.stringify(messageEvent("mine", "Nu pricep de ce trebuie să plătesc pe septembrie dacă am panouri")));
-    await until(async () => expect(JSON.stringify(await redis.xrange("worthit:outcomes", "-", "+"))).toContain("member-mine"));
+    await redis.xadd(
+      "worthit:events",
+      "*",
+      "event",
+      JSON.stringify(
+        messageEvent("mine", "Nu pricep de ce trebuie să plătesc pe septembrie dacă am panouri"),
+      ),
+    );
+    await until(async () =>
+      expect(JSON.stringify(await redis.xrange("worthit:outcomes", "-", "+"))).toContain("member-mine"),
+    );
     redis.disconnect();
     const shown = await launch(["case", "mine", "--json"], { cwd, env: {} }).ended;
-    expect(jsonLines(shown.stdout)).toMatchObject([{ route: "template", simulated: true, reply: expect.stringContaining("111,91 lei") }]);
+    expect(jsonLines(shown.stdout)).toMatchObject([
+      { route: "template", simulated: true, reply: expect.stringContaining("111,91 lei") },
+    ]);
 
     dev.child.kill("SIGINT");
     expect((await dev.ended).code).toBe(0);

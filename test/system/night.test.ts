@@ -5,7 +5,11 @@ import { openSite, until } from "../support/site.ts";
 const NO_DAY = { expensive: { day: "0 USD" } };
 
 async function deferredSite(events, { config, script, roles, ...rest } = {}) {
-  const site = await openSite({ config: { flows: [ask], ...config, budgets: { ...NO_DAY, ...config?.budgets } }, script, ...rest });
+  const site = await openSite({
+    config: { flows: [ask], ...config, budgets: { ...NO_DAY, ...config?.budgets } },
+    script,
+    ...rest,
+  });
   await site.setClock("2027-01-10T10:00:00Z");
   await site.run(roles);
   await site.push(...events);
@@ -13,7 +17,10 @@ async function deferredSite(events, { config, script, roles, ...rest } = {}) {
   return site;
 }
 
-const requestsOf = (site, method, path) => site.simulator.requests.filter((request) => request.path.endsWith(path) && (method === "POST") === Boolean(request.body));
+const requestsOf = (site, method, path) =>
+  site.simulator.requests.filter(
+    (request) => request.path.endsWith(path) && (method === "POST") === Boolean(request.body),
+  );
 
 /** Gives the directive for the first call of a kind, and nothing after that. */
 function once(kind, directive) {
@@ -39,10 +46,14 @@ describe("the night", () => {
 
   test("takes the best value first, says why the rest is left, and runs it the next night", async () => {
     const dear = { maxTokens: 4000 };
-    const site = await deferredSite([askEvent("low", { ...dear, minutes: 1 }), askEvent("high", { ...dear, minutes: 9 })], {
-      config: { budgets: { nightly: { day: "0.0015 USD" } } },
-      script: ({ kind }) => (kind === "batch_item" ? { text: "x", usage: { inputTokens: 10, outputTokens: 4000 } } : undefined),
-    });
+    const site = await deferredSite(
+      [askEvent("low", { ...dear, minutes: 1 }), askEvent("high", { ...dear, minutes: 9 })],
+      {
+        config: { budgets: { nightly: { day: "0.0015 USD" } } },
+        script: ({ kind }) =>
+          kind === "batch_item" ? { text: "x", usage: { inputTokens: 10, outputTokens: 4000 } } : undefined,
+      },
+    );
     await site.setClock("2027-01-10T23:59:00Z");
     await site.night();
     await site.reaches("high", "done");
@@ -50,16 +61,25 @@ describe("the night", () => {
     expect(stdout).toContain("1: It does not fit in what is left of budgets.nightly.day.");
 
     await site.setClock("2027-01-11T00:00:01Z");
-    await until(async () => expect(await site.sql`select from worthit.cases where state = 'deferred' and wake_at > worthit.now()`).toHaveLength(1));
+    await until(async () =>
+      expect(
+        await site.sql`select from worthit.cases where state = 'deferred' and wake_at > worthit.now()`,
+      ).toHaveLength(1),
+    );
     await site.setClock("2027-01-12T00:00:01Z");
     await site.reaches("low", "done");
     await site.expectBalanced();
   });
 
   test("ends a step that could never fit, and names the setting", async () => {
-    const site = await deferredSite([askEvent("a")], { config: { budgets: { nightly: { day: "0.0001 USD" } } } });
+    const site = await deferredSite([askEvent("a")], {
+      config: { budgets: { nightly: { day: "0.0001 USD" } } },
+    });
     await site.night();
-    expect((await site.reaches("a", "done")).result).toMatchObject({ reason: "out_of_budget", message: expect.stringContaining("budgets.nightly.day") });
+    expect((await site.reaches("a", "done")).result).toMatchObject({
+      reason: "out_of_budget",
+      message: expect.stringContaining("budgets.nightly.day"),
+    });
   });
 
   test("does not get a step whose deadline comes first", async () => {
@@ -100,17 +120,28 @@ describe("the night", () => {
   });
 
   test("presumes the holds of a batch that never shows, and tries its steps again", async () => {
-    const site = await deferredSite(askEvents(2), { config: { nightly: { confirmWithin: "500ms" } }, script: once("batch_create", { fault: "gateway_html" }) });
+    const site = await deferredSite(askEvents(2), {
+      config: { nightly: { confirmWithin: "500ms" } },
+      script: once("batch_create", { fault: "gateway_html" }),
+    });
     await site.night();
 
     expect(await site.rests(2)).toEqual({ done: 2 });
-    expect((await site.ledger()).map(({ kind }) => kind).filter((kind) => kind !== "outcome")).toEqual(["presumed", "presumed", "call", "call"]);
+    expect((await site.ledger()).map(({ kind }) => kind).filter((kind) => kind !== "outcome")).toEqual([
+      "presumed",
+      "presumed",
+      "call",
+      "call",
+    ]);
     expect(await site.alerts()).toMatchObject([{ code: "batch_lost" }]);
     await site.expectBalanced({ exact: false });
   });
 
   test("releases the holds of a batch that was not taken, and of items that failed, and tries again", async () => {
-    const [create, item] = [once("batch_create", { fault: "overloaded" }), once("batch_item", { fault: "expired" })];
+    const [create, item] = [
+      once("batch_create", { fault: "overloaded" }),
+      once("batch_item", { fault: "expired" }),
+    ];
     const site = await deferredSite(askEvents(3), { script: (call) => create(call) ?? item(call) });
     await site.night();
 
@@ -123,7 +154,10 @@ describe("the night", () => {
     await site.night();
 
     expect((await site.reaches("a", "done")).result).toEqual({ model: "claude-sonnet-5" });
-    expect(site.calls("claude")).toMatchObject([{ batch: true, costUsd: "0" }, { batch: true, model: "claude-sonnet-5" }]);
+    expect(site.calls("claude")).toMatchObject([
+      { batch: true, costUsd: "0" },
+      { batch: true, model: "claude-sonnet-5" },
+    ]);
     await site.expectBalanced();
   });
 
@@ -134,7 +168,9 @@ describe("the night", () => {
 
     expect(await site.rests(3)).toEqual({ done: 3 });
     expect(site.simulator.requests.map(caseOf).sort()).toEqual(["a-0", "a-1", "a-2"]);
-    expect((await site.ledger()).filter(({ kind }) => kind === "call")).toMatchObject(Array(3).fill({ queue: "nightly", batch: false }));
+    expect((await site.ledger()).filter(({ kind }) => kind === "call")).toMatchObject(
+      Array(3).fill({ queue: "nightly", batch: false }),
+    );
     await site.expectBalanced();
   });
 });

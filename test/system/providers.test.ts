@@ -10,9 +10,14 @@ async function askSite(script, config = {}) {
 }
 
 /** Plays the directives in order, and then behaves. */
-const inTurn = (...directives) => () => directives.shift();
-const kindsOf = async (site) => (await site.ledger()).map(({ kind }) => kind).filter((kind) => kind !== "outcome");
-const skip = async (site, ms) => site.setClock(new Date((await site.sql`select worthit.now()`)[0].now.getTime() + ms));
+const inTurn =
+  (...directives) =>
+  () =>
+    directives.shift();
+const kindsOf = async (site) =>
+  (await site.ledger()).map(({ kind }) => kind).filter((kind) => kind !== "outcome");
+const skip = async (site, ms) =>
+  site.setClock(new Date((await site.sql`select worthit.now()`)[0].now.getTime() + ms));
 
 describe("a refusal", () => {
   test.each([
@@ -20,7 +25,10 @@ describe("a refusal", () => {
     ["bio", "0.0985"],
   ])("for %s goes to the fallback model once, and the two cost $%s", async (category, costUsd) => {
     const site = await askSite(
-      inTurn({ refuse: category, usage: { inputTokens: 4000, outputTokens: 0 } }, { text: "x", usage: { inputTokens: 4000, outputTokens: 2500 } }),
+      inTurn(
+        { refuse: category, usage: { inputTokens: 4000, outputTokens: 0 } },
+        { text: "x", usage: { inputTokens: 4000, outputTokens: 2500 } },
+      ),
       { models: { fallback: "claude-opus-5" } },
     );
     await site.push(askEvent("a", { model: "analysis", maxTokens: 4000, minutes: 60 }));
@@ -33,7 +41,10 @@ describe("a refusal", () => {
     const site = await askSite(() => ({ refuse: "cyber" }));
     await site.push(askEvent("a"));
     expect((await site.reaches("a", "done")).result).toMatchObject({ reason: "refused" });
-    expect(site.simulator.requests.map(({ body }) => body.model)).toEqual(["claude-haiku-5-5", "claude-sonnet-5"]);
+    expect(site.simulator.requests.map(({ body }) => body.model)).toEqual([
+      "claude-haiku-5-5",
+      "claude-sonnet-5",
+    ]);
   });
 });
 
@@ -54,7 +65,9 @@ describe("a call that fails", () => {
 
     expect((await site.reaches("a", "done")).result).toMatchObject({ reason: "provider_down" });
     expect(await kindsOf(site)).toEqual(["presumed", "presumed"]);
-    expect(sumOf(await site.ledger())).toBe(sumOf(await site.sql`select amount_usd from worthit.holds`, "amountUsd"));
+    expect(sumOf(await site.ledger())).toBe(
+      sumOf(await site.sql`select amount_usd from worthit.holds`, "amountUsd"),
+    );
     await site.expectBalanced({ exact: false });
   });
 
@@ -72,7 +85,8 @@ describe("a call that fails", () => {
     await site.push(messageEvent("blocked", "Ce scrie în /etc/hosts?"), messageEvent("plain"));
     await site.rests(2);
 
-    const calibrated = async (id) => (await site.case(id)).steps.find(({ name }) => name === "triage").result.calibrated;
+    const calibrated = async (id) =>
+      (await site.case(id)).steps.find(({ name }) => name === "triage").result.calibrated;
     expect([await calibrated("blocked"), await calibrated("plain")]).toEqual([false, true]);
     expect(await site.alerts()).toEqual([]);
   });
@@ -87,7 +101,9 @@ describe("a provider", () => {
 
     await site.push(...askEvents(10), askEvent("hurried", { maxWait: "1h" }));
     expect((await site.reaches("hurried", "done")).result).toMatchObject({ reason: "provider_down" });
-    await until(async () => expect((await site.cases()).filter(({ waitingFor }) => waitingFor === "claude")).toHaveLength(11));
+    await until(async () =>
+      expect((await site.cases()).filter(({ waitingFor }) => waitingFor === "claude")).toHaveLength(11),
+    );
     expect(site.simulator.requests).toHaveLength(1);
     expect(await site.system.queues.expensive.isPaused()).toBe(false);
 
@@ -107,7 +123,9 @@ describe("a provider", () => {
     expect(site.simulator.requests).toHaveLength(1);
 
     await skip(site, 601_000);
-    await until(async () => expect(await site.sql`select from worthit.holds where state = 'released'`).toHaveLength(2));
+    await until(async () =>
+      expect(await site.sql`select from worthit.holds where state = 'released'`).toHaveLength(2),
+    );
     await skip(site, 48 * 3_600_000);
     expect(await site.rests(2)).toEqual({ done: 2 });
     expect((await site.case("later")).result).toMatchObject({ reason: "past_deadline" });
@@ -123,7 +141,9 @@ describe("a provider", () => {
 
     await skip(site, 121_000);
     const view = await site.reaches("m-1", "waiting");
-    expect(view.steps.find(({ name }) => name === "triage").result).toMatchObject({ reason: "provider_down" });
+    expect(view.steps.find(({ name }) => name === "triage").result).toMatchObject({
+      reason: "provider_down",
+    });
   });
 
   test("is not waited for by a brief when no expensive worker runs", async () => {

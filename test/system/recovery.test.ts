@@ -17,12 +17,19 @@ async function ownServer(start) {
 async function midCall(options = {}) {
   const answer = latch();
   let calls = 0;
-  const site = await openSite({ config: QUICK, script: routeTo("model", () => (++calls === 1 ? answer.opened : undefined)), ...options });
+  const site = await openSite({
+    config: QUICK,
+    script: routeTo("model", () => (++calls === 1 ? answer.opened : undefined)),
+    ...options,
+  });
   await site.run(["ingest", "fast"]);
   const worker = await site.spawn(["worker", "expensive"]);
   await site.push(messageEvent("m-1"));
   await until(() => expect(calls).toBe(1));
-  const kinds = async () => (await site.ledger()).filter(({ step, kind }) => step === "answer" && kind !== "outcome").map(({ kind }) => kind);
+  const kinds = async () =>
+    (await site.ledger())
+      .filter(({ step, kind }) => step === "answer" && kind !== "outcome")
+      .map(({ kind }) => kind);
   return { site, worker, answer, kinds };
 }
 
@@ -105,7 +112,12 @@ describe("after a loss", () => {
   test("of Redis, and then of Postgres, for a while, work goes on unaided", async () => {
     const [redis, postgres] = await Promise.all([ownServer(startRedis), ownServer(startPostgres)]);
     const answer = latch();
-    const site = await openSite({ config: { flows: [ask] }, redisUrl: redis.url, databaseUrl: postgres.url, script: () => answer.opened });
+    const site = await openSite({
+      config: { flows: [ask] },
+      redisUrl: redis.url,
+      databaseUrl: postgres.url,
+      script: () => answer.opened,
+    });
     await site.run(["ingest", "expensive"]);
     await redis.halt();
     await redis.resume();

@@ -39,15 +39,28 @@ describe("a flow", () => {
   });
 
   test("gets back from its journal and its records exactly what it put in", async () => {
-    const values = [{ b: 1, a: { z: null } }, "10.5", "9007199254740993", 10.5, "a\u0000\ud800", null, [], false];
+    const values = [
+      { b: 1, a: { z: null } },
+      "10.5",
+      "9007199254740993",
+      10.5,
+      "a\u0000\ud800",
+      null,
+      [],
+      false,
+    ];
     const { site } = await caseOn(
       flowOf(async (_, { step }) => {
         const journalled = [];
         for (const [index, value] of values.entries()) {
-          journalled.push(await step.run(`put-${index}`, ({ records }) => records.put(`${index}`, value).then(() => value)));
+          journalled.push(
+            await step.run(`put-${index}`, ({ records }) => records.put(`${index}`, value).then(() => value)),
+          );
         }
         await step.human("decision", ASK);
-        const stored = await step.run("get", ({ records }) => Promise.all(values.map((_, index) => records.get(`${index}`))));
+        const stored = await step.run("get", ({ records }) =>
+          Promise.all(values.map((_, index) => records.get(`${index}`))),
+        );
         await step.note("result", { result: { journalled, stored } });
       }),
     );
@@ -94,14 +107,23 @@ describe("a flow", () => {
     await site.reaches("c", "waiting");
     prompt = "After";
     await site.decide("c");
-    await until(async () => expect((await site.case("c")).fault).toMatch(/"changed" now asks something other/));
+    await until(async () =>
+      expect((await site.case("c")).fault).toMatch(/"changed" now asks something other/),
+    );
     expect(effects).toEqual(["charge"]);
     expect(await site.decide("c")).toMatchObject({ ok: false, code: "conflict" });
 
-    expect(await site.cli(["retry", "--all", "--restart"])).toMatchObject({ code: 0, stdout: "c: restarted.\n" });
+    expect(await site.cli(["retry", "--all", "--restart"])).toMatchObject({
+      code: 0,
+      stdout: "c: restarted.\n",
+    });
     await site.reaches("c", "done");
     expect(effects).toEqual(["charge", "ship"]);
-    expect(site.simulator.requests.map(({ body }) => body.messages[0].content)).toEqual(["Same", "Before", "After"]);
+    expect(site.simulator.requests.map(({ body }) => body.messages[0].content)).toEqual([
+      "Same",
+      "Before",
+      "After",
+    ]);
     expect((await site.outcomes("c")).filter(({ type }) => /replied|approved/.test(type))).toHaveLength(2);
     await site.expectBalanced();
   });
@@ -133,16 +155,31 @@ describe("a flow", () => {
   });
 
   test.each([
-    ["runs two steps at once", (step) => Promise.all([step.run("a", () => 1), step.run("b", () => 2)]), /use step\.all/],
-    ["names two steps alike", (step) => step.note("a", {}).then(() => step.note("a", {})), /Two steps are named "a"/],
-    ["names an unpriced model", (step) => step.claude("a", { ...question("x"), model: "claude-typo" }), /"claude-typo" has no price/],
+    [
+      "runs two steps at once",
+      (step) => Promise.all([step.run("a", () => 1), step.run("b", () => 2)]),
+      /use step\.all/,
+    ],
+    [
+      "names two steps alike",
+      (step) => step.note("a", {}).then(() => step.note("a", {})),
+      /Two steps are named "a"/,
+    ],
+    [
+      "names an unpriced model",
+      (step) => step.claude("a", { ...question("x"), model: "claude-typo" }),
+      /"claude-typo" has no price/,
+    ],
     ["saves NaN minutes", (step) => step.reply("a", { text: "x", savedMinutes: Number.NaN }), /savedMinutes/],
   ])("that %s is a fault, which a person can close with their own reply", async (_, misstep, fault) => {
     const { site } = await caseOn(flowOf((_, { step }) => misstep(step)));
     expect((await site.reaches("c", "waiting")).fault).toMatch(fault);
 
     await closeFault(site.system, "c", { by: "operator", text: "We will call you." });
-    expect((await site.outcomes("c")).at(-1)).toMatchObject({ type: "case.replied", data: { automatic: false, final: true } });
+    expect((await site.outcomes("c")).at(-1)).toMatchObject({
+      type: "case.replied",
+      data: { automatic: false, final: true },
+    });
     await site.expectBalanced();
   });
 });

@@ -17,24 +17,34 @@ describe("the worth-it rule", () => {
   test("runs a step now when its value is exactly three times its cost", async () => {
     const site = await messageAt(0.0552);
     const answer = answerOf(await site.reaches("m-1", "done"));
-    expect(answer.detail.weighing).toMatchObject({ worthIt: true, value: "0.00552", cost: "0.00184", ratio: "3" });
+    expect(answer.detail.weighing).toMatchObject({
+      worthIt: true,
+      value: "0.00552",
+      cost: "0.00184",
+      ratio: "3",
+    });
     expect(answer.calls).toMatchObject([{ queue: "expensive", batch: false, costUsd: "0.0004" }]);
   });
 
-  test.each([0.0551, 0.03])("defers it at %s lei an hour, and the night runs it at half price", async (rate) => {
-    const site = await messageAt(rate);
-    expect(await site.reaches("m-1", "deferred")).toMatchObject({ waitingFor: "worth", route: null });
-    expect(await site.outcomes("m-1")).toMatchObject([{ type: "case.deferred", data: { reason: "worth" } }]);
-    expect(await site.system.queues.nightly.getDelayed()).toMatchObject([{ name: "message (worth)" }]);
-    expect(site.calls("claude")).toEqual([]);
+  test.each([0.0551, 0.03])(
+    "defers it at %s lei an hour, and the night runs it at half price",
+    async (rate) => {
+      const site = await messageAt(rate);
+      expect(await site.reaches("m-1", "deferred")).toMatchObject({ waitingFor: "worth", route: null });
+      expect(await site.outcomes("m-1")).toMatchObject([
+        { type: "case.deferred", data: { reason: "worth" } },
+      ]);
+      expect(await site.system.queues.nightly.getDelayed()).toMatchObject([{ name: "message (worth)" }]);
+      expect(site.calls("claude")).toEqual([]);
 
-    await site.night();
-    const view = await site.reaches("m-1", "done");
-    expect(view.route).toBe("model");
-    expect(answerOf(view).calls).toMatchObject([{ queue: "nightly", batch: true, costUsd: "0.0002" }]);
-    expect(await site.system.queues.nightly.getDelayed()).toEqual([]);
-    await site.expectBalanced();
-  });
+      await site.night();
+      const view = await site.reaches("m-1", "done");
+      expect(view.route).toBe("model");
+      expect(answerOf(view).calls).toMatchObject([{ queue: "nightly", batch: true, costUsd: "0.0002" }]);
+      expect(await site.system.queues.nightly.getDelayed()).toEqual([]);
+      await site.expectBalanced();
+    },
+  );
 
   test("gives it to a person at 0.005 lei an hour, where even the night is not worth it", async () => {
     const site = await messageAt(0.005);

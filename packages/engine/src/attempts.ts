@@ -1,4 +1,4 @@
-import type { Provider } from "@worthit/ledger";
+import { type Provider, settingOf, type WindowKey } from "@worthit/ledger";
 import type { Attempt, AttemptFailure } from "@worthit/models";
 import { alertOf, type OutcomeDraft, type Signal } from "@worthit/store";
 import type { Failure, FailureReason } from "./steps.ts";
@@ -11,6 +11,11 @@ export const TOO_MANY_UNKNOWNS = failed(
   "provider_down",
   "Two calls gave no answer and may have been billed, so there is no third.",
 );
+
+export const IN_FLIGHT = "An earlier call for this step has not ended.";
+
+export const doesNotFit = (window: WindowKey): string =>
+  `It does not fit in what is left of ${settingOf(window)}.`;
 
 /** The step's result, if trying the same provider again could not change it. */
 export function finalFailureOf(failure: AttemptFailure): FinalFailure | null {

@@ -1,10 +1,11 @@
 // What the processes that run flows need. A flow itself imports ./index.ts.
 export { type Books, isSimulated, openBooks, upgradeDatabase } from "./books.ts";
 export { type Config, ConfigError, DEFAULT_MODELS } from "./config.ts";
-export { closeFault, type Declined, decide, retryCase, Verdict } from "./decisions.ts";
+export { type Declined, decide, Verdict } from "./decisions.ts";
 export * from "./delivery/index.ts";
 export { isDuration, toMs } from "./duration.ts";
 export type { Envelope } from "./envelope.ts";
+export { closeFault, retryCase } from "./faults.ts";
 export { filesAt, type Parcel, ReadUsageError, readEvents } from "./files/index.ts";
 export { type Delivery, type Intake, openIntake, type Receipt } from "./intake/intake.ts";
 export { describeIssues, fieldOf, messageOf } from "./issues.ts";

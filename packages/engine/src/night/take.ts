@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { dayOf, settingOf } from "@worthit/ledger";
+import { dayOf } from "@worthit/ledger";
 import {
   changeDeferrals,
   type DeferralChange,
@@ -21,7 +21,7 @@ import {
   unconfirmedBatch,
   writeSteps,
 } from "@worthit/store";
-import { failed, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import { doesNotFit, failed, IN_FLIGHT, TOO_MANY_UNKNOWNS } from "../attempts.ts";
 import { messageOf } from "../issues.ts";
 import { neverFits, type Quote, quoteClaude } from "../quotes.ts";
 import type { BatchCall } from "../run/paid-steps.ts";
@@ -137,6 +137,5 @@ function holdFor(step: Deferred, { model, worst, expected }: Quote, batchId: str
 
 function changeOf({ id, caseId }: StepHold, grant: Grant): DeferralChange {
   if (grant.kind === "granted") return { caseId, holdId: id, tried: true };
-  if (!("window" in grant)) return { caseId, passedOver: "An earlier call for this step has not ended." };
-  return { caseId, passedOver: `It does not fit in what is left of ${settingOf(grant.window)}.` };
+  return { caseId, passedOver: "window" in grant ? doesNotFit(grant.window) : IN_FLIGHT };
 }

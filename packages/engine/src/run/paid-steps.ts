@@ -13,7 +13,8 @@ import { KEY_SETTINGS } from "../providers.ts";
 import { quoteClaude, requirePrice } from "../quotes.ts";
 import type { ClaudeCall } from "../replay/host.ts";
 import type { Answer, ExpectedTokens, Triage, TriageOptions } from "../steps.ts";
-import type { Candidate, PaidStep } from "./pay.ts";
+import type { Candidate } from "./call-once.ts";
+import type { PaidStep } from "./pay.ts";
 import type { Run } from "./run.ts";
 import type { Station } from "./station.ts";
 

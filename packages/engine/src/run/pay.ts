@@ -1,25 +1,12 @@
-import { randomUUID } from "node:crypto";
-import { type QueueName, settingOf } from "@worthit/ledger";
-import type { Attempt, CallOptions } from "@worthit/models";
-import { describeClosure, type Grant, type ProviderRow } from "@worthit/store";
-import {
-  type FinalFailure,
-  failed,
-  finalFailureOf,
-  rejectionAlertOf,
-  signalOf,
-  TOO_MANY_UNKNOWNS,
-} from "../attempts.ts";
-import { billOf, neverFits, type Quote } from "../quotes.ts";
+import { type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
+import type { AttemptFailure } from "@worthit/models";
+import { describeClosure, type ProviderRow } from "@worthit/store";
+import { doesNotFit, type FinalFailure, failed, IN_FLIGHT, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import { neverFits, type Quote } from "../quotes.ts";
+import { type Candidate, callOnce } from "./call-once.ts";
 import { FENCED } from "./run.ts";
 import type { Detour, Visit } from "./visit.ts";
 import { rankOf, type Stake, weigh } from "./weigh.ts";
-
-/** One model that could answer a step. */
-export interface Candidate<Result> extends Quote {
-  timeoutMs: number;
-  ask(options: CallOptions): Promise<Attempt<Result>>;
-}
 
 export interface PaidStep<Result> extends Stake {
   /** Where it runs by day. */
@@ -29,13 +16,11 @@ export interface PaidStep<Result> extends Stake {
   candidates(): [Candidate<Result>, ...Candidate<Result>[]];
 }
 
-/** How long a hold outlives its call's time-out, for the settlement to arrive. */
-const SETTLING_MS = 60_000;
 const LONGEST_BACKOFF_MS = 60_000;
 /** After this many failures, or failed probes of a rate limit, a stand-in gets its turn. */
 const PATIENCE = 3;
 
-/** Weighs, holds, calls and settles. */
+/** Takes a paid step as far as it can go now: to its result, or to whatever it has to wait for. */
 export async function pay<Result extends object>(
   visit: Visit,
   step: PaidStep<Result>,
@@ -43,8 +28,9 @@ export async function pay<Result extends object>(
   const { run } = visit;
   const detour = visit.outOfTime() ?? weigh(visit, step);
   if (detour) return detour;
-  if (!visit.atNight && run.station.queue !== step.home)
-    return visit.wait({ to: "queue", queue: step.home, delayMs: 0 });
+  const queue = visit.atNight ? "nightly" : step.home;
+  if (queue !== run.station.queue || run.station.stopping)
+    return visit.wait({ to: "queue", queue, delayMs: 0 });
   if (!(await run.flush())) return FENCED;
 
   const candidates = step.candidates();
@@ -53,130 +39,62 @@ export async function pay<Result extends object>(
 
   const closed: ProviderRow[] = [];
   for (const candidate of candidates) {
-    const outcome = await tryCandidate(
-      visit,
-      step,
-      candidate,
-      candidate === candidates.at(-1) && closed.length === 0,
-    );
-    if ("done" in outcome) return outcome.done;
-    if (outcome.closed) closed.push(outcome.closed);
-    if (outcome.closed && isPassing(visit, outcome.closed)) break;
+    const hasStandIn = candidate !== candidates.at(-1);
+    const called = await callOnce(visit, candidate, { subjectId: step.subjectId, hasStandIn });
+    switch (called.kind) {
+      case "ended":
+        return called.result;
+      case "fenced":
+        return FENCED;
+      case "too_many_unknowns":
+        return visit.end(TOO_MANY_UNKNOWNS);
+      case "in_flight":
+        return visit.retryIn(1000, failed("provider_down", IN_FLIGHT));
+      case "wait":
+        return waitInLine(visit, called.window);
+      case "exhausted":
+        return outOfMoney(visit, step, candidate, called.window);
+      case "failed":
+        if (called.failure.kind === "unfit") continue;
+        return tryAgain(visit, called.failure);
+      case "closed":
+        closed.push(called.provider);
+        if (isPassing(visit, called.provider)) return waitForProvider(visit, closed);
+    }
   }
   return waitForProvider(visit, closed);
 }
 
-type Tried<Result> = { done: Result | FinalFailure | Detour } | { closed: ProviderRow | null };
-
-async function tryCandidate<Result extends object>(
-  visit: Visit,
-  step: PaidStep<Result>,
-  candidate: Candidate<Result>,
-  isLastHope: boolean,
-  afterClosing = false,
-): Promise<Tried<Result>> {
-  if (visit.run.station.stopping) return { done: visit.retryIn(0) };
-  const holdId = randomUUID();
-  const grant = await hold(visit, step, candidate, holdId);
-  if (grant.kind === "closed") return { closed: grant.provider };
-  if (grant.kind !== "granted") return { done: withoutHold(visit, step, candidate, grant) };
-
-  const attempt = await candidate.ask({ holdId, timeoutMs: candidate.timeoutMs });
-  const { result } = attempt;
-  const forAnother = !result.ok && result.failure.kind === "unfit" && !isLastHope;
-  const final = result.ok ? result.answer : forAnother ? null : finalFailureOf(result.failure);
-  if (!(await settle(visit, candidate, holdId, attempt, final))) return { done: FENCED };
-  if (final) return { done: final };
-  if (result.ok || forAnother) return { closed: null };
-
+function tryAgain(visit: Visit, { kind, message }: AttemptFailure): Detour {
   visit.failures += 1;
-  // The settlement has just closed the provider, and asking for another hold tells until when.
-  if (result.failure.kind !== "unavailable" && !afterClosing)
-    return tryCandidate(visit, step, candidate, isLastHope, true);
   const backoffMs = Math.min(250 * 2 ** visit.failures, LONGEST_BACKOFF_MS) * (0.75 + Math.random() / 4);
-  return { done: visit.retryIn(backoffMs, failed("provider_down", result.failure.message)) };
+  // Any other failure has just closed the provider, and the next visit learns until when.
+  return visit.retryIn(kind === "unavailable" ? backoffMs : 0, failed("provider_down", message));
 }
 
-function hold(
-  { run, at }: Visit,
-  { subjectId }: PaidStep<unknown>,
-  candidate: Candidate<unknown>,
-  id: string,
-): Promise<Grant> {
-  return run.station.hold({
-    id,
-    caseId: run.case.id,
-    epoch: run.case.epoch,
-    urgency: run.case.urgency,
-    step: at.step.name,
-    fingerprint: at.step.fingerprint,
-    queue: run.station.queue,
-    subjectId,
-    provider: candidate.price.provider,
-    model: candidate.model,
-    amount: candidate.worst,
-    expected: candidate.expected,
-    owner: { workerId: run.station.id, lifeMs: candidate.timeoutMs + SETTLING_MS },
-  });
+function waitInLine(visit: Visit, window: WindowKey): Detour {
+  const obstacle = failed("out_of_budget", `Other calls hold what is left of ${settingOf(window)}.`);
+  return visit.wait({ to: "parked", on: "budget" }, obstacle);
 }
 
-function settle(
-  visit: Visit,
-  { model, price }: Quote,
-  holdId: string,
-  attempt: Attempt<unknown>,
-  result: object | null,
-): Promise<boolean> {
-  const { run } = visit;
-  const step = result && visit.writeOf(result);
-  if (step) run.took(step);
-  return run.station.settle({
-    holdId,
-    caseId: run.case.id,
-    bill: billOf(price, attempt.charge),
-    model: attempt.model || model,
-    requestId: attempt.requestId,
-    signal: signalOf(price.provider, holdId, attempt),
-    answer: step ? { step, epoch: run.case.epoch } : undefined,
-    alert: attempt.result.ok ? undefined : rejectionAlertOf(attempt, model, run.today()),
-  });
-}
-
-function withoutHold(
+function outOfMoney(
   visit: Visit,
   { call, subjectId }: PaidStep<unknown>,
   { worst }: Quote,
-  grant: Exclude<Grant, { kind: "granted" | "closed" }>,
+  window: WindowKey,
 ): Detour {
-  switch (grant.kind) {
-    case "fenced":
-      return FENCED;
-    case "in_flight":
-      return visit.retryIn(1000, failed("provider_down", "An earlier call for this step has not ended."));
-    case "too_many_unknowns":
-      return visit.end(TOO_MANY_UNKNOWNS);
-    case "wait": {
-      const obstacle = failed(
-        "out_of_budget",
-        `Other calls hold what is left of ${settingOf(grant.window)}.`,
-      );
-      return visit.wait({ to: "parked", on: "budget" }, obstacle);
-    }
-    case "exhausted": {
-      const { run, atNight, detail } = visit;
-      const never = atNight && neverFits(worst, subjectId, run.today(), run.station.system.terms);
-      if (never) return visit.end(failed("out_of_budget", never));
-      const message = `It does not fit in what is left of ${settingOf(grant.window)}.`;
-      const passedOver = atNight ? message : undefined;
-      return visit.defer({
-        reason: "budget",
-        message,
-        valuePerCost: rankOf(detail.weighing),
-        call,
-        passedOver,
-      });
-    }
-  }
+  const { run, atNight, detail } = visit;
+  const never = atNight && neverFits(worst, subjectId, run.today(), run.station.system.terms);
+  if (never) return visit.end(failed("out_of_budget", never));
+  const message = doesNotFit(window);
+  const passedOver = atNight ? message : undefined;
+  return visit.defer({ reason: "budget", message, valuePerCost: rankOf(detail.weighing), call, passedOver });
+}
+
+function waitForProvider(visit: Visit, closed: ProviderRow[]): Detour {
+  const obstacle = failed("provider_down", closed.map(describeClosure).join(" "));
+  const hopeful = closed.find((provider) => mayOpenInTime(visit, provider));
+  return hopeful ? visit.wait({ to: "parked", on: hopeful.name }, obstacle) : visit.end(obstacle);
 }
 
 /** A short rate limit is better waited out than handed to a stand-in, whose answers are uncalibrated. */
@@ -189,13 +107,8 @@ function isPassing(visit: Visit, provider: ProviderRow): boolean {
 }
 
 /** Credit, keys and pauses take a person, and so longer than any `maxWait`. */
-function mayOpenInTime({ giveUpAt }: Visit, { closedFor, retryAt }: ProviderRow): boolean {
+function mayOpenInTime({ giveUpAt }: Visit, { closedFor, retryAt, probeHoldId }: ProviderRow): boolean {
   if (!giveUpAt) return true;
-  return (closedFor === "rate_limited" || closedFor === "failing") && retryAt !== null && retryAt < giveUpAt;
-}
-
-function waitForProvider(visit: Visit, closed: ProviderRow[]): Detour {
-  const obstacle = failed("provider_down", closed.map(describeClosure).join(" "));
-  const hopeful = closed.find((provider) => mayOpenInTime(visit, provider));
-  return hopeful ? visit.wait({ to: "parked", on: hopeful.name }, obstacle) : visit.end(obstacle);
+  if (closedFor !== "rate_limited" && closedFor !== "failing") return false;
+  return probeHoldId !== null || (retryAt !== null && retryAt < giveUpAt);
 }
