@@ -23,6 +23,7 @@ import { report } from "./commands/report.ts";
 import { retry } from "./commands/retry.ts";
 import { send } from "./commands/send.ts";
 import { start } from "./commands/start.ts";
+import { take } from "./commands/take.ts";
 import { whatif } from "./commands/whatif.ts";
 import { worker } from "./commands/worker.ts";
 
@@ -30,7 +31,7 @@ const GROUPS = {
   "Try it:": [demo, init, dev],
   "Run it:": [start, ingest, worker, webConsole, operator, migrate],
   "Give it work:": [send, drain],
-  "Decide:": [inbox, approve, reject, retry, close],
+  "Decide:": [inbox, take, approve, reject, retry, close],
   "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],
   "Tune:": [calibrate, whatif],
 };

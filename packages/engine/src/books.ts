@@ -7,10 +7,12 @@ import {
   NewerDatabaseError,
   openDatabase,
   readInstallation,
+  serveDestination,
 } from "@worthit/store";
 import { type Config, ConfigError } from "./config.ts";
 import { messageOf } from "./issues.ts";
 import type { Log } from "./log.ts";
+import { termsOfToday } from "./rates/terms.ts";
 
 export interface BooksOptions {
   config: Config;
@@ -46,14 +48,21 @@ export async function openBooks(
 ): Promise<Books> {
   await upgradeDatabase(databaseUrl);
   const db = openDatabase({ url: databaseUrl, poolSize, onCommit });
+  // Before any role starts, so that this process's very first outcome is delivered.
+  await serveDestinations(db, config);
   return {
     config,
     log,
     db,
     installation: await readInstallation(db.sql),
-    terms: config.terms,
+    terms: await termsOfToday(db.sql, config),
     close: db.close,
   };
+}
+
+export async function serveDestinations(db: Database, config: Config): Promise<void> {
+  for (const name of ["webhook", "alerts"] as const)
+    if (config[name].url) await serveDestination(db.sql, name);
 }
 
 export const isSimulated = (books: Books): boolean => books.installation.mode === "simulated";

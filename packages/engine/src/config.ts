@@ -21,6 +21,8 @@ export const DEFAULT_MODELS = {
   fallback: "claude-sonnet-5",
 } as const satisfies ModelRoles;
 
+export type AlertFormat = "text" | "slack" | "discord";
+
 /** A config that has been checked, with every default filled in. */
 export interface Config {
   terms: Terms;
@@ -35,6 +37,11 @@ export interface Config {
   /** A worker that is silent for this long is taken for dead. */
   workerTimeoutMs: number;
   redisPrefix: string;
+  /** Its URL, like the two below, can hold a token: never show or log it. */
+  webhook: { url: string | null; timeoutMs: number };
+  alerts: { url: string | null; format: AlertFormat; repeatMs: number };
+  /** Null for a fixed rate. Otherwise `terms.usdRate` holds only until the feed has been read. */
+  rateFeedUrl: string | null;
 }
 
 /** Wrong usage or a wrong setting. The message names it, and says what to do. */

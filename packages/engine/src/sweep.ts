@@ -12,8 +12,11 @@ import {
   unpublishSince,
   wakeForProviders,
 } from "@worthit/store";
+import { startDelivery } from "./delivery/start.ts";
 import { later } from "./duration.ts";
 import { type Stoppable, startLoop } from "./loop.ts";
+import type { Environment } from "./providers.ts";
+import { startRateKeeper } from "./rates/keeper.ts";
 import { evictionPolicyOf } from "./redis/connection.ts";
 import { OUTCOMES_KEPT_MS } from "./redis/dispatcher.ts";
 import { lostAmong } from "./redis/queues.ts";
@@ -24,11 +27,11 @@ const GRACE_MS = 3000;
 const MARK_LIFE_MS = 30_000;
 
 /**
- * Mends, from Postgres, whatever a crash or an outage left undone. Every long-running process sweeps, and any
- * number may at once.
+ * Mends, from Postgres, whatever a crash or an outage left undone, sends deliveries and keeps the exchange rate.
+ * Every long-running process sweeps, and any number may at once.
  */
-export async function startSweep(system: System): Promise<Stoppable> {
-  const { db, log } = system;
+export async function startSweep(system: System, env: Environment = process.env): Promise<Stoppable> {
+  const { config, db, log } = system;
   const policy = await evictionPolicyOf(system.redis);
   if (policy && policy !== "noeviction") {
     log.warn(
@@ -40,6 +43,8 @@ export async function startSweep(system: System): Promise<Stoppable> {
   const paged = (name: string, page: () => Promise<number>): Stoppable =>
     startLoop(name, 1000, log, async () => (await page()) >= SWEEP_PAGE);
   const loops = [
+    ...startDelivery(system, env),
+    ...(config.rateFeedUrl ? [startRateKeeper(system, config.rateFeedUrl)] : []),
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking cases for providers", () => db.transaction(wakeForProviders)),

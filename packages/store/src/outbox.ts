@@ -41,7 +41,16 @@ export function alertOf(code: string, message: string, onceKey?: string): Outcom
   return { type: "alert.raised", data: { code, message }, onceKey: onceKey && `${code}/${onceKey}` };
 }
 
-/** Stores outcomes, to be published once the transaction commits. One that is already stored is dropped. */
+/** The code of the alert that goes first, and repeats until a person answers it. */
+export const DANGER = "danger";
+
+const isDanger = ({ type, data }: Pick<Outcome, "type" | "data">): boolean =>
+  type === "alert.raised" && data.code === DANGER;
+
+/**
+ * Stores outcomes, to be published once the transaction commits, and queues them for each destination. One that
+ * is already stored is dropped.
+ */
 export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.length === 0) return;
   const rows = drafts.map(({ type, caseId, seq, subject, data, onceKey }) => ({
@@ -53,13 +62,40 @@ export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
     once_key: onceKey,
   }));
   const stored = await tx.sql<Outcome[]>`
-    insert into worthit.outcomes (type, case_id, seq, subject, data, once_key)
-    select type, case_id, seq, subject, data::json, once_key
-    from json_to_recordset(${recordset(rows)}::text::json)
-      as r(type text, case_id bigint, seq int, subject text, data text, once_key text)
-    on conflict do nothing
-    returning position, id, type, subject, data, created_at`;
+    with stored as (
+      insert into worthit.outcomes (type, case_id, seq, subject, data, once_key)
+      select type, case_id, seq, subject, data::json, once_key
+      from json_to_recordset(${recordset(rows)}::text::json)
+        as r(type text, case_id bigint, seq int, subject text, data text, once_key text)
+      on conflict do nothing
+      returning position, id, type, case_id, subject, data, created_at
+    ), queued as (
+      insert into worthit.deliveries (destination, position, case_id)
+      select name, position, case when name = 'webhook' then case_id end
+      from worthit.destinations join stored on name = 'webhook' or type = 'alert.raised'
+    )
+    select position, id, type, subject, data, created_at from stored order by position`;
   tx.outcomes.push(...stored.map(unescaped));
+  if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
+}
+
+/** Puts the alerts at the front of their queues, and has each that is not itself a repeat repeated. */
+async function raiseAlarms(sql: Sql, alerts: Outcome[]): Promise<void> {
+  const rows = alerts.map(({ position, data }) => ({
+    position,
+    message: escapeText(String(data.message)),
+    first: data.repeat === undefined,
+  }));
+  await sql`
+    with alerts as (
+      select * from json_to_recordset(${recordset(rows)}::text::json) as r(position bigint, message text, first boolean)
+    ), hurried as (
+      update worthit.deliveries set danger = true where position in (select position from alerts)
+    )
+    insert into worthit.alarms (case_id, message)
+    select distinct on (case_id) case_id, message from alerts join worthit.outcomes using (position)
+    where alerts.first and case_id is not null
+    on conflict (case_id) do update set message = excluded.message, raised_at = excluded.raised_at`;
 }
 
 const unescaped = (row: Outcome): Outcome => ({ ...row, subject: row.subject && unescapeText(row.subject) });

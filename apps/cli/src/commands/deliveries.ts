@@ -1,3 +1,32 @@
-import { command } from "../options.ts";
+import { DELIVERY_STATES, type DeliveryState, listDeliveries } from "@worthit/engine/runtime";
+import { Option } from "commander";
+import { withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { timeIn } from "../print/output.ts";
+import { printList } from "../print/table.ts";
 
-export const deliveries = command("deliveries", "list webhook deliveries");
+export const deliveries = command(
+  "deliveries",
+  "list what was sent to the webhook and the alerts URL, newest first",
+  "deliveries --state failed",
+)
+  .addOption(new Option("--state <state>", "only those in this state").choices(DELIVERY_STATES))
+  .addOption(jsonOption())
+  .action(({ state, json }: { state?: DeliveryState; json?: boolean }) =>
+    withBooks(deliveries, (books) =>
+      printList(books, listDeliveries(books, state && [state]), {
+        json,
+        empty: state ? `No delivery is ${state}.` : "There are no deliveries.",
+        columns: {
+          outcome: (row) => row.id,
+          to: (row) => row.destination,
+          type: (row) => row.type,
+          case: (row) => row.caseId,
+          state: (row) => row.state,
+          "attempts>": (row) => row.attempts,
+          next: (row) => row.nextAttemptAt && timeIn(books.terms.timeZone, row.nextAttemptAt),
+          error: (row) => row.error,
+        },
+      }),
+    ),
+  );

@@ -1,4 +1,4 @@
-import { type InboxItem, inboxItems, isSimulated } from "@worthit/engine/runtime";
+import { type InboxItem, inboxItems, isSimulated, type Taken, takenCases } from "@worthit/engine/runtime";
 import { withBooks } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
@@ -8,7 +8,9 @@ export const inbox = command("inbox", "list what waits for a person, most urgent
   .action(({ json }: { json?: boolean }) =>
     withBooks(inbox, async (books) => {
       let count = 0;
-      for await (const item of inboxItems(books)) {
+      const taken = await takenCases(books);
+      for await (const waiting of inboxItems(books)) {
+        const item = { ...waiting, taken: taken.get(waiting.id) ?? null };
         count += 1;
         await (json ? printJson(item) : print(...itemLines(item, books.terms.timeZone), ""));
       }
@@ -22,7 +24,7 @@ export const inbox = command("inbox", "list what waits for a person, most urgent
     }),
   );
 
-function itemLines(item: InboxItem, zone: string): string[] {
+function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): string[] {
   const { data } = item;
   const words =
     typeof data === "object" && data !== null && "text" in data && typeof data.text === "string"
@@ -44,6 +46,7 @@ function itemLines(item: InboxItem, zone: string): string[] {
     item.step && `step ${item.step}`,
     `urgency ${item.urgency}`,
     `due ${timeIn(zone, item.deadline)}`,
+    item.taken && `taken by ${item.taken.by} at ${timeIn(zone, item.taken.at)}`,
   ];
   return [
     `${item.id}: ${item.title}`,

@@ -1,14 +1,40 @@
-import { ConfigError, inboxItems, retryCase, type System } from "@worthit/engine/runtime";
-import { withSystem } from "../context.ts";
+import {
+  type Books,
+  ConfigError,
+  inboxItems,
+  retryCase,
+  retryDeliveries,
+  type System,
+} from "@worthit/engine/runtime";
+import { Option } from "commander";
+import { withBooks, withSystem } from "../context.ts";
 import { command } from "../options.ts";
-import { print } from "../print/output.ts";
+import { counted, fail, print } from "../print/output.ts";
 import { reportDeclined } from "./approve.ts";
 
-export const retry = command("retry", "run cases with a fault again", "retry m-1", "retry --all --restart")
-  .argument("[id...]", "the events' ids")
+interface Options {
+  all?: boolean;
+  restart?: boolean;
+  deliveries?: boolean;
+}
+
+export const retry = command(
+  "retry",
+  "run cases with a fault again, or send failed deliveries again",
+  "retry m-1",
+  "retry --all --restart",
+  "retry --deliveries",
+)
+  .argument("[id...]", "the events' ids, or with --deliveries the outcomes'")
   .option("--all", "every case with a fault")
   .option("--restart", "let the flow take a new path; finished effects and answers are kept")
-  .action((ids: string[], { all, restart }: { all?: boolean; restart?: boolean }) => {
+  .addOption(
+    new Option("--deliveries", "the deliveries that have failed: those named, or else all").conflicts(
+      "restart",
+    ),
+  )
+  .action((ids: string[], { all, restart, deliveries }: Options) => {
+    if (deliveries) return withBooks(retry, (books) => sendAgain(books, ids));
     if (ids.length > 0 === Boolean(all)) throw new ConfigError("Name the cases to retry, or pass --all.");
     return withSystem(retry, async (system) => {
       for (const id of all ? await faulty(system) : ids) {
@@ -18,6 +44,12 @@ export const retry = command("retry", "run cases with a fault again", "retry m-1
       }
     });
   });
+
+async function sendAgain(books: Books, ids: string[]): Promise<void> {
+  const queued = await retryDeliveries(books, ids.length > 0 ? ids : undefined);
+  for (const id of ids) if (!queued.includes(id)) fail(`No outcome with the id ${id} has a failed delivery.`);
+  await print(`Queued again: ${counted(queued.length, "message")}.`);
+}
 
 async function faulty(system: System): Promise<string[]> {
   const ids: string[] = [];

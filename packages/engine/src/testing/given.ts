@@ -1,6 +1,6 @@
 import type { ClaudeMessage, Json, ToolSpec } from "@worthit/models";
 import type { Thresholds } from "../flow.ts";
-import type { Policy } from "../policy.ts";
+import type { FlowMode, Policy } from "../policy.ts";
 import type { Failure, FailureReason, History } from "../steps.ts";
 import type { GivenAnswer } from "./given-answers.ts";
 
@@ -66,6 +66,8 @@ export interface Given {
   groups?: Record<string, Failure>;
   thresholds?: Thresholds;
   settings?: Policy["settings"];
+  /** "live" if absent. In "shadow", the draft waits at the step "shadow/draft". */
+  mode?: FlowMode;
   /** "RON" if absent. */
   currency?: string;
   /** "Europe/Bucharest" if absent. */

@@ -1,5 +1,6 @@
 import { toUsd } from "@worthit/ledger";
 import type { Route } from "@worthit/store";
+import { withShadowMode } from "../delivery/shadow.ts";
 import type { Flow } from "../flow.ts";
 import { parseData } from "../intake/event-data.ts";
 import { describeIssues } from "../issues.ts";
@@ -32,7 +33,8 @@ export interface FlowRun extends Notes {
  * Runs a flow in memory, with the given model answers and decisions, and then replays it over its own journal.
  * It throws what the flow throws, and when the flow breaks a rule of replay.
  */
-export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
+export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
+  const flow = withShadowMode(tested);
   const { receivedAt = new Date() } = given.event;
   const start = startOf(flow, given, receivedAt);
   const firstUrgency = flow.urgency?.(start.event.data) ?? 0;
@@ -65,6 +67,6 @@ function startOf(flow: Flow, given: Given, receivedAt: Date): Pick<Play<never>, 
   const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest" } = given;
   return {
     event: { id, type: flow.type, subject, receivedAt: new Date(receivedAt), data },
-    context: contextOf(flow, { thresholds, settings, currency, timeZone }),
+    context: contextOf(flow, { thresholds, settings, currency, timeZone, mode: given.mode }),
   };
 }

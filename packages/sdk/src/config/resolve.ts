@@ -1,17 +1,26 @@
 import type { Flow } from "@worthit/engine";
-import { type Config, ConfigError, describeIssues, fieldOf, toMs } from "@worthit/engine/runtime";
+import {
+  type Config,
+  ConfigError,
+  describeIssues,
+  type Environment,
+  fieldOf,
+  isHttpUrl,
+  toMs,
+  withShadowMode,
+} from "@worthit/engine/runtime";
 import { PRICE_TABLE, type Price, type Prices, priceOf } from "@worthit/ledger";
 import Big from "big.js";
 import type { z } from "zod";
 import { BUILT_IN } from "./built-in.ts";
-import { ConfigSchema } from "./schema.ts";
+import { ConfigSchema, URL_EXPECTED } from "./schema.ts";
 
 type Parsed = z.output<typeof ConfigSchema>;
 
 const RON_PER_USD = "4.6";
 
 /** Checks a config and fills in its defaults. `source` names it in errors. */
-export function resolveConfig(input: unknown, source = "The config"): Config {
+export function resolveConfig(input: unknown, source = "The config", env: Environment = process.env): Config {
   const parsed = ConfigSchema.safeParse(input);
   if (parsed.error)
     throw new ConfigError(`${source}: ${describeIssues(parsed.error.issues.flatMap(spelledOut))}`);
@@ -19,7 +28,8 @@ export function resolveConfig(input: unknown, source = "The config"): Config {
   const config = parsed.data;
   const flows = config.flows.map((flow) => (typeof flow === "string" ? BUILT_IN[flow] : flow));
   const prices = { ...PRICE_TABLE, ...pricesOf(config) };
-  const usdRate = config.usdRate ?? { RON: RON_PER_USD, USD: "1" }[config.currency];
+  const fromBank = config.usdRate === "bnr";
+  const usdRate = (fromBank ? undefined : config.usdRate) ?? { RON: RON_PER_USD, USD: "1" }[config.currency];
   const problems = [
     ...moneyProblems(config, usdRate),
     ...modelProblems(config, prices),
@@ -28,11 +38,12 @@ export function resolveConfig(input: unknown, source = "The config"): Config {
   if (problems.length > 0 || !usdRate) throw new ConfigError(`${source}: ${problems.join("; ")}`);
 
   const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings, claude } = config;
+  const { mode, webhook, alerts } = config;
   return {
     terms: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices },
     // The flows' defaults are written out, so that a case keeps them even if a later version changes one.
-    policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone },
-    flows: new Map(flows.map((flow) => [flow.type, flow])),
+    policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone, mode },
+    flows: new Map(flows.map((flow) => [flow.type, withShadowMode(flow)])),
     models: config.models,
     nightly: { at: config.nightly.at, confirmMs: toMs(config.nightly.confirmWithin) },
     jev: { timeoutMs: toMs(config.jev.timeout) },
@@ -40,7 +51,23 @@ export function resolveConfig(input: unknown, source = "The config"): Config {
     labels: config.labels,
     workerTimeoutMs: toMs(config.workerTimeout),
     redisPrefix: config.redisPrefix,
+    webhook: {
+      url: urlIn(env, "WORTHIT_WEBHOOK_URL") ?? webhook.url ?? null,
+      timeoutMs: toMs(webhook.timeout),
+    },
+    alerts: {
+      url: urlIn(env, "WORTHIT_ALERTS_URL") ?? alerts.url ?? null,
+      format: alerts.format,
+      repeatMs: toMs(alerts.repeatEvery),
+    },
+    rateFeedUrl: fromBank ? config.bnr.url : null,
   };
+}
+
+function urlIn(env: Environment, name: string): string | undefined {
+  const url = env[name] || undefined;
+  if (url && !isHttpUrl(url)) throw new ConfigError(`${name}: ${URL_EXPECTED}`);
+  return url;
 }
 
 function spelledOut(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
@@ -72,8 +99,11 @@ function pricesOf({ prices }: Parsed): Prices {
   return Object.fromEntries(entries);
 }
 
-function* moneyProblems({ currency, budgets }: Parsed, usdRate: string | undefined): Iterable<string> {
-  if (!usdRate) yield `usdRate: is needed, as the ${currency} that one dollar costs`;
+function* moneyProblems(config: Parsed, usdRate: string | undefined): Iterable<string> {
+  const { currency, budgets } = config;
+  if (config.usdRate === "bnr" && currency !== "RON")
+    yield `usdRate: "bnr" gives RON, and the currency is ${currency}`;
+  else if (!usdRate) yield `usdRate: is needed, as the ${currency} that one dollar costs`;
   if (currency === "USD" && usdRate !== "1") yield "usdRate: must be 1 when the currency is USD";
   for (const [name, spans] of Object.entries(budgets)) {
     for (const [span, limit] of Object.entries(spans)) {
@@ -93,7 +123,7 @@ function* modelProblems({ models }: Parsed, prices: Prices): Iterable<string> {
   }
 }
 
-function* flowProblems({ thresholds, settings }: Parsed, flows: Flow[]): Iterable<string> {
+function* flowProblems({ thresholds, settings, mode }: Parsed, flows: Flow[]): Iterable<string> {
   const types = flows.map(({ type }) => type);
   const twice = types.find((type, index) => types.indexOf(type) !== index);
   if (twice) yield `flows: two flows have the type "${twice}"`;
@@ -110,6 +140,10 @@ function* flowProblems({ thresholds, settings }: Parsed, flows: Flow[]): Iterabl
     settings,
     known.flatMap((flow) => Object.keys(flow.settings?.shape ?? {})),
   );
+  for (const type of typeof mode === "object" ? Object.keys(mode) : []) {
+    if (known.some((flow) => flow.type === type)) continue;
+    yield `${fieldOf(["mode", type])}: there is no such flow. There are: ${types.join(", ")}`;
+  }
   for (const flow of flows) {
     const { error } = flow.settings?.safeParse(settings) ?? {};
     if (error) yield describeIssues(error.issues.flatMap(spelledOut), ["settings"]);

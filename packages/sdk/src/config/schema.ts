@@ -1,5 +1,5 @@
 import type { Duration, Flow, Json } from "@worthit/engine";
-import { DEFAULT_MODELS, isDuration } from "@worthit/engine/runtime";
+import { DEFAULT_MODELS, isDuration, isHttpUrl } from "@worthit/engine/runtime";
 import { plain } from "@worthit/ledger";
 import { IANAZone } from "luxon";
 import { z } from "zod";
@@ -53,13 +53,22 @@ const flow = z.custom<BuiltInName | Flow>(
 
 const model = z.string().min(1);
 
+export const URL_EXPECTED = "expected a URL that begins with https:// or http://";
+const url = z.string().refine(isHttpUrl, URL_EXPECTED);
+
+const mode = z.enum(["live", "shadow"]);
+
 export const ConfigSchema = z.strictObject({
   $schema: z.string().optional(),
   currency: z
     .string()
     .regex(/^[A-Z]{3}$/, 'expected a code such as "RON"')
     .default("RON"),
-  usdRate: decimal.refine((figure) => figure !== "0", "cannot be zero").optional(),
+  usdRate: z
+    .union([z.literal("bnr"), decimal], { error: 'expected a number above zero, such as 4.6, or "bnr"' })
+    .refine((figure) => figure !== "0", "cannot be zero")
+    .optional(),
+  bnr: z.strictObject({ url: url.default("https://curs.bnr.ro/nbrfxrates.xml") }).prefault({}),
   timeZone: z
     .string()
     .refine(IANAZone.isValidZone, 'expected a zone such as "Europe/Bucharest"')
@@ -111,6 +120,19 @@ export const ConfigSchema = z.strictObject({
       earlyShare: z.number().min(0).max(1).default(0.5),
       enough: z.int().min(0).default(300),
       share: z.number().min(0).max(1).default(0.05),
+    })
+    .prefault({}),
+  mode: z
+    .union([mode, z.record(z.string(), mode)], {
+      error: 'expected "live" or "shadow", or either by flow, such as { "message": "shadow" }',
+    })
+    .default("live"),
+  webhook: z.strictObject({ url: url.optional(), timeout: duration("15s") }).prefault({}),
+  alerts: z
+    .strictObject({
+      url: url.optional(),
+      format: z.enum(["text", "slack", "discord"]).default("text"),
+      repeatEvery: duration("5m"),
     })
     .prefault({}),
   workerTimeout: duration("20s"),

@@ -137,6 +137,51 @@ CREATE TABLE "worthit"."subjects" (
 	CONSTRAINT "subjects_name_unique" UNIQUE("name")
 );
 --> statement-breakpoint
+CREATE TABLE "worthit"."alarms" (
+	"case_id" bigint PRIMARY KEY NOT NULL,
+	"message" text NOT NULL,
+	"raised_at" timestamp with time zone DEFAULT worthit.now() NOT NULL,
+	"sounded_at" timestamp with time zone DEFAULT worthit.now() NOT NULL,
+	"repeats" integer DEFAULT 0 NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."deliveries" (
+	"destination" text NOT NULL,
+	"position" bigint NOT NULL,
+	"case_id" bigint,
+	"danger" boolean DEFAULT false NOT NULL,
+	"state" text DEFAULT 'pending' NOT NULL,
+	"attempts" integer DEFAULT 0 NOT NULL,
+	"due_at" timestamp with time zone DEFAULT worthit.now(),
+	"tried_at" timestamp with time zone,
+	"error" text,
+	CONSTRAINT "deliveries_position_destination_pk" PRIMARY KEY("position","destination"),
+	CONSTRAINT "deliveries_pending_is_due" CHECK ((state = 'pending') = (due_at is not null))
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."destinations" (
+	"name" text PRIMARY KEY NOT NULL,
+	"served_at" timestamp with time zone DEFAULT worthit.now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."rate_fetch" (
+	"only" boolean PRIMARY KEY DEFAULT true NOT NULL,
+	"due_at" timestamp with time zone NOT NULL,
+	CONSTRAINT "rate_fetch_one_row" CHECK ("only")
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."rates" (
+	"day" date PRIMARY KEY NOT NULL,
+	"usd_rate" numeric NOT NULL,
+	CONSTRAINT "rates_positive" CHECK (usd_rate > 0)
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."taken_cases" (
+	"case_id" bigint PRIMARY KEY NOT NULL,
+	"taken_by" text NOT NULL,
+	"taken_at" timestamp with time zone DEFAULT worthit.now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "worthit"."batches" (
 	"id" uuid PRIMARY KEY NOT NULL,
 	"night" date NOT NULL,
@@ -234,6 +279,9 @@ CREATE INDEX "cases_deferred" ON "worthit"."cases" USING btree ("wake_at") WHERE
 CREATE INDEX "cases_expiring" ON "worthit"."cases" USING btree ("expires_at") WHERE expires_at is not null;--> statement-breakpoint
 CREATE INDEX "cases_parked" ON "worthit"."cases" USING btree ("parked_on","urgency" DESC NULLS FIRST,"id") WHERE parked_on is not null;--> statement-breakpoint
 CREATE INDEX "cases_in_line" ON "worthit"."cases" USING btree ("line_window","urgency" DESC NULLS FIRST,"id") WHERE line_window is not null;--> statement-breakpoint
+CREATE INDEX "deliveries_due" ON "worthit"."deliveries" USING btree ("destination","danger" DESC NULLS FIRST,"due_at") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "deliveries_of_case" ON "worthit"."deliveries" USING btree ("case_id","position") WHERE state = 'pending';--> statement-breakpoint
+CREATE INDEX "deliveries_delivered" ON "worthit"."deliveries" USING btree ("tried_at") WHERE state = 'delivered';--> statement-breakpoint
 CREATE UNIQUE INDEX "batches_one_unconfirmed" ON "worthit"."batches" USING btree ((true)) WHERE state = 'unconfirmed';--> statement-breakpoint
 CREATE INDEX "deferrals_next" ON "worthit"."deferrals" USING btree ("value_per_cost" DESC NULLS FIRST,"case_id") WHERE hold_id is null and passed_over is null;--> statement-breakpoint
 CREATE UNIQUE INDEX "nights_one_open" ON "worthit"."nights" USING btree ((true)) WHERE finished_at is null;--> statement-breakpoint

@@ -1,0 +1,21 @@
+import { takeCase } from "@worthit/engine/runtime";
+import { withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { print, printJson } from "../print/output.ts";
+import { reportDeclined } from "./approve.ts";
+
+export const take = command(
+  "take",
+  "say that you are dealing with a case, which stops its danger alert",
+  "take m-1 --by NAME",
+)
+  .argument("<id>", "the event's id")
+  .requiredOption("--by <name>", "who takes it")
+  .addOption(jsonOption())
+  .action((id: string, { by, json }: { by: string; json?: boolean }) =>
+    withBooks(take, async (books) => {
+      const result = await takeCase(books, id, by);
+      if (!result.ok) return reportDeclined(id, result);
+      await (json ? printJson({ id, ...result.taken }) : print(`${id}: taken by ${result.taken.by}.`));
+    }),
+  );
