@@ -21,6 +21,8 @@ type Result = { files: string[]; line?: number } & (
 /** Events on their way to Postgres at once. */
 const WINDOW = 500;
 
+const MOST_LISTED = 10;
+
 export const send = command(
   "send",
   "push events: JSON, JSON Lines, or files that a flow reads",
@@ -70,11 +72,7 @@ export const send = command(
           counts[result.status] += 1;
           if ("id" in result && result.files.length > 1) paired += 1;
           if (json) await printJson(result);
-          else if ("reason" in result)
-            complain(
-              `${result.files.join(" + ")}${result.line ? `:${result.line}` : ""}: ${result.status}: ${result.reason}`,
-            );
-          else if (counts.accepted + counts.duplicate <= 10) await print(`${result.id}: ${result.status}`);
+          else await tell(result, counts.accepted + counts.duplicate);
         }
         const summary = Object.entries({ paired, ...counts }).filter(
           ([name, count]) => count > 0 || name === "accepted",
@@ -84,6 +82,14 @@ export const send = command(
       });
     },
   );
+
+/** Every failure is listed, and the first few that went through. */
+async function tell(result: Result, sentSoFar: number): Promise<void> {
+  const source = `${result.files.join(" + ")}${result.line ? `:${result.line}` : ""}`;
+  if ("reason" in result) complain(`${source}: ${result.status}: ${result.reason}`);
+  else if (sentSoFar <= MOST_LISTED) await print(`${result.id}: ${result.status} (${source})`);
+  else if (sentSoFar === MOST_LISTED + 1) await print("… and more, which --json lists");
+}
 
 /** The readers' options are known only once the config is, so they come through among the files. */
 function splitArguments(
@@ -106,11 +112,25 @@ function splitArguments(
     if (!names.includes(token.name))
       throw new ConfigError(`There is no option ${token.rawName}. See "worthit send --options".`);
     if (token.value === undefined) throw new ConfigError(`${token.rawName} needs a value.`);
-    options[token.name] = token.name in options ? `${options[token.name]},${token.value}` : token.value;
+    options[token.name] = joined(token.rawName, options[token.name], token.value);
   }
   if (positionals.length === 0) throw new ConfigError('Name a file to send, or "-" for standard input.');
   return { paths: positionals, options };
 }
+
+/** Only parts such as `gateway=kW` add up. Joined, "--price 1 --price 3" would read as 1,3. */
+function joined(flag: string, earlier: string | undefined, value: string): string {
+  if (earlier === undefined) return value;
+  const [keys, added] = [keysOf(earlier), keysOf(value)];
+  if (keys.length > 0 && added.length > 0 && !added.some((key) => keys.includes(key)))
+    return `${earlier},${value}`;
+  throw new ConfigError(
+    `${flag} is given twice. Give it once, or name a different part each time, as ${flag} NAME=VALUE.`,
+  );
+}
+
+const keysOf = (value: string): string[] =>
+  /^\w+=/.test(value) ? (value.toLowerCase().match(/(?<=^|,\s?)\w+(?==)/g) ?? []) : [];
 
 async function* resultsOf(parcels: AsyncIterable<Parcel>, intake: Intake): AsyncIterable<Result> {
   const pending: Promise<Result>[] = [];

@@ -117,3 +117,6 @@ export const DiscrepancyData = z.object({
   gateway: Side,
 });
 export type DiscrepancyData = z.infer<typeof DiscrepancyData>;
+
+/** Stands for the id when neither the files' names nor an option give one. */
+export const UNNAMED_METER = "unnamed";

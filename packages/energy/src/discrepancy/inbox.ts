@@ -1,6 +1,7 @@
 import type { HumanOptions } from "@worthit/engine";
 import { unknownNumbers } from "../message/numbers.ts";
 import { type Analysis, promptOf } from "./analysis.ts";
+import { UNNAMED_METER } from "./data.ts";
 import { letterOf, plainBody } from "./letter.ts";
 import type { Reconciliation } from "./reconcile.ts";
 
@@ -34,7 +35,7 @@ export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
   };
   return {
     title: `Meter ${meter.replace(/\s+/g, " ")}: ${code.replace("_", " ")}, ${stake}`,
-    brief: [...messages, ...(analysis ? remarksOn(analysis, dispute) : [])].join("\n"),
+    brief: [...messages, ...factsOf(dispute), ...(analysis ? remarksOn(analysis, dispute) : [])].join("\n"),
     draft: letterOf(analysis?.letter.trim() || plainBody(found), meter, found, timeZone),
     proposal: priced ? { ...proposal, amount: found.amount, currency } : proposal,
     avoids: priced,
@@ -42,6 +43,19 @@ export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
     minutes: analysis ? REVIEW_MINUTES.analysed : REVIEW_MINUTES.plain,
     byHandMinutes,
   };
+}
+
+/** The title has the money at stake, and an approval releases `amount`, which can be less or of the other sign. */
+function factsOf({ meter, found, currency }: Dispute): string[] {
+  const size = `${found.amount.replace("-", "")} ${currency}`;
+  const amount = Number(found.amount);
+  const facts = [
+    amount > 0 && `On balance, the distributor's figures cost the member ${size}.`,
+    amount < 0 &&
+      `On balance, the distributor's figures favour the member by ${size}, so the amount is negative.`,
+    meter === UNNAMED_METER && "The files did not name the meter. Put its id in the letter.",
+  ];
+  return facts.filter((fact) => typeof fact === "string");
 }
 
 /** One click approves the letter, so the person is told of any figure in it that code did not supply. */

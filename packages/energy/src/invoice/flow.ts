@@ -27,7 +27,10 @@ export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
   reader,
 
   async run({ id, data: invoice }, { step, thresholds, settings, currency, timeZone }) {
-    await step.note("read", { result: { invoice: summaryOf(invoice) } });
+    await step.note("read", {
+      why: `It has been read, with ${printed(invoice.payable)} ${invoice.currency} printed as payable.`,
+      result: { invoice: summaryOf(invoice) },
+    });
 
     const supplier = settings.suppliers?.find((listed) => sameParty(listed, invoice.supplier));
     const registered = await step.run("register", async ({ records, now }) => ({

@@ -129,7 +129,7 @@ function described(column: Column, line: number, options: FileOptions): ValueCol
   if (!unit) {
     const problem = stated ? `is in ${stated}, which is not read` : "has no unit";
     throw new Refusal(
-      `line ${line}: column ${quoted(column.name)} ${problem}. The units for --unit are ${UNITS.join(", ")}.`,
+      `line ${line}: column ${quoted(column.name)} ${problem}. Give its unit (${UNITS.join(", ")}), as in --unit kWh or --unit ${options.side}=kWh.`,
     );
   }
   const isIndex = options.values ? options.values === "index" : INDEX.test(column.words);

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { InputFile, ReadContext, Reader, Reading } from "@worthit/engine";
-import { DiscrepancyData } from "../data.ts";
+import { DiscrepancyData, UNNAMED_METER } from "../data.ts";
 import type { SideName } from "../intervals.ts";
 import type { Settings } from "../settings.ts";
 import { OPTIONS, optionsFor, priceFrom } from "./options.ts";
@@ -66,7 +66,7 @@ function dataOf(pair: FilePair, context: ReadContext<Settings>): DiscrepancyData
     );
   }
   const { data, error } = DiscrepancyData.safeParse({
-    meter: context.options.meter ?? pair.meter ?? "unnamed",
+    meter: context.options.meter ?? pair.meter ?? UNNAMED_METER,
     pricePerKwh: priceFrom(context.options),
     distributor: distributor.side,
     gateway: gateway.side,

@@ -24,6 +24,7 @@ export type Unit = (typeof UNITS)[number];
 type Given = Record<string, string | undefined>;
 
 export interface FileOptions {
+  side: SideName;
   zone: string;
   /** Whether someone named the zone, so that a file which does not keep its clock changes is no surprise. */
   zoneGiven: boolean;
@@ -70,6 +71,7 @@ export function optionsFor(side: SideName, given: Given, timeZone: string): File
   }
   const unit = oneOf("unit", UNITS);
   return {
+    side,
     zone: zone ?? timeZone,
     zoneGiven: zone !== undefined,
     unit,
