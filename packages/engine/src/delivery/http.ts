@@ -1,4 +1,5 @@
 import { isIPv4 } from "node:net";
+import querystring from "node:querystring";
 import { type Dispatcher, request } from "undici";
 import type { Books } from "../books.ts";
 
@@ -70,6 +71,6 @@ export async function exchange<T>(
 function loginOf(url: string): Record<string, string> {
   const { username, password } = new URL(url);
   if (!username && !password) return {};
-  const login = decodeURIComponent(`${username}:${password}`);
+  const login = querystring.unescape(`${username}:${password}`);
   return { authorization: `Basic ${Buffer.from(login).toString("base64")}` };
 }
