@@ -96,3 +96,12 @@ test("the tolerance is a setting, and a misspelt one is an error", async () => {
     /settings\.meters.*tolerance/,
   );
 });
+
+test("tells the person when the amount is negative, and when the meter has no id", async () => {
+  const { distributor, gateway } = totals.data;
+  const data = { ...totals.data, meter: "unnamed", distributor: gateway, gateway: distributor };
+  expect((await run({ data })).asked[0].brief).toMatch(
+    /favour the member by 89\.70 RON.*did not name the meter/s,
+  );
+  expect((await run(totals)).asked[0].brief).not.toMatch(/favour the member|did not name/);
+});
