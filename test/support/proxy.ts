@@ -1,46 +1,57 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { onTestFinished } from "vitest";
 
-/**
- * Stands between the product and Postgres. `loseCommitAfter(pattern)` lets the next transaction that matches
- * commit, and then cuts its connection before the reply arrives.
- */
-export async function postgresProxy(databaseUrl) {
-  const target = new URL(databaseUrl);
-  const sockets = new Set();
+/** Stands between the product and a server on loopback, and breaks their connections when told to. */
+export async function startProxy(serverUrl) {
+  const target = new URL(serverUrl);
+  const links = new Set();
   let armed = null;
   let lost = 0;
 
-  const server = createServer((client) => {
-    const upstream = connect(Number(target.port), target.hostname);
-    let matched = false;
-    const cut = () => [client, upstream].map((socket) => socket.destroy());
-    for (const socket of [client, upstream]) sockets.add(socket.on("error", cut).on("close", cut));
+  const server = createServer({ noDelay: true }, (client) => {
+    const upstream = connect({ port: Number(target.port), host: target.hostname, noDelay: true });
+    const link = { matched: false, silent: false, cut };
+    function cut() {
+      links.delete(link);
+      client.destroy();
+      upstream.destroy();
+    }
+    links.add(link);
+    client.on("error", cut).on("close", cut);
+    // A half-open connection does not even hear that the other side has gone.
+    for (const event of ["error", "close"]) upstream.on(event, () => link.silent || cut());
     client.on("data", (chunk) => {
-      matched ||= armed?.test(chunk.toString("latin1")) ?? false;
-      upstream.write(chunk);
+      link.matched ||= armed?.test(chunk.toString("latin1")) ?? false;
+      if (!link.silent) upstream.write(chunk);
     });
     upstream.on("data", (chunk) => {
-      if (!(armed && matched && chunk.includes("COMMIT"))) return void client.write(chunk);
+      if (link.silent) return;
+      if (!(armed && link.matched && chunk.includes("COMMIT"))) return void client.write(chunk);
       armed = null;
       lost += 1;
       cut();
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
 
-  const url = new URL(databaseUrl);
+  const url = new URL(serverUrl);
   url.port = String(server.address().port);
   return {
     url: url.href,
     lost: () => lost,
+    /** Lets the next Postgres transaction that matches commit, and cuts it before the reply arrives. */
     loseCommitAfter(pattern) {
       armed = pattern;
+    },
+    cut(chosen) {
+      for (const link of [...links].filter(chosen)) link.cut();
+    },
+    halfOpen(chosen) {
+      for (const link of [...links].filter(chosen)) link.silent = true;
+    },
+    close() {
+      server.close();
+      for (const link of links) link.cut();
     },
   };
 }

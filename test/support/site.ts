@@ -144,14 +144,14 @@ export async function openSite({
       }),
 
     /** Waits until there are that many cases and none is active, and returns how many are in each state. */
-    rests: (count) =>
+    rests: (count, timeout) =>
       until(async () => {
         const rows = await db.sql`select state, count(*) from worthit.cases group by state`;
         const states = Object.fromEntries(rows.map((row) => [row.state, row.count]));
         expect(states).not.toHaveProperty("active");
         expect(rows.reduce((sum, row) => sum + row.count, 0)).toBe(count);
         return states;
-      }),
+      }, timeout),
 
     case: (id) => runtime.caseView(system, id),
     cases: (filter) => collect(runtime.caseSummaries(system, filter)),

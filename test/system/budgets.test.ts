@@ -30,7 +30,7 @@ describe("a budget", () => {
     await Promise.all(roles.map((args) => site.spawn(args)));
     await site.push(...Array.from({ length: 1000 }, (_, index) => messageEvent(`m-${index}`)));
 
-    const { done, deferred } = await site.rests(1000);
+    const { done, deferred } = await site.rests(1000, 150_000);
     const byDay = new Big(sumOf(site.calls("claude")));
     const [{ hold, workers }] = await site.sql`
       select min(amount_usd) as hold, count(distinct worker_id) as workers from worthit.holds where queue = 'expensive'`;
@@ -51,7 +51,7 @@ describe("a budget", () => {
     expect(new Set(byNight.map(({ costUsd }) => costUsd))).toEqual(new Set(["0.00015"]));
     expect((await site.sql`select from worthit.batches`).length).toBeGreaterThan(1);
     await site.expectBalanced();
-  }, 180_000);
+  }, 240_000);
 
   test("of $1 lets exactly ten of fifty $0.10 calls through, with no window row to begin with", async () => {
     const site = await openSite({

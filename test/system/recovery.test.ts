@@ -2,7 +2,7 @@ import { startPostgres, startRedis } from "@worthit/services";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ask, askEvent, askEvents, latch } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
-import { postgresProxy } from "../support/proxy.ts";
+import { startProxy } from "../support/proxy.ts";
 import { createDatabase, openSite, until } from "../support/site.ts";
 
 const QUICK = { workerTimeout: "1500ms" };
@@ -137,7 +137,8 @@ describe("after a loss", () => {
     ["a settlement", /over_hold/],
     ["a reply", /saved_minutes/],
   ])("of the answer to %s's commit, the write is repeated and counts once", async (_, statement) => {
-    const proxy = await postgresProxy(await createDatabase());
+    const proxy = await startProxy(await createDatabase());
+    onTestFinished(proxy.close);
     const site = await openSite({ config: { flows: [ask] }, databaseUrl: proxy.url });
     await site.run(["ingest", "expensive"]);
     proxy.loseCommitAfter(statement);

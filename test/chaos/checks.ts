@@ -1,0 +1,97 @@
+import { limitOf, toPico, toUsd } from "@worthit/ledger";
+import { audit } from "@worthit/store";
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    for (const key of [keyOf(item)].flat()) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key).push(item);
+    }
+  }
+  return groups;
+}
+
+const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd), 0n);
+
+/** Holds the books against the simulator's own bill and what the platform saw. Each breach is a line of text. */
+export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
+  const { sql, read } = direct.db;
+  const [holds, ledger, cases, decisions, stored] = await Promise.all([
+    sql`select id, state, windows from worthit.holds`,
+    sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
+    sql`select event_id, state, fault, outcome_count from worthit.cases`,
+    sql`select event_id, name, result from worthit.steps join worthit.cases on id = case_id where kind = 'human' and result is not null`,
+    sql`select count(*) from worthit.outcomes`,
+  ]);
+  const seen = [...outcomes.values()].map(([outcome]) => outcome);
+  const books = {
+    holds: new Map(holds.map((hold) => [hold.id, hold])),
+    rows: groupBy(ledger, (row) => row.holdId),
+  };
+  return [
+    ...moneyBreaches(simulator.bill().calls, books, direct.terms),
+    ...workBreaches(events, cases, seen),
+    ...decisionBreaches(seen, decisions, wins),
+    ...[...outcomes]
+      .filter(([, versions]) => versions.length > 1)
+      .map(([id]) => `outcomes: ${id} had two contents`),
+    ...(stored[0].count === seen.length
+      ? []
+      : [`outcomes: ${stored[0].count} were stored and ${seen.length} seen`]),
+    ...(await audit(read)).flatMap(({ code, examples }) => examples.map((line) => `audit ${code}: ${line}`)),
+  ];
+}
+
+function* moneyBreaches(calls, { holds, rows }, terms) {
+  for (const [window, billed] of groupBy(calls, (call) => holds.get(call.holdId)?.windows ?? [])) {
+    const limit = limitOf(window, terms);
+    if (limit !== null && totalOf(billed) > limit)
+      yield `limit: ${window} was billed $${toUsd(totalOf(billed))} of $${toUsd(limit)}`;
+  }
+  const billedByHold = groupBy(calls, (call) => call.holdId);
+  for (const [holdId, billed] of billedByHold) {
+    const state = holds.get(holdId)?.state;
+    const booked = totalOf(rows.get(holdId) ?? []);
+    const isRight =
+      state === "presumed" ? booked >= totalOf(billed) : state === "settled" && booked === totalOf(billed);
+    if (billed.length > 1) yield `ledger: hold ${holdId} paid for ${billed.length} calls`;
+    if (!isRight)
+      yield `ledger: hold ${holdId} is ${state}, booked at $${toUsd(booked)} and billed $${toUsd(totalOf(billed))}`;
+  }
+  for (const { id, state } of holds.values()) {
+    if (state === "open") yield `holds: ${id} is still open`;
+    if (state === "settled" && !billedByHold.has(id)) yield `ledger: hold ${id} was settled and never billed`;
+  }
+}
+
+function* workBreaches(events, cases, seen) {
+  const byEvent = groupBy(cases, (row) => row.eventId);
+  const ofCase = groupBy(seen, ({ data }) => (data.seq ? data.caseId : []));
+  if (cases.length !== events.length) yield `work: ${events.length} events opened ${cases.length} cases`;
+  for (const { id } of events) {
+    const [row] = byEvent.get(id) ?? [];
+    const own = ofCase.get(id) ?? [];
+    if (row?.state !== "done" && row?.state !== "waiting") yield `work: ${id} is ${row?.state ?? "missing"}`;
+    if (row?.fault) yield `work: ${id} has the fault: ${row.fault}`;
+    if (new Set(own.map(({ data }) => data.seq)).size !== own.length)
+      yield `effects: ${id} has two outcome ids for one effect`;
+    if (own.filter(({ data }) => data.final).length !== Number(row?.state === "done"))
+      yield `effects: ${id} is ${row?.state}, with the wrong number of final outcomes`;
+  }
+}
+
+function* decisionBreaches(seen, decisions, wins) {
+  const decided = new Map(decisions.map(({ eventId, name, result }) => [`${eventId} ${name}`, result]));
+  const verdicts = seen.filter(({ type }) => type === "case.approved" || type === "case.rejected");
+  for (const [key, own] of groupBy(verdicts, ({ data }) => `${data.caseId} ${data.step}`)) {
+    const [{ type, data }] = own;
+    const isPersons =
+      wins.has(key) &&
+      decided.get(key)?.by === data.by &&
+      decided.get(key).approved === (type === "case.approved");
+    if (own.length > 1 || !isPersons)
+      yield `approvals: ${key} has a verdict that is not one person's decision`;
+  }
+  for (const [key, won] of wins) if (won > 1) yield `approvals: ${won} decisions on ${key} won`;
+}

@@ -1,0 +1,33 @@
+import { fork } from "node:child_process";
+import { once } from "node:events";
+
+const ROLES = [
+  ...Array(2).fill(["ingest", "--port", "0"]),
+  ...["fast", "expensive", "nightly"].flatMap((queue) => Array(2).fill(["worker", queue])),
+];
+
+/** The product's processes, each started again whenever it ends, as a supervisor would. */
+export function startFleet({ cli, cwd, env, logFd }) {
+  let stopping = false;
+  const members = ROLES.map((args) => ({ args, child: null, ready: false, url: undefined }));
+
+  function start(member) {
+    member.ready = false;
+    member.child = fork(cli, member.args, { cwd, env, execArgv: [], stdio: ["ignore", logFd, logFd, "ipc"] });
+    member.child.once("message", ({ url }) => Object.assign(member, { ready: true, url }));
+    member.child.once("exit", () => stopping || start(member));
+  }
+  members.forEach(start);
+
+  return {
+    members,
+    ready: () => members.filter(({ ready }) => ready),
+    async stop() {
+      stopping = true;
+      const running = members
+        .map(({ child }) => child)
+        .filter((child) => child.exitCode === null && !child.signalCode);
+      await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { decide } from "@worthit/engine/runtime";
+
+/** The platform and its operators: it sends and resends events, reads outcomes, and races decisions. */
+export function platformOf({ direct, fleet, token }, random) {
+  const { redis, keys } = direct;
+  /** Every entry seen on the outcomes stream, by id. A list, in case one id is ever given to two contents. */
+  const outcomes = new Map();
+  /** How many of the racing decisions on each step were told that they had won. */
+  const wins = new Map();
+  const questions = [];
+  let cursor = "0";
+
+  async function send(events) {
+    const ingest = random.pick(fleet.ready().filter(({ url }) => url));
+    if (ingest && random.chance(0.3)) {
+      const request = {
+        method: "POST",
+        headers: { authorization: `Bearer ${token}` },
+        body: JSON.stringify(events),
+      };
+      await fetch(`${ingest.url}/v1/events`, { ...request, signal: AbortSignal.timeout(2000) }).then(
+        (reply) => reply.text(),
+      );
+    } else {
+      await Promise.all(events.map((event) => redis.xadd(keys.events, "*", "event", JSON.stringify(event))));
+    }
+  }
+
+  return {
+    outcomes,
+    wins,
+
+    async sendAll(events, overMs) {
+      const size = Math.ceil(events.length / 100);
+      for (let from = 0; from < events.length; from += size) {
+        const resent = events.slice(0, from).filter(() => random.chance(size / 10 / from));
+        await send([...events.slice(from, from + size), ...resent]).catch(() => {});
+        await sleep(overMs / 100);
+      }
+    },
+
+    /** An event that Redis lost before ingest read it was never accepted, so it is the platform's to send again. */
+    async resendUnaccepted(events) {
+      const known = new Set(
+        (await direct.db.sql`select event_id from worthit.cases`).map(({ eventId }) => eventId),
+      );
+      const missing = events.filter(({ id }) => !known.has(id));
+      if ((await redis.xlen(keys.events)) === 0)
+        await Promise.all(
+          missing.map((event) => redis.xadd(keys.events, "*", "event", JSON.stringify(event))),
+        );
+      return missing.length;
+    },
+
+    async readOutcomes() {
+      const entries = await redis.xrange(keys.outcomes, `(${cursor}`, "+", "COUNT", 2000);
+      for (const [entryId, [, text]] of entries) {
+        cursor = entryId;
+        const outcome = JSON.parse(text);
+        const versions = outcomes.get(outcome.id) ?? [];
+        if (versions.length === 0 && outcome.type === "case.waiting" && outcome.data.step)
+          questions.push(outcome.data);
+        if (!versions.some((seen) => JSON.stringify(seen) === text))
+          outcomes.set(outcome.id, [...versions, outcome]);
+      }
+      return entries.length;
+    },
+
+    /** Two people decide a third of the questions at the same moment. The rest stay in the inbox. */
+    async raceDecisions() {
+      for (const { caseId, step, shown } of questions.splice(0, 30).filter(() => random.chance(0.33))) {
+        const race = [true, random.chance(0.5)].map((approved, index) =>
+          decide(direct, caseId, { approved, step, shown, by: `operator ${index}` }),
+        );
+        const won = (await Promise.allSettled(race)).filter(({ value }) => value?.ok).length;
+        wins.set(`${caseId} ${step}`, won);
+      }
+    },
+  };
+}
