@@ -19,7 +19,7 @@ export function configFileOf(command: Command): string | undefined {
   return findConfig(command.optsWithGlobals().config ?? (WORTHIT_CONFIG || ofDev));
 }
 
-export const configOf = (command: Command): Promise<Config> => loadConfig(configFileOf(command));
+export const configOf = (command: Command): Promise<Config> => loadConfig(configFileOf(command), process.env);
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"];
 

@@ -1,4 +1,4 @@
-import { grouped, markPublished, type Persistence } from "@worthit/store";
+import { grouped, markPublished, type Persistence, readInstallation } from "@worthit/store";
 import type { Redis } from "ioredis";
 import { type Books, type BooksOptions, isSimulated, openBooks } from "./books.ts";
 import { throttledWarning } from "./log.ts";
@@ -48,7 +48,11 @@ export async function openSystem(options: SystemOptions): Promise<System> {
     redis,
     keys,
     queues,
-    isSimulated: () => isSimulated(system),
+    async isSimulated() {
+      // The first worker may have marked the database since this process opened it.
+      if (system.installation.mode === null) system.installation = await readInstallation(books.db.sql);
+      return isSimulated(system);
+    },
     markPublished: grouped(async (groups: number[][]) => {
       await markPublished(books.db.sql, groups.flat());
       return groups.map(() => undefined);

@@ -13,20 +13,37 @@ async function loaded(name, content) {
 
 describe("the config", () => {
   test("has the documented defaults, and keeps those beside a key that is set", () => {
-    const { terms, policy, flows } = resolveConfig({ budgets: { expensive: { month: "100.50 RON" }, fast: { day: null } } });
-    expect(terms).toMatchObject({ currency: "RON", usdRate: "4.6", operatorPerHour: "50", worthIt: { ratio: "3", nightlyRatio: "1" } });
+    const { terms, policy, flows } = resolveConfig({
+      budgets: { expensive: { month: "100.50 RON" }, fast: { day: null } },
+    });
+    expect(terms).toMatchObject({
+      currency: "RON",
+      usdRate: "4.6",
+      operatorPerHour: "50",
+      worthIt: { ratio: "3", nightlyRatio: "1" },
+    });
     expect(terms.budgets).toMatchObject({
       fast: { day: null },
       expensive: { day: { amount: "5", currency: "USD" }, month: { amount: "100.50", currency: "RON" } },
     });
-    expect(policy.thresholds).toMatchObject({ escalate: 0.6, template: 0.85, fromStatement: 0.85, review: 0.6, urgent: 2.5, danger: 0.5 });
+    expect(policy.thresholds).toMatchObject({
+      escalate: 0.6,
+      template: 0.85,
+      fromStatement: 0.85,
+      review: 0.6,
+      urgent: 2.5,
+      danger: 0.5,
+    });
     expect([...flows.keys()]).toEqual(["message", "discrepancy", "invoice"]);
   });
 
   test.each([
     [{ budget: {} }, "budget: there is no such key"],
     [{ budgets: { fast: { week: "1 USD" } } }, "budgets.fast.week: there is no such key"],
-    [{ budgets: { fast: { day: 5 } } }, 'budgets.fast.day: expected an amount and a currency, such as "2 USD"'],
+    [
+      { budgets: { fast: { day: 5 } } },
+      'budgets.fast.day: expected an amount and a currency, such as "2 USD"',
+    ],
     [{ budgets: { fast: { day: "5 EUR" } } }, "budgets.fast.day: expected USD or RON"],
     [{ currency: "EUR" }, "usdRate: is needed"],
     [{ timeZone: "Bucharest" }, "timeZone: expected a zone"],
@@ -37,8 +54,14 @@ describe("the config", () => {
     [{ models: { answer: "jev-latest" } }, "models.answer: expected a Claude model"],
     [{ prices: { m: { input: null, output: 1 } } }, "prices.m.input: expected a number"],
     [{ prices: { m: { input: 0, output: 0 } } }, "prices.m.input: cannot be zero"],
-    [{ prices: { m: { input: 3_000_000, output: 15 } } }, "prices.m.input: expected dollars per million tokens"],
-    [{ prices: { m: { input: 0.000003, output: 15 } } }, "prices.m.input: expected dollars per million tokens"],
+    [
+      { prices: { m: { input: 3_000_000, output: 15 } } },
+      "prices.m.input: expected dollars per million tokens",
+    ],
+    [
+      { prices: { m: { input: 0.000003, output: 15 } } },
+      "prices.m.input: expected dollars per million tokens",
+    ],
   ])("refuses %j", (input, message) => {
     expect(() => resolveConfig(input)).toThrow(message);
   });
@@ -49,13 +72,19 @@ describe("the config", () => {
     ["JSON with a byte-order mark", "c.json", `\ufeff${json}`],
     ["JSON in UTF-16", "c.json", Buffer.from(`\ufeff${json}`, "utf16le")],
     ["JavaScript", "c.js", "export default { operatorPerHour: 30 * 2 };"],
-    ["TypeScript in UTF-16", "c.ts", Buffer.from('\ufeffconst rate: number = 60;\r\nexport default { operatorPerHour: rate };', "utf16le")],
+    [
+      "TypeScript in UTF-16",
+      "c.ts",
+      Buffer.from("\ufeffconst rate: number = 60;\r\nexport default { operatorPerHour: rate };", "utf16le"),
+    ],
   ])("is read from %s", async (_, name, content) => {
     expect((await loaded(name, content)).terms.operatorPerHour).toBe("60");
   });
 
   test("names the line of broken JSON, and a missing default export", async () => {
-    await expect(loaded("c.json", '{\n  "usdRate": 4,6\n}')).rejects.toThrow(/c\.json: not valid JSON at line 2/);
+    await expect(loaded("c.json", '{\n  "usdRate": 4,6\n}')).rejects.toThrow(
+      /c\.json: not valid JSON at line 2/,
+    );
     await expect(loaded("c.ts", "export const config = {};")).rejects.toThrow("needs a default export");
   });
 });

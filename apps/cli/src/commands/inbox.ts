@@ -1,3 +1,4 @@
+import type { Proposal } from "@worthit/engine";
 import { type InboxItem, inboxItems, isSimulated, type Taken, takenCases } from "@worthit/engine/runtime";
 import { withBooks } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
@@ -32,9 +33,11 @@ function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): str
       : "";
   const fields = {
     text: clipped(words, 2000),
-    findings: item.findings.map(({ code, message }) => `${code}: ${message}`).join("\n"),
+    findings: item.findings
+      .map(({ code, message }) => (item.brief?.includes(message) ? code : `${code}: ${message}`))
+      .join("\n"),
     brief: item.brief,
-    proposal: item.proposal && JSON.stringify(item.proposal),
+    proposal: item.proposal && proposalText(item.proposal),
     draft: item.draft,
     fault:
       item.fault &&
@@ -59,4 +62,13 @@ function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): str
         : [],
     ),
   ];
+}
+
+function proposalText({ amount, currency, ...rest }: Proposal): string {
+  const details = Object.entries(rest).flatMap(([name, value]) =>
+    value == null
+      ? []
+      : `${name}: ${clipped(typeof value === "string" ? value : JSON.stringify(value), 300)}`,
+  );
+  return [...(amount ? [`${amount} ${currency}`] : []), ...details].join("\n");
 }

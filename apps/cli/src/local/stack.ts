@@ -31,6 +31,9 @@ const PROVIDER_VARIABLES = {
   ANTHROPIC_FOUNDRY_RESOURCE: "",
 };
 
+/** A run that keeps nothing tells nobody either. */
+const DELIVERY_VARIABLES = { WORTHIT_WEBHOOK_URL: "", WORTHIT_ALERTS_URL: "" };
+
 /** Does the work on a stack, and then takes it down in reverse order, whatever happened. */
 export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
   const { config, configFile, live, dataDir, signal } = options;
@@ -54,6 +57,7 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
     const env = {
       ...process.env,
       ...(simulator && { ...PROVIDER_VARIABLES, ...simulator.env }),
+      ...(dataDir ? {} : DELIVERY_VARIABLES),
       DATABASE_URL: services.databaseUrl,
       REDIS_URL: services.redisUrl,
       WORTHIT_CONFIG: configFile ? resolve(configFile) : "",

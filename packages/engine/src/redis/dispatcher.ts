@@ -10,7 +10,7 @@ export interface DispatcherParts {
   redis: Redis;
   keys: Keys;
   queues: Queues;
-  isSimulated(): boolean;
+  isSimulated(): Promise<boolean>;
   markPublished(positions: number[]): Promise<void>;
   onError(error: unknown): void;
 }
@@ -47,10 +47,11 @@ export class Dispatcher {
   async publish(outcomes: Outcome[]): Promise<void> {
     if (outcomes.length === 0) return;
     const { redis, keys, isSimulated, markPublished } = this.#parts;
+    const simulated = await isSimulated();
     const oldest = Date.now() - OUTCOMES_KEPT_MS;
     const pipeline = redis.pipeline();
     for (const outcome of outcomes) {
-      const event = JSON.stringify(envelopeOf(outcome, isSimulated()));
+      const event = JSON.stringify(envelopeOf(outcome, simulated));
       pipeline.xadd(keys.outcomes, "MINID", "~", oldest, "*", "event", event);
     }
     const failed = (await pipeline.exec())?.find(([error]) => error);

@@ -13,7 +13,7 @@ type Draft = [type: OutcomeType, data: object];
 /** What the platform would read from the stream, in order. */
 export function outcomesOf(caseId: string, steps: readonly TakenStep[], done: boolean): TestOutcome[] {
   const drafts = steps.flatMap(draftsOf);
-  if (done && steps.at(-1)?.kind !== "reply") drafts.push(["case.closed", {}]);
+  if (done && drafts.at(-1)?.[0] !== "case.replied") drafts.push(["case.closed", {}]);
   return drafts.map(([type, data], index) => {
     const seq = index + 1;
     return { type, data: { caseId, seq, ...data, ...(done && seq === drafts.length && { final: true }) } };

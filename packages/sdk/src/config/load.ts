@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { decodeText } from "@worthit/engine";
-import { type Config, ConfigError, messageOf } from "@worthit/engine/runtime";
+import { type Config, ConfigError, type Environment, messageOf } from "@worthit/engine/runtime";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { resolveConfig } from "./resolve.ts";
 
@@ -17,8 +17,8 @@ export function findConfig(named: string | undefined): string | undefined {
   return found[0];
 }
 
-export async function loadConfig(file: string | undefined): Promise<Config> {
-  if (!file) return resolveConfig({});
+export async function loadConfig(file: string | undefined, env: Environment = {}): Promise<Config> {
+  if (!file) return resolveConfig({}, undefined, env);
   let input: unknown;
   try {
     const text = decodeText(await readFile(file));
@@ -26,7 +26,7 @@ export async function loadConfig(file: string | undefined): Promise<Config> {
   } catch (error) {
     throw new ConfigError(`${file}: ${messageOf(error)}`, { cause: error });
   }
-  return resolveConfig(input, file);
+  return resolveConfig(input, file, env);
 }
 
 /** Comments and trailing commas are allowed. */

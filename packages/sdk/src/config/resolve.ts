@@ -20,7 +20,7 @@ type Parsed = z.output<typeof ConfigSchema>;
 const RON_PER_USD = "4.6";
 
 /** Checks a config and fills in its defaults. `source` names it in errors. */
-export function resolveConfig(input: unknown, source = "The config", env: Environment = process.env): Config {
+export function resolveConfig(input: unknown, source = "The config", env: Environment = {}): Config {
   const parsed = ConfigSchema.safeParse(input);
   if (parsed.error)
     throw new ConfigError(`${source}: ${describeIssues(parsed.error.issues.flatMap(spelledOut))}`);
