@@ -37,6 +37,13 @@ export const windows = worthit.table(
   () => [check("windows_not_negative", sql`spent_usd >= 0 and held_usd >= 0 and batch_held_usd >= 0`)],
 );
 
+/** What operators have added to a day's limit. "subject/2026-12-25" raises that day for every subject. */
+export const raises = worthit.table(
+  "raises",
+  { key: text().primaryKey(), raisedUsd: numeric().notNull() },
+  () => [check("raises_positive", sql`raised_usd > 0`)],
+);
+
 export const holds = worthit.table(
   "holds",
   {

@@ -9,9 +9,13 @@ interface WindowRow {
   spentUsd: string;
   heldUsd: string;
   batchHeldUsd: string;
+  raisedUsd: string | null;
 }
 
-const NOTHING = { spentUsd: "0", heldUsd: "0", batchHeldUsd: "0" };
+/** For a window `w`. A subject's window takes the raise of its budget and day. */
+const raiseOf = (sql: Sql) => sql`
+  (select raised_usd from worthit.raises
+   where key = split_part(w.key, '/', 1) || '/' || split_part(w.key, '/', 2)) as raised_usd`;
 
 /** Makes the windows that do not exist yet. Everyone locks in key order, so no two writers can deadlock. */
 export async function lockWindows(
@@ -23,7 +27,7 @@ export async function lockWindows(
     insert into worthit.windows as w (key)
     select key from unnest(${keys}::text[]) as key order by key
     on conflict (key) do update set warned = w.warned
-    returning key, spent_usd, held_usd, batch_held_usd`;
+    returning key, spent_usd, held_usd, batch_held_usd, ${raiseOf(sql)}`;
   return new Map(rows.map((row) => [row.key, windowFrom(row, terms)]));
 }
 
@@ -33,17 +37,22 @@ export async function readWindows(
   terms: Terms,
 ): Promise<Map<WindowKey, Window>> {
   const rows = await sql<WindowRow[]>`
-    select key, spent_usd, held_usd, batch_held_usd from worthit.windows where key = any(${keys}::text[])`;
-  const stored = new Map(rows.map((row) => [row.key, row]));
-  return new Map(keys.map((key) => [key, windowFrom(stored.get(key) ?? { key, ...NOTHING }, terms)]));
+    select w.key, coalesce(spent_usd, 0) as spent_usd, coalesce(held_usd, 0) as held_usd,
+           coalesce(batch_held_usd, 0) as batch_held_usd, ${raiseOf(sql)}
+    from unnest(${keys}::text[]) with ordinality as w(key, place) left join worthit.windows using (key)
+    order by place`;
+  return new Map(rows.map((row) => [row.key, windowFrom(row, terms)]));
 }
 
-const windowFrom = (row: WindowRow, terms: Terms): Window => ({
-  limit: limitOf(row.key, terms),
-  spent: toPico(row.spentUsd),
-  held: toPico(row.heldUsd),
-  batchHeld: toPico(row.batchHeldUsd),
-});
+function windowFrom(row: WindowRow, terms: Terms): Window {
+  const configured = limitOf(row.key, terms);
+  return {
+    limit: configured === null ? null : configured + toPico(row.raisedUsd ?? 0),
+    spent: toPico(row.spentUsd),
+    held: toPico(row.heldUsd),
+    batchHeld: toPico(row.batchHeldUsd),
+  };
+}
 
 /** Writes back windows that this transaction has locked and granted from. */
 export async function saveWindows(sql: Sql, windows: [WindowKey, Window][]): Promise<void> {
