@@ -137,6 +137,48 @@ CREATE TABLE "worthit"."subjects" (
 	CONSTRAINT "subjects_name_unique" UNIQUE("name")
 );
 --> statement-breakpoint
+CREATE TABLE "worthit"."actions" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "worthit"."actions_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"at" timestamp with time zone DEFAULT worthit.now() NOT NULL,
+	"operator" text NOT NULL,
+	"action" text NOT NULL,
+	"detail" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."credentials" (
+	"secret_hash" text PRIMARY KEY NOT NULL,
+	"operator" text NOT NULL,
+	"kind" text NOT NULL,
+	"expires_at" timestamp with time zone,
+	CONSTRAINT "credentials_expire" CHECK (kind = 'token' or expires_at is not null)
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."login_attempts" (
+	"name_hash" text NOT NULL,
+	"address" text NOT NULL,
+	"at" timestamp with time zone DEFAULT worthit.now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."operators" (
+	"name" text PRIMARY KEY NOT NULL,
+	"role" text NOT NULL,
+	"password_hash" text NOT NULL,
+	"added_at" timestamp with time zone DEFAULT worthit.now() NOT NULL,
+	CONSTRAINT "operators_role" CHECK (role in ('viewer', 'approver', 'admin'))
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."raises" (
+	"key" text PRIMARY KEY NOT NULL,
+	"raised_usd" numeric NOT NULL,
+	CONSTRAINT "raises_positive" CHECK (raised_usd > 0)
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."reviews" (
+	"case_id" bigint PRIMARY KEY NOT NULL,
+	"operator" text NOT NULL,
+	"at" timestamp with time zone DEFAULT worthit.now() NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE "worthit"."alarms" (
 	"case_id" bigint PRIMARY KEY NOT NULL,
 	"message" text NOT NULL,
@@ -266,6 +308,7 @@ CREATE TABLE "worthit"."workers" (
 	"alive_until" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+ALTER TABLE "worthit"."credentials" ADD CONSTRAINT "credentials_operator_operators_name_fk" FOREIGN KEY ("operator") REFERENCES "worthit"."operators"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "holds_of_step" ON "worthit"."holds" USING btree ("case_id","step");--> statement-breakpoint
 CREATE UNIQUE INDEX "holds_one_open_a_step" ON "worthit"."holds" USING btree ("case_id","step") WHERE state = 'open';--> statement-breakpoint
 CREATE INDEX "holds_of_batch" ON "worthit"."holds" USING btree ("batch_id") WHERE batch_id is not null;--> statement-breakpoint
@@ -279,6 +322,7 @@ CREATE INDEX "cases_deferred" ON "worthit"."cases" USING btree ("wake_at") WHERE
 CREATE INDEX "cases_expiring" ON "worthit"."cases" USING btree ("expires_at") WHERE expires_at is not null;--> statement-breakpoint
 CREATE INDEX "cases_parked" ON "worthit"."cases" USING btree ("parked_on","urgency" DESC NULLS FIRST,"id") WHERE parked_on is not null;--> statement-breakpoint
 CREATE INDEX "cases_in_line" ON "worthit"."cases" USING btree ("line_window","urgency" DESC NULLS FIRST,"id") WHERE line_window is not null;--> statement-breakpoint
+CREATE INDEX "login_attempts_by_time" ON "worthit"."login_attempts" USING btree ("at");--> statement-breakpoint
 CREATE INDEX "deliveries_due" ON "worthit"."deliveries" USING btree ("destination","danger" DESC NULLS FIRST,"due_at") WHERE state = 'pending';--> statement-breakpoint
 CREATE INDEX "deliveries_of_case" ON "worthit"."deliveries" USING btree ("case_id","position") WHERE state = 'pending';--> statement-breakpoint
 CREATE INDEX "deliveries_delivered" ON "worthit"."deliveries" USING btree ("tried_at") WHERE state = 'delivered';--> statement-breakpoint
