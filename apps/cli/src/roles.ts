@@ -13,16 +13,18 @@ import { aborted, stopSignal } from "./stop-signal.ts";
 /** One of the long-running parts of the system. A process can have any number. */
 export type Role = (system: System) => Promise<Stoppable & { url?: string }>;
 
+const driftRole: Role = async (system) => (await import("@worthit/tuning")).watchDrift(system);
+
 /** What a role gets, beyond a worker's longest call, to stop by itself. */
 const STOPPING_MS = 30_000;
 
-/** Runs the roles, and the sweep beside them, until a signal comes. */
+/** Runs the roles, with the sweep and the watch on measured thresholds, until a signal comes. */
 export async function serve(config: Config, roles: Role[]): Promise<void> {
   const stop = stopSignal();
   const system = await connect(config, logAt("info"));
   const running: Awaited<ReturnType<Role>>[] = [];
   try {
-    for (const role of [...roles, startSweep]) running.push(await role(system));
+    for (const role of [...roles, startSweep, driftRole]) running.push(await role(system));
     if (process.connected) process.send?.({ ready: true, url: running[0]?.url });
     await aborted(stop);
     system.log.info("Stopping");

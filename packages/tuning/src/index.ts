@@ -1,1 +1,31 @@
-export {};
+export { calibrateAnswers } from "./calibration/from-answers.ts";
+export type { Aim, Calibration, Measurement } from "./calibration/types.ts";
+export { claimOf, listed, titleOf } from "./calibration/wording.ts";
+export { readCalibrationFile } from "./files/index.ts";
+export { planTriage, type TriagePlan } from "./labels/labelled-events.ts";
+export { calibrateOwnLabels } from "./labels/own-labels.ts";
+export {
+  casesToLabel,
+  type LabelRequest,
+  labelCase,
+  type SampleState,
+  sampleStates,
+} from "./labels/sample.ts";
+export { calibrationPage } from "./report/page.ts";
+export { cascadeTable, comparisonTable, curveTable, type Table } from "./report/tables.ts";
+export { checkDrift, type Doubt, doubtsOf, watchDrift } from "./versions/drift.ts";
+export {
+  applyCalibration,
+  type Guarantee,
+  latestCalibration,
+  type StoredCalibration,
+  storeCalibration,
+  thresholdsInForce,
+  thresholdVersions,
+  undoThresholds,
+  type Version,
+  whyNotApplicable,
+} from "./versions/versions.ts";
+export { type Change, withValue } from "./what-if/change.ts";
+export type { Figures } from "./what-if/figures.ts";
+export { type ChangedCase, type WhatIf, whatIf } from "./what-if/index.ts";

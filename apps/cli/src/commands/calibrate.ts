@@ -1,3 +1,165 @@
-import { command } from "../options.ts";
+import { readFile, writeFile } from "node:fs/promises";
+import { userInfo } from "node:os";
+import { basename } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { InputFile } from "@worthit/engine";
+import { type Books, ConfigError, clientsFor, messageOf, requireMode } from "@worthit/engine/runtime";
+import { readable } from "@worthit/ledger";
+import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
+import { InvalidArgumentError, Option } from "commander";
+import { configOf, withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { complain, counted, fail, print, printJson } from "../print/output.ts";
+import { progressBar } from "../print/progress.ts";
 
-export const calibrate = command("calibrate", "measure thresholds");
+// Its statistics would slow the start of every other command.
+const loadTuning = () => import("@worthit/tuning");
+const loadPrinting = () => import("../print/calibration.ts");
+
+interface Options extends Partial<Aim> {
+  confidence: number;
+  threshold?: string;
+  model?: string;
+  out: string;
+  by?: string;
+  estimate?: boolean;
+  apply?: boolean;
+  undo?: boolean;
+  status?: boolean;
+  json?: boolean;
+}
+
+function share(text: string): number {
+  const value = text.endsWith("%") ? Number(`${text.slice(0, -1)}e-2`) : Number(text);
+  if (value > 0 && value < 1) return value;
+  throw new InvalidArgumentError("Expected a share between 0 and 1, such as 0.95.");
+}
+
+export const calibrate = command(
+  "calibrate",
+  "measure thresholds, with a guarantee",
+  "calibrate answers.csv --target 0.9",
+  "calibrate labelled-events.jsonl --target 0.95 --apply",
+  "calibrate --target 0.95",
+  "calibrate --undo",
+)
+  .argument("[file]", "recorded answers or labelled events (default: the operators' own labels)")
+  .option("--target <share>", "how many of the automatic answers must be right", share)
+  .option("--confidence <share>", "how sure that must be", share, 0.95)
+  .option(
+    "--miss <share>",
+    "how many of the cases that need a person may be missed (default: 1 − target)",
+    share,
+  )
+  .option("--threshold <name>", "for recorded answers: the threshold that they measure")
+  .option("--model <version>", "for recorded answers: the Jev version that gave them")
+  .option("--out <file>", "where the HTML report goes", "calibration.html")
+  .addOption(
+    new Option("--estimate", "for labelled events: say what triage would cost, and stop").conflicts("apply"),
+  )
+  .option("--apply", "make the certified thresholds a new version, for new cases")
+  .addOption(new Option("--undo", "take back the newest version").conflicts(["target", "apply", "status"]))
+  .addOption(
+    new Option("--status", "show the thresholds in force, and their versions").conflicts(["target", "apply"]),
+  )
+  .option("--by <name>", "who applies or undoes (default: your user name)")
+  .addOption(jsonOption())
+  .action(async (path: string | undefined, options: Options) => {
+    if (options.undo || options.status) return withBooks(calibrate, (books) => versions(books, options));
+    const { target, confidence, miss } = options;
+    if (target === undefined)
+      throw new ConfigError("Say how many answers must be right, such as --target 0.95.");
+    const aim = { target, confidence, miss };
+    if (path !== undefined) return fromFile(await fileAt(path), aim, options);
+
+    const { calibrateOwnLabels } = await loadTuning();
+    return withBooks(calibrate, async (books) =>
+      conclude(await calibrateOwnLabels(books, aim), options, books),
+    );
+  });
+
+async function fileAt(path: string): Promise<InputFile> {
+  if (path === "-") return { name: "standard input", bytes: await buffer(process.stdin) };
+  const bytes = await readFile(path).catch((error) => {
+    throw new ConfigError(`${path} cannot be read: ${messageOf(error)}`);
+  });
+  return { name: path, bytes };
+}
+
+async function fromFile(file: InputFile, aim: Aim, options: Options): Promise<void> {
+  const [tuning, config] = await Promise.all([loadTuning(), configOf(calibrate)]);
+  const read = tuning.readCalibrationFile(file, config);
+  const source = basename(file.name);
+  if ("events" in read) {
+    return withBooks(calibrate, async (books) => {
+      const plan = await tuning.planTriage(books, read.events);
+      if (options.estimate) return options.json ? printJson(plan) : print(estimateOf(plan));
+      complain(estimateOf(plan));
+      if (plan.toAsk > 0) await triage(books, plan);
+      return conclude(await plan.calibrate(aim, source), options, books);
+    });
+  }
+
+  const answers = { ...read, model: options.model ?? read.model };
+  const given = { ...aim, source, config, threshold: options.threshold };
+  if (!options.apply) return conclude(tuning.calibrateAnswers(answers, given), options);
+  return withBooks(calibrate, async (books) => {
+    const applied = await tuning.thresholdsInForce(books);
+    return conclude(tuning.calibrateAnswers(answers, { ...given, applied }), options, books);
+  });
+}
+
+const estimateOf = ({ events, answered, toAsk, expectedUsd, worstUsd }: TriagePlan): string =>
+  `${counted(events, "labelled event")}: ${counted(toAsk, "question")} to ask Jev, and ${answered} answered before. ` +
+  `That should cost $${readable(expectedUsd)}, and at most $${readable(worstUsd)}, under the fast budget.`;
+
+async function triage(books: Books, plan: TriagePlan): Promise<void> {
+  const { jev, mode, close } = clientsFor("fast", books.config, process.env);
+  const bar = progressBar(plan.toAsk);
+  try {
+    if (!jev || !mode) throw new ConfigError("Triaging labelled events needs TYPESAFE_API_KEY to be set.");
+    await requireMode(books, mode);
+    await plan.ask(jev, bar.show);
+  } finally {
+    bar.end();
+    await close();
+  }
+}
+
+async function conclude(calibration: Calibration, options: Options, books?: Books): Promise<void> {
+  const [tuning, printing] = await Promise.all([loadTuning(), loadPrinting()]);
+  await writeFile(options.out, tuning.calibrationPage(calibration)).catch((error) => {
+    throw new ConfigError(`The report cannot be written. Name another place with --out. ${messageOf(error)}`);
+  });
+  const id = books && (await tuning.storeCalibration(books, calibration));
+  const applied =
+    books && id && options.apply ? await tuning.applyCalibration(books, id, nameOf(options)) : null;
+  const version = applied?.ok ? applied.version : null;
+
+  if (options.json)
+    await printJson({ ...calibration, report: options.out, version: version?.version ?? null });
+  else await print(...printing.calibrationLines(calibration, options.out, version));
+  if (applied && !applied.ok) fail(applied.message);
+}
+
+async function versions(books: Books, options: Options): Promise<void> {
+  const [tuning, printing] = await Promise.all([loadTuning(), loadPrinting()]);
+  const undone = options.undo ? await tuning.undoThresholds(books, nameOf(options)) : null;
+  if (undone && !undone.ok) return fail(undone.message);
+  const status = {
+    thresholds: await tuning.thresholdsInForce(books),
+    config: books.config.policy.thresholds,
+    versions: await tuning.thresholdVersions(books),
+    doubts: await tuning.doubtsOf(books),
+    sample: await tuning.sampleStates(books),
+  };
+  await (options.json ? printJson(status) : print(...printing.statusLines(status, books.terms.timeZone)));
+}
+
+function nameOf({ by }: Options): string {
+  try {
+    return by?.trim() || userInfo().username;
+  } catch {
+    throw new ConfigError("This account has no user name. Say who you are with --by.");
+  }
+}

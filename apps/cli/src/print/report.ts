@@ -41,6 +41,31 @@ export function reportLines(report: Report): string[] {
     `${report.day}: ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
     `Routes: ${some(routes) || "none yet"}${open && `. Still open: ${open}`}`,
     ...table,
+    ...stepLines(report),
+    ...appliedLines(report),
     ...(report.simulated ? ["", SIMULATED_NOTICE] : []),
+  ];
+}
+
+function stepLines({ steps }: Report): string[] {
+  if (steps.length === 0) return [];
+  const table = tableOf(steps, {
+    flow: (row) => row.type,
+    step: (row) => row.step,
+    "calls>": (row) => row.calls,
+    "expected $>": (row) => readable(row.expectedUsd, 3),
+    "actual $>": (row) => readable(row.costUsd, 3),
+    "actual/expected>": ({ expectedUsd, costUsd }) =>
+      Number(expectedUsd) > 0 ? `${(Number(costUsd) / Number(expectedUsd)).toFixed(2)}×` : "",
+  });
+  return ["", ...table];
+}
+
+function appliedLines({ appliedThresholds }: Report): string[] {
+  const applied = Object.entries(appliedThresholds).map(([name, value]) => `${name} ${value}`);
+  if (applied.length === 0) return [];
+  return [
+    "",
+    `Measured thresholds now override the config: ${applied.join(", ")}. See "worthit calibrate --status".`,
   ];
 }

@@ -1,3 +1,34 @@
 import type { Gate } from "@worthit/engine";
+import type { MessageData } from "./data.ts";
+import { detectLanguage } from "./language.ts";
+import { questions } from "./questions.ts";
+import { templateFor } from "./template.ts";
 
-export const gates: Gate[] = [];
+// Neither gate looks at the rules that come before it, so that its guarantee rests on no other threshold.
+export const gates: Gate<MessageData, typeof questions>[] = [
+  {
+    name: "template",
+    ask: "Would an explanation of this statement's figures answer the message in full?",
+    step: "triage",
+    questions,
+    measure: "precision",
+    thresholds: ["template", "fromStatement"],
+    route: "template",
+    async figures({ intent, from_statement }, event, { timeZone }) {
+      if (intent.choice !== "statement_explanation") return null;
+      if ("unfit" in templateFor(event, await detectLanguage(event.data.text), timeZone)) return null;
+      return { template: intent.confidence, fromStatement: from_statement.noul };
+    },
+  },
+  {
+    name: "escalate",
+    ask: "Does this message need a person's decision?",
+    step: "triage",
+    questions,
+    measure: "recall",
+    thresholds: ["escalate"],
+    route: "human",
+    // A correction goes to a person at any threshold.
+    figures: ({ intent, escalation }) => ({ escalate: intent.choice === "correction" ? 1 : escalation.noul }),
+  },
+];

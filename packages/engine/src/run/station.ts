@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { byTurn, type QueueName } from "@worthit/ledger";
 import {
+  appliedThresholds,
   type Claim,
   type ClaimedCase,
   claimCases,
@@ -48,9 +49,17 @@ export async function openStation(
   lines: { moved(): void; joined(): void },
 ): Promise<Station> {
   const { db, config, persistence } = system;
-  const policyId = fingerprintOf(config.policy);
-  await savePolicy(db.sql, policyId, config.policy);
-  const policies = new Map([[policyId, config.policy]]);
+  const policies = new Map<string, Policy>();
+
+  /** Read for each group of claims, so that a case which starts after a version is applied always has it. */
+  async function newCasesPolicyId(): Promise<string> {
+    const thresholds = { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
+    const policy = { ...config.policy, thresholds };
+    const id = fingerprintOf(policy);
+    if (!policies.has(id)) await savePolicy(db.sql, id, policy);
+    policies.set(id, policy);
+    return id;
+  }
 
   const together = <Item, Result>(
     write: (tx: Tx, items: Item[]) => Promise<Result[]>,
@@ -68,7 +77,10 @@ export async function openStation(
     system,
     clients,
     stopping: false,
-    claim: together((tx, claims) => claimCases(tx.sql, claims, policyId)),
+    claim: grouped(async (claims) => {
+      const policyId = await newCasesPolicyId();
+      return db.transaction((tx) => claimCases(tx.sql, claims, policyId));
+    }, persistence),
     hold: together(async (tx, requests) => {
       const inTurn = requests.toSorted(byTurn);
       const grants = await holdSteps(tx.sql, inTurn, system.terms);

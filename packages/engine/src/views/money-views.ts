@@ -14,6 +14,8 @@ import {
   windowsOf,
 } from "@worthit/ledger";
 import {
+  appliedThresholds,
+  CALIBRATION_TYPE,
   type CaseState,
   countCases,
   type LedgerFilter,
@@ -21,6 +23,8 @@ import {
   listLedger,
   nowIn,
   type Route,
+  type StepCost,
+  stepCosts,
 } from "@worthit/store";
 import Big from "big.js";
 import { DateTime } from "luxon";
@@ -76,6 +80,9 @@ export interface Report extends DayTotals {
   routes: Record<Route, number>;
   states: Record<CaseState, number>;
   types: Record<string, number>;
+  steps: StepCost[];
+  /** Measured thresholds that new cases take now, in place of the config's. */
+  appliedThresholds: Record<string, number>;
   /** Where each figure comes from. */
   basis: Record<"cost" | "operatorMinutes" | "savedMinutes" | "avoided" | "net", Basis>;
 }
@@ -86,7 +93,13 @@ export async function reportOf(books: Books, day: string): Promise<Report> {
   const { db, terms } = books;
   const start = DateTime.fromISO(day, { zone: terms.timeZone });
   const arrived = { from: start.toJSDate(), to: start.plus({ days: 1 }).startOf("day").toJSDate() };
-  const [totals, counts] = await Promise.all([dayTotals(db.read, day), countCases(db.read, arrived)]);
+  const [totals, all, steps, applied] = await Promise.all([
+    dayTotals(db.read, day),
+    countCases(db.read, arrived),
+    stepCosts(db.read, day),
+    appliedThresholds(db.sql),
+  ]);
+  const counts = all.filter(({ type }) => type !== CALIBRATION_TYPE);
 
   const routes = { template: 0, model: 0, human: 0, none: 0 };
   const states = { active: 0, deferred: 0, waiting: 0, done: 0 };
@@ -106,6 +119,8 @@ export async function reportOf(books: Books, day: string): Promise<Report> {
     states,
     types: Object.fromEntries(types),
     ...totals,
+    steps,
+    appliedThresholds: applied,
     basis: basisOf(totals, simulated),
   };
 }

@@ -308,6 +308,31 @@ CREATE TABLE "worthit"."workers" (
 	"alive_until" timestamp with time zone NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE "worthit"."calibrations" (
+	"id" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "worthit"."calibrations_id_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"report" json NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."labels" (
+	"case_id" bigint PRIMARY KEY NOT NULL,
+	"answers" json NOT NULL,
+	"sampled" boolean NOT NULL,
+	"labelled_by" text NOT NULL,
+	"labelled_at" timestamp with time zone DEFAULT worthit.now() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "worthit"."threshold_versions" (
+	"version" bigint PRIMARY KEY GENERATED ALWAYS AS IDENTITY (sequence name "worthit"."threshold_versions_version_seq" INCREMENT BY 1 MINVALUE 1 MAXVALUE 9223372036854775807 START WITH 1 CACHE 1),
+	"calibration_id" bigint NOT NULL,
+	"thresholds" json NOT NULL,
+	"guarantees" json NOT NULL,
+	"applied_by" text NOT NULL,
+	"applied_at" timestamp with time zone DEFAULT worthit.now() NOT NULL,
+	"undone_by" text,
+	"undone_at" timestamp with time zone,
+	CONSTRAINT "threshold_versions_undone" CHECK ((undone_by is null) = (undone_at is null))
+);
+--> statement-breakpoint
 ALTER TABLE "worthit"."credentials" ADD CONSTRAINT "credentials_operator_operators_name_fk" FOREIGN KEY ("operator") REFERENCES "worthit"."operators"("name") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "holds_of_step" ON "worthit"."holds" USING btree ("case_id","step");--> statement-breakpoint
 CREATE UNIQUE INDEX "holds_one_open_a_step" ON "worthit"."holds" USING btree ("case_id","step") WHERE state = 'open';--> statement-breakpoint

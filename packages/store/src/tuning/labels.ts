@@ -1,0 +1,80 @@
+import type { Sql } from "@worthit/ledger";
+import { escapeText } from "../schema/columns.ts";
+
+/** Which cases are in the sample: those of this type that arrived since then and whose lot is under the share. */
+export interface Draw {
+  type: string;
+  share: number;
+  since: Date;
+}
+
+/**
+ * A case's lot is a hash of its number and the installation's random id. It is fixed before any answer is
+ * known, and takes no work while the case runs.
+ */
+const drawn = (sql: Sql, { type, share, since }: Draw) => sql`
+  c.type = ${type} and c.received_at >= ${since}
+  and ('x' || left(md5((select id from worthit.installation)::text || c.id), 8))::bit(32)::bigint
+      < ${share}::float8 * 2 ^ 32
+  and exists (select from worthit.steps s where s.case_id = c.id and s.kind = 'triage' and s.result is not null)`;
+
+/** The sample's cases that have no label yet, newest first. */
+export async function unlabelledSample(
+  sql: Sql,
+  draw: Draw,
+  beforeId: number,
+  limit: number,
+): Promise<number[]> {
+  const rows = await sql<{ id: number }[]>`
+    select c.id from worthit.cases c
+    where c.id < ${beforeId} and ${drawn(sql, draw)} and not exists (select from worthit.labels where case_id = c.id)
+    order by c.id desc limit ${limit}`;
+  return rows.map(({ id }) => id);
+}
+
+export async function countSampledLabels(sql: Sql): Promise<Map<string, number>> {
+  const rows = await sql<{ type: string; count: number }[]>`
+    select c.type, count(*) from worthit.labels l join worthit.cases c on c.id = l.case_id
+    where l.sampled group by c.type`;
+  return new Map(rows.map(({ type, count }) => [type, count]));
+}
+
+export async function caseOfEvent(
+  sql: Sql,
+  eventId: string,
+): Promise<{ id: number; type: string } | undefined> {
+  const [row] = await sql<{ id: number; type: string }[]>`
+    select id, type from worthit.cases where event_id = ${escapeText(eventId)}`;
+  return row;
+}
+
+/** Replaces an earlier label's answers. Says whether the case was in the sample when it was first labelled. */
+export async function saveLabel(
+  sql: Sql,
+  label: { caseId: number; answers: Record<string, boolean>; by: string },
+  draw: Draw,
+): Promise<boolean> {
+  const [{ sampled }] = await sql<[{ sampled: boolean }]>`
+    insert into worthit.labels (case_id, answers, labelled_by, sampled)
+    select c.id, ${JSON.stringify(label.answers)}::text::json, ${escapeText(label.by)}, ${drawn(sql, draw)}
+    from worthit.cases c where c.id = ${label.caseId}
+    on conflict (case_id) do update
+    set answers = excluded.answers, labelled_by = excluded.labelled_by, labelled_at = excluded.labelled_at
+    returning sampled`;
+  return sampled;
+}
+
+/** Cases of these types that have a label, or a decision at the named step. Oldest first. */
+export async function labelledCases(
+  sql: Sql,
+  { types, since, decidedAt }: { types: string[]; since: Date; decidedAt: string },
+): Promise<number[]> {
+  const rows = await sql<{ id: number }[]>`
+    select id from worthit.cases c
+    where type = any(${types}::text[]) and received_at >= ${since}
+      and id in (select case_id from worthit.labels
+                 union select case_id from worthit.steps
+                       where kind = 'human' and result is not null and name = ${decidedAt})
+    order by id`;
+  return rows.map(({ id }) => id);
+}

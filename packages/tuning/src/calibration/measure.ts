@@ -1,0 +1,126 @@
+import type { Thresholds } from "@worthit/engine";
+import { accuracyOf, lowerBound } from "../statistics/binomial.ts";
+import { candidatesOf, certify, type Observation, type Tally, tally } from "../statistics/certify.ts";
+import type { Aim, Bin, Calibration, Confusion, Measurement, Performance } from "./types.ts";
+import { certifiedSummary, refusedSummary } from "./wording.ts";
+
+export interface Sample extends Observation {
+  /** By threshold. The score stands for any that is missing. */
+  figures?: Thresholds;
+  /** What was right and what was said, where the answers have names. */
+  labels?: { gold: string; pred: string };
+}
+
+export interface Subject extends Pick<Measurement, "flow" | "gate" | "measure" | "model" | "questions"> {
+  /** The thresholds to propose a value for, as they are now. */
+  thresholds: Thresholds;
+}
+
+export function opensAt(thresholds: Thresholds): (sample: Sample) => boolean {
+  const bars = Object.entries(thresholds);
+  return ({ score, figures }) =>
+    score !== null && bars.every(([name, bar]) => (figures?.[name] ?? score) >= bar);
+}
+
+export function measureGate({ thresholds, ...subject }: Subject, samples: Sample[], aim: Aim): Measurement {
+  const { measure } = subject;
+  const { confidence } = aim;
+  const target = measure === "recall" && aim.miss !== undefined ? 1 - aim.miss : aim.target;
+  const rated = <Count extends Tally>(count: Count): Count & Performance => ({
+    ...count,
+    accuracy: accuracyOf(count),
+    bound: lowerBound(count, confidence),
+  });
+
+  const curve = candidatesOf(samples, measure).map(rated);
+  const verdict = certify(curve, { target, confidence });
+  const names = Object.keys(thresholds);
+  const common = {
+    ...subject,
+    target,
+    rows: samples.length,
+    current: names.length > 0 ? { thresholds, ...rated(tally(samples, measure, opensAt(thresholds))) } : null,
+    curve,
+    reliability: reliabilityOf(samples),
+  };
+  if ("refusal" in verdict) {
+    const summary = refusedSummary(measure, target, verdict.refusal);
+    return {
+      ...common,
+      ...verdict,
+      proposed: null,
+      summary,
+      confusions: confusionsOf(samples, thresholds, null),
+    };
+  }
+  const point = rated(verdict.certified);
+  return {
+    ...common,
+    refusal: null,
+    proposed: { ...point, thresholds: Object.fromEntries(names.map((name) => [name, point.threshold])) },
+    summary: certifiedSummary(measure, point, target, confidence),
+    confusions: confusionsOf(samples, thresholds, point.threshold),
+  };
+}
+
+const BINS = 10;
+
+function reliabilityOf(samples: Sample[]): Bin[] {
+  const sums = Array.from({ length: BINS }, () => ({ rows: 0, scores: 0, yes: 0 }));
+  for (const { score, shouldOpen } of samples) {
+    const sum = score === null ? undefined : sums[Math.min(Math.floor(score * BINS), BINS - 1)];
+    if (!sum) continue;
+    sum.rows += 1;
+    sum.scores += score ?? 0;
+    sum.yes += Number(shouldOpen);
+  }
+  return sums.flatMap(({ rows, scores, yes }, bin) =>
+    rows === 0
+      ? []
+      : { from: bin / BINS, to: (bin + 1) / BINS, rows, meanScore: scores / rows, shareYes: yes / rows },
+  );
+}
+
+const MOST_CONFUSIONS = 15;
+
+/** Named answers are confused with each other. A gate's own are confused at its current thresholds. */
+function confusionsOf(samples: Sample[], current: Thresholds, proposed: number | null): Confusion[] {
+  const opensNow = opensAt(Object.keys(current).length > 0 ? current : { score: 0.5 });
+  const word = (yes: boolean): string => (yes ? "yes" : "no");
+  const pairs = new Map<string, Confusion>();
+  for (const sample of samples) {
+    const { labels, shouldOpen, score } = sample;
+    const wrongNow = labels ? !shouldOpen : opensNow(sample) !== shouldOpen;
+    const opensThen = proposed !== null && score !== null && score >= proposed;
+    const wrongThen = proposed !== null && (labels ? opensThen && !shouldOpen : opensThen !== shouldOpen);
+    if (!wrongNow && !wrongThen) continue;
+
+    const pair = labels ?? { gold: word(shouldOpen), pred: word(!shouldOpen) };
+    const key = JSON.stringify(pair);
+    const { rows = 0, remaining = 0 } = pairs.get(key) ?? {};
+    pairs.set(key, {
+      ...pair,
+      rows: rows + Number(wrongNow),
+      remaining: proposed === null ? null : (remaining ?? 0) + Number(wrongThen),
+    });
+  }
+  return [...pairs.values()].sort((a, b) => b.rows - a.rows).slice(0, MOST_CONFUSIONS);
+}
+
+export function calibrationOf(
+  { target, confidence }: Aim,
+  rest: Pick<Calibration, "source" | "simulated" | "gates" | "cascade" | "leftOut">,
+): Calibration {
+  const [first] = rest.gates;
+  const { threshold = null, coverage = 0, accuracy = null } = first?.proposed ?? {};
+  return {
+    threshold,
+    coverage,
+    accuracy,
+    rows: first?.rows ?? 0,
+    target,
+    confidence,
+    at: new Date().toISOString(),
+    ...rest,
+  };
+}

@@ -1,0 +1,92 @@
+import type { Thresholds } from "@worthit/engine";
+import type { Questions } from "@worthit/models";
+import type { Measure, Refusal } from "../statistics/certify.ts";
+
+/** How a gate does at some thresholds. */
+export interface Performance {
+  /** The share of rows that are left to the machine. */
+  coverage: number;
+  /** Precision or recall, as the gate measures. Null with no trials. */
+  accuracy: number | null;
+  /** The accuracy's lower bound, for this threshold taken alone. */
+  bound: number;
+  /** For precision the rows that it opens for, and for recall those that it should. */
+  trials: number;
+  errors: number;
+}
+
+export interface Point extends Performance {
+  threshold: number;
+}
+
+/** Rows of about the same score, and how often the gate should have opened for them. */
+export interface Bin {
+  from: number;
+  to: number;
+  rows: number;
+  meanScore: number;
+  shareYes: number;
+}
+
+export interface Confusion {
+  gold: string;
+  pred: string;
+  rows: number;
+  /** Those that the proposed threshold still gets wrong. Null if none is proposed. */
+  remaining: number | null;
+}
+
+export interface Measurement {
+  /** Null for recorded answers that are meant for no flow's gate. */
+  flow: string | null;
+  gate: string;
+  measure: Measure;
+  target: number;
+  rows: number;
+  /** The Jev version and the questions that it was measured on, where they are known. */
+  model: string | null;
+  questions: Questions | null;
+  current: (Performance & { thresholds: Thresholds }) | null;
+  proposed: (Point & { thresholds: Thresholds }) | null;
+  refusal: Refusal | null;
+  /** The verdict, in words. */
+  summary: string;
+  curve: Point[];
+  reliability: Bin[];
+  confusions: Confusion[];
+}
+
+/** Answers under the threshold go to the stronger model. A null threshold sends it all of them, and only it. */
+export interface CascadePoint {
+  threshold: number | null;
+  escalated: number;
+  accuracy: number;
+  costUsd: string;
+  /** Of the stronger model's cost alone. */
+  costShare: number | null;
+}
+
+export interface Calibration {
+  /** These four repeat the first gate's. */
+  threshold: number | null;
+  coverage: number;
+  accuracy: number | null;
+  rows: number;
+  target: number;
+  confidence: number;
+  source: string;
+  /** RFC 3339. */
+  at: string;
+  simulated: boolean;
+  gates: Measurement[];
+  cascade: CascadePoint[] | null;
+  /** How many rows could not count, by why. */
+  leftOut: Record<string, number>;
+}
+
+export interface Aim {
+  target: number;
+  confidence: number;
+  /** The share of its cases that a recall gate may miss. 1 − target if absent. */
+  miss?: number;
+}

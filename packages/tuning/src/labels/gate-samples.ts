@@ -1,0 +1,64 @@
+import type { Flow, Gate, Thresholds, Triage } from "@worthit/engine";
+import { calibrationOf, measureGate, type Sample } from "../calibration/measure.ts";
+import type { Aim, Calibration } from "../calibration/types.ts";
+import type { Staged } from "../replaying.ts";
+
+/** A label beside the triage that it judges. */
+export interface Labelled {
+  flow: Flow;
+  gate: Gate;
+  model: string;
+  sample: Sample;
+}
+
+/** What could be measured, and how many labels could not, by why. */
+export class Evidence {
+  readonly labelled: Labelled[] = [];
+  readonly leftOut: Record<string, number> = {};
+
+  leaveOut(why: string, count = 1): void {
+    if (count > 0) this.leftOut[why] = (this.leftOut[why] ?? 0) + count;
+  }
+
+  async add(
+    { flow, event, context }: Staged,
+    gate: Gate,
+    { answers, model, calibrated }: Triage,
+    label: Pick<Sample, "shouldOpen" | "fairFrom">,
+  ): Promise<void> {
+    if (!calibrated) return this.leaveOut("labels of cases that a stand-in triaged");
+    const figures = (await gate.figures(answers, event, context)) ?? undefined;
+    const score = figures ? Math.min(...Object.values(figures)) : null;
+    this.labelled.push({ flow, gate, model, sample: { ...label, figures, score } });
+  }
+}
+
+export const NO_TRIAGE = "labels of cases that have no answer to today's questions";
+
+export interface Measuring extends Pick<Calibration, "source" | "simulated"> {
+  aim: Aim;
+  /** In force now. */
+  thresholds: Thresholds;
+}
+
+/** Measures each gate that has labels, on the version that gave its last answer. Precision gates come first. */
+export function calibrateGates(evidence: Evidence, { aim, thresholds, ...about }: Measuring): Calibration {
+  const { labelled } = evidence;
+  const latest = new Map(labelled.map((row) => [row.gate, row]));
+  const gates = [...latest.values()].map(({ flow, gate, model }) => {
+    const own = labelled.filter((row) => row.gate === gate);
+    const samples = own.flatMap((row) => (row.model === model ? row.sample : []));
+    evidence.leaveOut(`labels of answers from a version other than ${model}`, own.length - samples.length);
+
+    const inForce = Object.entries({ ...flow.thresholds, ...thresholds });
+    const current = Object.fromEntries(inForce.filter(([name]) => gate.thresholds.includes(name)));
+    const { name, measure, questions } = gate;
+    return measureGate(
+      { flow: flow.type, gate: name, measure, model, questions, thresholds: current },
+      samples,
+      aim,
+    );
+  });
+  gates.sort((a, b) => Number(!a.current) - Number(!b.current) || a.measure.localeCompare(b.measure));
+  return calibrationOf(aim, { ...about, gates, cascade: null, leftOut: evidence.leftOut });
+}

@@ -1,0 +1,81 @@
+import type { Gate, Triage } from "@worthit/engine";
+import { type Books, isSimulated } from "@worthit/engine/runtime";
+import { eachRecorded, labelledCases, type RecordedCase } from "@worthit/store";
+import type { Sample } from "../calibration/measure.ts";
+import type { Aim, Calibration } from "../calibration/types.ts";
+import { recordedStep, resultOf, type Staged, stager } from "../replaying.ts";
+import { thresholdsInForce } from "../versions/versions.ts";
+import { triageAsked } from "./first-triage.ts";
+import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
+import { routeOutsideShadow, SHADOW_DRAFT, sentUnchanged } from "./shadow.ts";
+
+export const gatedTypes = ({ config }: Books): string[] =>
+  [...config.flows.values()].flatMap(({ type, gates }) => (gates?.length ? type : []));
+
+/** Calibrates on what operators said of the sample, and of the replies that shadow mode held. */
+export async function calibrateOwnLabels(books: Books, aim: Aim): Promise<Calibration> {
+  const evidence = await ownLabels(books, new Date(0));
+  const about = { source: "The operators' labels", simulated: isSimulated(books) };
+  return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(books) });
+}
+
+/** The fair labels of cases that arrived since a time, oldest first. */
+export async function ownLabels(books: Books, since: Date): Promise<Evidence> {
+  const { sql } = books.db;
+  const stage = stager(books);
+  const evidence = new Evidence();
+  const ids = await labelledCases(sql, { types: gatedTypes(books), since, decidedAt: SHADOW_DRAFT });
+
+  for await (const recorded of eachRecorded(sql, ids)) {
+    if (recorded.sampled === false)
+      evidence.leaveOut(
+        "labels of cases that were not drawn by lot",
+        Object.keys(recorded.label ?? {}).length,
+      );
+    const staged = await stage(recorded);
+    if (typeof staged === "string") evidence.leaveOut(NO_TRIAGE);
+    else await addLabels(evidence, recorded, staged);
+  }
+  return evidence;
+}
+
+async function addLabels(evidence: Evidence, recorded: RecordedCase, staged: Staged): Promise<void> {
+  for (const gate of staged.flow.gates ?? []) {
+    const label = labelOf(recorded, gate, staged);
+    if (!label) continue;
+    const triage = await recordedTriage(recorded, staged, gate);
+    if (triage) await evidence.add(staged, gate, triage, label);
+    else evidence.leaveOut(NO_TRIAGE);
+  }
+}
+
+function labelOf(
+  { label, sampled, steps }: RecordedCase,
+  gate: Gate,
+  { context }: Staged,
+): Pick<Sample, "shouldOpen" | "fairFrom"> | null {
+  const given = sampled ? label?.[gate.name] : undefined;
+  if (given !== undefined) return { shouldOpen: given };
+
+  const right = sentUnchanged(steps);
+  if (right === undefined || gate.measure !== "precision" || routeOutsideShadow(steps) !== gate.route)
+    return null;
+  return {
+    shouldOpen: right,
+    fairFrom: Math.max(0, ...gate.thresholds.map((name) => context.thresholds[name] ?? 0)),
+  };
+}
+
+/** The case's triage, if today's flow would ask just what it asked then. */
+export async function recordedTriage(
+  recorded: RecordedCase,
+  staged: Staged,
+  gate: Gate,
+): Promise<Triage | null> {
+  const asked = await triageAsked(staged, gate.step, {
+    run: async (at) => resultOf(recordedStep(recorded, at), "run"),
+    triage: (at) => resultOf(recordedStep(recorded, at), "triage"),
+  });
+  const triage = asked && resultOf(recordedStep(recorded, asked.at), "triage");
+  return triage?.ok ? triage : null;
+}

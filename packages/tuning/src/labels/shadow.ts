@@ -1,0 +1,23 @@
+import { routeOf } from "@worthit/engine/replay";
+import type { RecordedStep, Route } from "@worthit/store";
+import { resultOf } from "../replaying.ts";
+
+/** Where shadow mode asks a person about the reply that it held. */
+export const SHADOW_DRAFT = "shadow/draft";
+
+type Step = Pick<RecordedStep, "name" | "kind" | "result">;
+
+/** The route that a case whose reply was held would have had outside shadow mode. Undefined for any other case. */
+export function routeOutsideShadow(steps: Step[]): Route | undefined {
+  const draft = steps.findIndex(({ name }) => name === SHADOW_DRAFT);
+  return draft < 0 ? undefined : routeOf([...steps.slice(0, draft), { kind: "reply", result: {} }]);
+}
+
+/** Whether the person sent the held reply as it was. Undefined until they decide. */
+export function sentUnchanged(steps: Step[]): boolean | undefined {
+  const decision = resultOf(
+    steps.find(({ name }) => name === SHADOW_DRAFT),
+    "human",
+  );
+  return decision?.approved && !decision.edited;
+}

@@ -1,0 +1,72 @@
+import { grant, limitOf, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
+import { type Change, touches } from "./change.ts";
+
+/** Money that counts against these windows. */
+export interface Spending {
+  windows: WindowKey[];
+  cost: PicoUsd;
+}
+
+/**
+ * The budgets' windows as they filled, beside how they would have. Cases come in order of arrival, which is not
+ * quite the order that their calls ran in, so a recorded verdict stands unless the change bears on it.
+ */
+export class Budgets {
+  readonly #change: Change;
+  readonly #spent = new Map<WindowKey, { before: PicoUsd; after: PicoUsd }>();
+  readonly #rules = new Map<string, { limit: PicoUsd | null; changed: boolean }>();
+
+  constructor(change: Change) {
+    this.#change = change;
+  }
+
+  add(side: "before" | "after", spendings: Spending[]): void {
+    for (const { windows, cost } of spendings) {
+      for (const key of windows) {
+        const spent = this.#spent.get(key) ?? { before: 0n, after: 0n };
+        spent[side] += cost;
+        this.#spent.set(key, spent);
+      }
+    }
+  }
+
+  /**
+   * Whether a hold is granted, after what its own case has spent so far. `recorded` is the real verdict on the
+   * same hold, where there is one.
+   */
+  allows(windows: WindowKey[], amount: PicoUsd, own: Spending[], recorded?: boolean): boolean {
+    const bearing = windows.filter((key) => {
+      const { before = 0n, after = 0n } = this.#spent.get(key) ?? {};
+      return (
+        recorded === undefined || this.#ruleOf(key).changed || (recorded ? after > before : after < before)
+      );
+    });
+    if (bearing.length === 0) return recorded ?? true;
+
+    const judged = recorded ? bearing : windows;
+    const states = judged.map((key) => {
+      const earlier = this.#spent.get(key)?.after ?? 0n;
+      const spent = own.reduce(
+        (sum, { windows, cost }) => (windows.includes(key) ? sum + cost : sum),
+        earlier,
+      );
+      return [key, { limit: this.#ruleOf(key).limit, spent, held: 0n, batchHeld: 0n }] as const;
+    });
+    const [verdict] = grant(
+      [{ caseId: 0, urgency: 0, amount, windows: judged, batch: false }],
+      new Map(states),
+      new Map(),
+    );
+    return verdict?.kind === "granted";
+  }
+
+  #ruleOf(key: WindowKey): { limit: PicoUsd | null; changed: boolean } {
+    const { budget, span } = parseWindow(key);
+    const rule = this.#rules.get(budget + span) ?? {
+      limit: limitOf(key, this.#change.config.terms),
+      changed: touches(this.#change, "budgets", budget, span),
+    };
+    this.#rules.set(budget + span, rule);
+    return rule;
+  }
+}

@@ -1,0 +1,77 @@
+import type { Books } from "@worthit/engine/runtime";
+import type { PicoUsd } from "@worthit/ledger";
+import { casesWithStep, type Entry, eachRecorded, type RecordedCase, type Route } from "@worthit/store";
+import type { Change } from "./change.ts";
+import { repriced } from "./pricing.ts";
+
+/** What came of a step in other cases, on average, from that step to the case's end. */
+export interface Like {
+  /** The most common. */
+  route: Route | null;
+  /** By day, and in a batch. */
+  cost: PicoUsd;
+  batchCost: PicoUsd;
+  /** The first call's hold. */
+  held: PicoUsd;
+  operatorMinutes: number;
+  savedMinutes: number;
+}
+
+const MOST_LIKE_CASES = 200;
+
+export type LikeSteps = (type: string, step: string) => Promise<Like | null>;
+
+export function likeSteps(books: Books, change: Change): LikeSteps {
+  const known = new Map<string, Promise<Like | null>>();
+  return (type, step) => {
+    const key = `${type}/${step}`;
+    const like = known.get(key) ?? measure(books, change, type, step);
+    known.set(key, like);
+    return like;
+  };
+}
+
+async function measure(
+  { db, config }: Books,
+  change: Change,
+  type: string,
+  step: string,
+): Promise<Like | null> {
+  const routes = new Map<Route | null, number>();
+  const sum = { cases: 0, cost: 0n, batchCost: 0n, held: 0n, operatorMinutes: 0, savedMinutes: 0 };
+  // The ledger knows a call's model but not its role, so the role is told from the config before the change.
+  const roleOf = ({ model, queue }: Entry): string =>
+    Object.entries(config.models).find(
+      ([role, id]) => id === model && role.startsWith("triage") === (queue === "fast"),
+    )?.[0] ?? "";
+
+  for await (const like of eachRecorded(db.sql, await casesWithStep(db.sql, type, step, MOST_LIKE_CASES))) {
+    const entries = entriesFrom(like, step);
+    sum.cases += 1;
+    routes.set(like.route, (routes.get(like.route) ?? 0) + 1);
+    sum.held += BigInt(entries.find(({ heldPicoUsd }) => heldPicoUsd)?.heldPicoUsd ?? 0);
+    for (const entry of entries) {
+      sum.cost += repriced(change, entry, roleOf(entry), false).cost;
+      sum.batchCost += repriced(change, entry, roleOf(entry), true).cost;
+      sum.operatorMinutes += entry.operatorMinutes;
+      sum.savedMinutes += entry.savedMinutes;
+    }
+  }
+  const { cases } = sum;
+  if (cases === 0) return null;
+  return {
+    route:
+      [...routes].sort((a, b) => Number(a[0] === null) - Number(b[0] === null) || b[1] - a[1])[0]?.[0] ??
+      null,
+    cost: sum.cost / BigInt(cases),
+    batchCost: sum.batchCost / BigInt(cases),
+    held: sum.held / BigInt(cases),
+    operatorMinutes: sum.operatorMinutes / cases,
+    savedMinutes: sum.savedMinutes / cases,
+  };
+}
+
+function entriesFrom({ steps, entries }: RecordedCase, step: string): Entry[] {
+  const onward = steps.slice(steps.findIndex(({ name }) => name === step)).map(({ name }) => name);
+  return entries.filter((entry) => onward.includes(entry.step));
+}

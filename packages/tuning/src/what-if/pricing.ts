@@ -1,0 +1,44 @@
+import { modelOf, requirePrice } from "@worthit/engine/replay";
+import { costOf } from "@worthit/ledger";
+import type { Entry } from "@worthit/store";
+import { type Change, touches } from "./change.ts";
+import { type Line, lineOf } from "./figures.ts";
+
+/** The model that a step of this role would be asked of, where the change picks it or prices it anew. */
+export function changedModel(
+  change: Change,
+  role: string,
+  recordedModel: string | null | undefined,
+): string | null {
+  const isRole = Object.hasOwn(change.config.models, role);
+  const picked = isRole && touches(change, "models", role) ? modelOf(change.config, role) : null;
+  const model = picked ?? recordedModel ?? modelOf(change.config, role);
+  return model && ((picked && picked !== recordedModel) || touches(change, "prices", model)) ? model : null;
+}
+
+/** A ledger row under the change. A call is taken to use the same tokens on any model, by day or in a batch. */
+export function repriced(change: Change, entry: Entry, role: string, batch = entry.batch): Line {
+  const { config } = change;
+  const line = lineOf(entry);
+  if (entry.kind === "outcome") {
+    return touches(change, "operatorPerHour")
+      ? { ...line, operatorPerHour: config.terms.operatorPerHour }
+      : line;
+  }
+  const model = changedModel(change, role, entry.model);
+  // Only a call that was billed by its tokens can be priced anew.
+  if (entry.kind !== "call" || line.cost === 0n) return line;
+  if (model) {
+    const { inputTokens, outputTokens, cacheWriteTokens: cacheWrite5mTokens, cacheReadTokens } = entry;
+    const price = requirePrice(config, model);
+    const asClaude = price.provider === "claude" && { batch, usRegion: config.claude.region === "us" };
+    return {
+      ...line,
+      estimated: true,
+      cost: costOf(price, { inputTokens, outputTokens, cacheWrite5mTokens, cacheReadTokens, ...asClaude }),
+    };
+  }
+  return batch === entry.batch
+    ? line
+    : { ...line, estimated: true, cost: batch ? line.cost / 2n : line.cost * 2n };
+}
