@@ -12,5 +12,10 @@ export default defineConfig({
   target: "node20.19",
   fixedExtension: false,
   dts: false,
-  copy: [{ from: "packages/store/src/migrations", to: "dist" }],
+  // No module is imported for its effect, so a user's flow loads no driver and no provider's SDK.
+  treeshake: { moduleSideEffects: false },
+  copy: [
+    { from: "packages/store/src/migrations", to: "dist" },
+    { from: "apps/cli/src/init/templates", to: "dist" },
+  ],
 });

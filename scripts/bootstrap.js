@@ -1,4 +1,4 @@
-// Runs `npm start` and `npm test` on a fresh clone, so it imports nothing that has to be installed.
+// Runs `npm start`, `npm test` and `npm pack` on a fresh clone, so it imports nothing that has to be installed.
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { run } from "./run.js";
@@ -44,10 +44,25 @@ async function step(command, args, options) {
   if (exitCode !== 0) process.exit(exitCode);
 }
 
+async function install() {
+  if (isInstalled()) return;
+  console.error("Installing dependencies with npm ci");
+  await step("npm", ["ci", "--include=dev", "--include=optional", "--ignore-scripts"], { quiet: true });
+}
+
+/** npm runs this before it packs, after an install here, and when another project installs this one from Git. */
+async function prepare() {
+  // biome-ignore lint/suspicious/noUndeclaredEnvVars: this script runs turbo, and is no task of it
+  if (process.env.npm_command === "pack") await install();
+  if (existsSync("node_modules/tsdown")) await step("npm", ["run", "build"], { quiet: true });
+  else console.error("worthit was not built, since its development dependencies are not installed.");
+}
+
 async function main([task, ...args]) {
   process.chdir(fileURLToPath(new URL("..", import.meta.url)));
   checkNode();
-  if (!TASKS.has(task)) fail(`Usage: node scripts/bootstrap.js ${[...TASKS.keys()].join("|")} [arguments]`);
+  if (task !== "prepare" && !TASKS.has(task))
+    fail(`Usage: node scripts/bootstrap.js ${[...TASKS.keys(), "prepare"].join("|")} [arguments]`);
   Object.assign(process.env, {
     TURBO_TELEMETRY_DISABLED: "1",
     TURBO_NO_UPDATE_NOTIFIER: "1",
@@ -55,11 +70,10 @@ async function main([task, ...args]) {
     npm_config_update_notifier: "false",
   });
 
-  if (!isInstalled()) {
-    console.error("Installing dependencies with npm ci");
-    await step("npm", ["ci", "--include=dev", "--include=optional", "--ignore-scripts"], { quiet: true });
-  }
-  await step("npm", ["run", "build"], { quiet: true });
+  if (task === "prepare") return prepare();
+  await install();
+  // The flag skips `postbuild`, which makes the library's types: running needs none, and they are slow.
+  await step("npm", ["run", "build", "--ignore-scripts"], { quiet: true });
   await step(process.execPath, [...TASKS.get(task), ...args]);
 }
 

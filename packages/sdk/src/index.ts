@@ -8,12 +8,14 @@ export type {
   Decision,
   Duration,
   Example,
+  Exhibit,
   Failure,
   FailureReason,
   Finding,
   Flow,
   FlowContext,
   FlowEvent,
+  Gate,
   GroupOptions,
   History,
   HumanOptions,
@@ -31,6 +33,15 @@ export type {
   TriageOptions,
   Worth,
 } from "@worthit/engine";
-export { choice, decodeText, defineFlow, noul, score, TextError } from "@worthit/engine";
+export { choice, decodeText, noul, score, TextError } from "@worthit/engine";
 export { z } from "zod";
 export { defineConfig, type WorthitConfig } from "./config/define.ts";
+export { type Accepts, defineFlow } from "./flow.ts";
+export { Outcome } from "./platform/outcome.ts";
+export {
+  httpProducer,
+  type NewEvent,
+  type Producer,
+  type Receipt,
+  streamProducer,
+} from "./platform/producer.ts";

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import type { Accepts } from "../flow.ts";
+
+export interface NewEvent<Data> {
+  /** Yours, and the same on every resend, so that the work is done once. */
+  id: string | number;
+  /** Whom the event is about. */
+  subject?: string | number;
+  /** Leaves the case's paid work for the night. */
+  defer?: boolean;
+  data: Data;
+}
+
+export interface Producer<Result> {
+  /** After an exception the event may or may not have arrived, and it is safe to send again. */
+  send<Data>(flow: Accepts<Data>, event: NewEvent<NoInfer<Data>>): Promise<Result>;
+}
+
+const TIMEOUT_MS = 30_000;
+
+const jsonOf = ({ type }: Accepts<unknown>, event: NewEvent<unknown>): string =>
+  JSON.stringify({ ...event, type });
+
+export interface StreamOptions {
+  /** Your own ioredis client, which you also close. */
+  redis: { xadd(stream: string, id: "*", field: string, value: string): Promise<unknown> };
+  /** As in the config. */
+  redisPrefix?: string;
+}
+
+/** Adds events to the Redis stream. One that ingest rejects comes back as an `event.rejected` outcome. */
+export function streamProducer({ redis, redisPrefix = "worthit" }: StreamOptions): Producer<void> {
+  return {
+    async send(flow, event) {
+      await redis.xadd(`${redisPrefix}:events`, "*", "event", jsonOf(flow, event));
+    },
+  };
+}
+
+const Receipt = z.discriminatedUnion("status", [
+  z.object({ status: z.enum(["accepted", "duplicate"]), id: z.string() }),
+  z.object({
+    status: z.literal("rejected"),
+    id: z.string().nullable(),
+    field: z.string().nullable(),
+    reason: z.string(),
+  }),
+]);
+export type Receipt = z.infer<typeof Receipt>;
+
+const Stored = z.object({ results: z.tuple([Receipt]) });
+
+/** Posts events to ingest, whose address is `url`. A receipt means that Postgres has the event. */
+export function httpProducer({ url, token }: { url: string; token: string }): Producer<Receipt> {
+  const endpoint = new URL(`${url.replace(/\/(v1\/events)?$/, "")}/v1/events`);
+  return {
+    async send(flow, event) {
+      const response = await fetch(endpoint, {
+        method: "POST",
+        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+        body: jsonOf(flow, event),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      if (response.status === 202) return Stored.parse(await response.json()).results[0];
+      throw new Error(`${endpoint} answered ${response.status}: ${(await response.text()).slice(0, 300)}`);
+    },
+  };
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from "tsdown";
+
+// The library's types, in files that import only zod. They take longer than the code, and no test needs them.
+export default defineConfig({
+  entry: ["packages/sdk/src/{index,energy,testing}.ts"],
+  tsconfig: "packages/sdk/tsconfig.json",
+  fixedExtension: false,
+  clean: false,
+  dts: { eager: true, emitDtsOnly: true, tsconfig: "tsconfig.json" },
+  treeshake: { moduleSideEffects: false },
+});
