@@ -1,9 +1,7 @@
-import type { Json } from "@worthit/engine";
 import { type CaseView, type LedgerView, resultsOf, type StepView } from "@worthit/engine/runtime";
-import { plain } from "@worthit/ledger";
-import Big from "big.js";
 import { z } from "zod";
 import { clipped, indented, timeIn } from "./output.ts";
+import { fieldsOf, historyLines, labelled, type Stage, stageHeading, stagesOf } from "./trace.ts";
 
 export function caseLines(view: CaseView, zone: string): string[] {
   const state = [
@@ -17,17 +15,44 @@ export function caseLines(view: CaseView, zone: string): string[] {
     `Received ${timeIn(zone, view.receivedAt)}, deadline ${timeIn(zone, view.deadline)}, urgency ${view.urgency}`,
     `Data: ${clipped(JSON.stringify(view.data), 400)}`,
     ...(view.fault ? [`Fault: ${view.fault}`] : []),
-    ...view.steps.flatMap((step, index) => [
+    ...sectionsOf(view).flatMap(([heading, ...body], index) => [
       "",
-      `${index + 1}. ${step.name} (${step.kind})${step.finishedAt ? "" : ", waiting"}`,
-      ...[...step.why, ...step.calls.map(describeCall), ...bodyOf(step, view)].flatMap((line) =>
-        indented(line, "   "),
-      ),
+      `${index + 1}. ${heading}`,
+      ...body.flatMap((line) => indented(line, "   ")),
     ]),
     ...(view.findings.length > 0
       ? ["", "Findings:", ...view.findings.map(({ code, message }) => `   ${code}: ${message}`)]
       : []),
     ...(Object.keys(view.result).length > 0 ? ["", `Result: ${JSON.stringify(view.result)}`] : []),
+  ];
+}
+
+/** A heading and its lines for each step. A finished stage stands for the turns and tool runs inside it. */
+function sectionsOf(view: CaseView): string[][] {
+  const stages = stagesOf(view);
+  return view.steps.flatMap((step) => {
+    const stage = stages.find(({ note }) => note === step);
+    if (stage) return [stageSection(stage)];
+    if (isFolded(step) && stages.some(({ steps }) => steps.includes(step))) return [];
+    const heading = `${step.name} (${step.kind})${step.finishedAt ? "" : ", waiting"}`;
+    return [[heading, ...step.why, ...step.calls.map(describeCall), ...bodyOf(step)]];
+  });
+}
+
+const isFolded = ({ kind }: StepView): boolean => kind === "claude" || kind === "run";
+
+function stageSection(stage: Stage): string[] {
+  const turns = stage.steps.filter(({ kind }) => kind === "claude");
+  return [
+    stageHeading(stage),
+    ...historyLines(stage),
+    ...(stage.payload ? labelled("payload", fieldsOf(stage.payload).join(", ")) : []),
+    ...turns.flatMap(({ name, why, calls }) =>
+      [...why, ...calls.map(describeCall)].flatMap((line, index) =>
+        labelled(index === 0 ? name.slice(stage.note.name.lastIndexOf("/") + 1) : "", line),
+      ),
+    ),
+    ...stage.note.why,
   ];
 }
 
@@ -38,7 +63,7 @@ function describeCall({ model, kind, batch, inputTokens, outputTokens, costUsd }
 
 const Asked = z.object({ title: z.string(), proposal: z.unknown().optional() });
 
-function bodyOf(step: StepView, view: CaseView): string[] {
+function bodyOf(step: StepView): string[] {
   const steps = [step];
   const asked = step.kind === "human" ? Asked.parse(step.detail) : undefined;
   return [
@@ -74,31 +99,7 @@ function bodyOf(step: StepView, view: CaseView): string[] {
       ...checks.map(
         ({ name, value, threshold }) => `${name} ${value} ${value >= threshold ? "≥" : "<"} ${threshold}`,
       ),
-      ...(trace ? traceLines(trace, step, view) : []),
+      ...(trace ? [JSON.stringify(trace)] : []),
     ]),
-  ];
-}
-
-const Trace = z.object({
-  stage: z.string(),
-  task: z.string(),
-  history: z.array(z.looseObject({ role: z.string(), text: z.string().optional() })),
-  payload: z.unknown().optional(),
-});
-
-/** A stage's steps share the name of its trace, up to the last slash. */
-export function traceLines(trace: Json, { name }: StepView, { steps }: CaseView): string[] {
-  const stage = Trace.safeParse(trace).data;
-  if (!stage) return [JSON.stringify(trace)];
-  const prefix = name.slice(0, name.lastIndexOf("/") + 1);
-  const calls = steps.filter((step) => step.name.startsWith(prefix)).flatMap((step) => step.calls);
-  const costUsd = plain(calls.reduce((sum, call) => sum.plus(call.costUsd), new Big(0)));
-  return [
-    `Stage ${stage.stage}: ${calls.length} model ${calls.length === 1 ? "call" : "calls"}, $${costUsd}`,
-    ...stage.history.map(
-      ({ role, text, ...rest }) =>
-        `  ${role.replace("_", " ").padEnd(11)}  ${clipped(text ?? JSON.stringify(rest), 400)}`,
-    ),
-    ...(stage.payload === undefined ? [] : [`  payload      ${JSON.stringify(stage.payload)}`]),
   ];
 }

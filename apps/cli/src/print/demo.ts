@@ -1,9 +1,9 @@
 import { type CaseView, type LedgerView, resultsOf } from "@worthit/engine/runtime";
 import { plain } from "@worthit/ledger";
 import Big from "big.js";
-import { traceLines } from "./case.ts";
 import { counted, timeIn } from "./output.ts";
 import { tableOf } from "./table.ts";
+import { fieldsOf, historyLines, labelled, stageHeading, stagesOf } from "./trace.ts";
 
 export interface PlayedCase {
   view: CaseView;
@@ -50,15 +50,28 @@ export function dayLines(
 }
 
 export function pipelineLines({ view, rows }: PlayedCase): string[] {
+  const stages = stagesOf(view);
+  const traces = stages.flatMap((stage, index) => {
+    const before = fieldsOf(stages[index - 1]?.payload ?? Object(view.data));
+    const added = fieldsOf(stage.payload ?? {}).filter((field) => !before.includes(field));
+    const body = [
+      // The task of composing only repeats the payload.
+      ...historyLines(stage, stage.stage === "reply" ? 90 : undefined),
+      ...(added.length > 0 ? labelled("payload +", added.join(", ")) : []),
+    ];
+    return ["", stageHeading(stage), ...body.map((line) => `  ${line}`)];
+  });
   const calls = rows.filter(({ kind }) => kind !== "outcome");
-  const traces = view.steps.flatMap((step) =>
-    resultsOf([step], "note").flatMap(({ trace }) => (trace ? traceLines(trace, step, view) : [])),
-  );
   const tokens = `${sumOf(calls, "inputTokens")} tokens in and ${sumOf(calls, "outputTokens")} out`;
   return [
-    `── ${view.id}: ${JSON.stringify(view.data)}`,
+    `── ${view.id} ── ${fieldsOf(Object(view.data)).join(", ")}`,
+    ...view.steps
+      .filter(({ kind }) => kind === "group")
+      .flatMap(({ why }) => why.map((line) => `Weighed once, as a whole: ${line}`)),
     ...traces,
-    `Reply: ${view.reply?.replace(/\s+/g, " ")}`,
+    "",
+    ...labelled("Reply", view.reply ?? "None was sent."),
+    ...labelled("Result", fieldsOf(view.result).join(", ")),
     `Coordination cost $${plain(sumOf(calls, "costUsd"))}: ${counted(calls.length, "model call")}, ${tokens}.`,
     "",
   ];
