@@ -16,7 +16,9 @@ const PEERS = {
 /** One fast worker beside its peers, taking turns, in cases a second. */
 export function benchThroughput() {
   if (!existsSync(`${DBOS_FOLDER}/node_modules/@dbos-inc`)) {
-    execFileSync("npm", ["install", "--prefix", DBOS_FOLDER, "--ignore-scripts", "@dbos-inc/dbos-sdk@5"], { stdio: ["ignore", 2, 2] });
+    execFileSync("npm", ["install", "--prefix", DBOS_FOLDER, "--ignore-scripts", "@dbos-inc/dbos-sdk@5"], {
+      stdio: ["ignore", 2, 2],
+    });
   }
   return onRig(async (rig) => {
     const stub = await rig.stub();
@@ -24,19 +26,28 @@ export function benchThroughput() {
     for (let round = 0; round < ROUNDS; round += 1) {
       const { perSecond, sample } = await fastWorkerRate(rig, stub, { cases: 10_000, concurrency: 500 });
       rates.worthit.push(perSecond);
-      for (const [name, settings] of Object.entries(PEERS)) rates[name].push(await peerRate(rig, stub, sample, settings));
+      for (const [name, settings] of Object.entries(PEERS))
+        rates[name].push(await peerRate(rig, stub, sample, settings));
     }
     const ours = median(rates.worthit);
     const figures = Object.entries(rates).map(([name, all]) => [
       name,
-      { perSecond: Math.round(median(all)), worthitTimesThis: +(ours / median(all)).toFixed(2), rounds: all.map(Math.round).join(" ") },
+      {
+        perSecond: Math.round(median(all)),
+        worthitTimesThis: +(ours / median(all)).toFixed(2),
+        rounds: all.map(Math.round).join(" "),
+      },
     ]);
     return Object.fromEntries(figures);
   });
 }
 
 export async function peerRate(rig, stub, sample, { script, ...settings }) {
-  const urls = { STUB_URL: stub.url, REDIS_URL: rig.redisUrl, DATABASE_URL: settings.POOL_SIZE ? await rig.database() : "" };
+  const urls = {
+    STUB_URL: stub.url,
+    REDIS_URL: rig.redisUrl,
+    DATABASE_URL: settings.POOL_SIZE ? await rig.database() : "",
+  };
   const peer = await rig.script(script, { ...settings, ...urls, JEV_REQUEST: sample, DBOS_FOLDER });
   const { perSecond } = await stub.rateOf(settings.CASES);
   await peer.stop();

@@ -54,6 +54,10 @@ describe("a decision", () => {
 
   test("records who, when, the edit and the real minutes", async () => {
     const { site, done } = await waitingRefund();
+    expect(await site.decide("r", { amount: "10" })).toMatchObject({
+      code: "invalid",
+      message: expect.stringContaining("other way"),
+    });
     await site.decide("r", { amount: "-10", minutes: 3 });
     await site.reaches("r", "done");
 

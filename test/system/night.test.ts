@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ask, askEvent, askEvents, caseOf } from "../support/flows.ts";
+import { ask, askEvent, askEvents, caseOf, latch } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
 
 const NO_DAY = { expensive: { day: "0 USD" } };
@@ -69,6 +69,29 @@ describe("the night", () => {
     await site.setClock("2027-01-12T00:00:01Z");
     await site.reaches("low", "done");
     await site.expectBalanced();
+  });
+
+  test("waits for a live call's hold to shrink, rather than leave a step that will then fit", async () => {
+    const answer = latch();
+    const site = await openSite({
+      config: { flows: [ask], budgets: { total: { day: "0.003 USD" } } },
+      script: ({ kind }) => (kind === "call" ? answer.opened : undefined),
+    });
+    await site.run();
+    await site.push(
+      askEvent("live", { maxTokens: 4000 }),
+      askEvent("deferred", { maxTokens: 4000 }, { defer: true }),
+    );
+    await site.reaches("deferred", "deferred");
+    await until(() => expect(site.simulator.requests).toHaveLength(1));
+    const night = site.night();
+    await until(async () =>
+      expect(await site.sql`select from worthit.windows where key like 'nightly/%'`).not.toHaveLength(0),
+    );
+
+    answer.open();
+    await night;
+    expect(await site.rests(2)).toEqual({ done: 2 });
   });
 
   test("ends a step that could never fit, and names the setting", async () => {

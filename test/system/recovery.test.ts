@@ -109,6 +109,23 @@ describe("after a loss", () => {
     await site.expectBalanced();
   });
 
+  test("of Redis's last writes in a restart, the outcomes among them are published again", async () => {
+    const redis = await ownServer(startRedis);
+    const site = await openSite({ config: { flows: [ask] }, redisUrl: redis.url });
+    await site.run(["ingest", "expensive"]);
+    await site.system.redis.save();
+    await site.push(askEvent("a"));
+    await site.reaches("a", "done");
+    const before = await site.outcomes();
+
+    await redis.halt();
+    await redis.resume();
+    await until(async () =>
+      expect(await site.system.redis.exists(site.system.keys.marker(site.system.installation.id))).toBe(1),
+    );
+    await until(async () => expect(await site.outcomes()).toEqual(before));
+  });
+
   test("of Redis, and then of Postgres, for a while, work goes on unaided", async () => {
     const [redis, postgres] = await Promise.all([ownServer(startRedis), ownServer(startPostgres)]);
     const answer = latch();

@@ -154,6 +154,33 @@ describe("a flow", () => {
     expect([...new Set(tries)]).toEqual([expect.stringMatching(/send,1,true$/)]);
   });
 
+  test("that hangs gives up its slot, and is run again", async () => {
+    let runs = 0;
+    const flow = flowOf((_, { step }) =>
+      step.run("wait", () => (++runs === 1 ? new Promise(() => {}) : "at last")),
+    );
+    const { site } = await caseOn(flow, { claude: { timeout: "500ms" }, stuckAfter: "500ms" });
+    expect((await site.reaches("c", "done")).steps).toMatchObject([{ result: { value: "at last" } }]);
+  });
+
+  test("cannot have money approved twice by being restarted", async () => {
+    let amount = "50";
+    const { site } = await caseOn(
+      flowOf((_, { step }) => step.human("refund", { ...ASK, proposal: { amount, currency: "RON" } })),
+    );
+    await site.reaches("c", "waiting");
+    amount = "51";
+    await site.decide("c");
+    await until(async () =>
+      expect(await retryCase(site.system, "c", { restart: true })).toEqual({ ok: true }),
+    );
+
+    await until(async () =>
+      expect((await site.case("c")).fault).toMatch(/operator has already approved 50 RON/),
+    );
+    expect((await site.outcomes("c")).filter(({ type }) => type === "case.approved")).toHaveLength(1);
+  });
+
   test.each([
     [
       "runs two steps at once",

@@ -12,8 +12,6 @@ export const TOO_MANY_UNKNOWNS = failed(
   "Two calls gave no answer and may have been billed, so there is no third.",
 );
 
-export const IN_FLIGHT = "An earlier call for this step has not ended.";
-
 export const doesNotFit = (window: WindowKey): string =>
   `It does not fit in what is left of ${settingOf(window)}.`;
 

@@ -36,6 +36,8 @@ export interface Config {
   labels: { earlyShare: number; enough: number; share: number };
   /** A worker that is silent for this long is taken for dead. */
   workerTimeoutMs: number;
+  /** Beyond Claude's time-out, how long a run may go without ending a step. */
+  stuckAfterMs: number;
   redisPrefix: string;
   /** Its URL, like the two below, can hold a token: never show or log it. */
   webhook: { url: string | null; timeoutMs: number };

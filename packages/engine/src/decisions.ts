@@ -135,6 +135,10 @@ function stepMeant(row: CaseRow, asks: StepRow[], verdict: Verdict): StepRow | D
   if (verdict.amount !== undefined && (!verdict.approved || ask.proposal?.amount === undefined)) {
     return declined("invalid", "An amount can only be given when approving a proposal that has one.");
   }
+  if (verdict.amount && new Big(verdict.amount).times(ask.proposal?.amount ?? 0).lt(0)) {
+    const why = `The proposal is for ${ask.proposal?.amount}, and ${verdict.amount} would send the money the other way.`;
+    return declined("invalid", `${why} Give the amount the same sign, or reject the proposal.`);
+  }
   return waiting;
 }
 

@@ -1,30 +1,23 @@
 import {
   expectedJobs,
   expireCases,
-  lockInstallation,
-  nowIn,
   overdueOutcomes,
   presumeOrphans,
-  readInstallation,
   replaceJobs,
   SWEEP_PAGE,
-  saveRedisMark,
-  unpublishSince,
   wakeForProviders,
 } from "@worthit/store";
 import { startDelivery } from "./delivery/start.ts";
-import { later } from "./duration.ts";
 import { type Stoppable, startLoop } from "./loop.ts";
 import type { Environment } from "./providers.ts";
 import { startRateKeeper } from "./rates/keeper.ts";
-import { evictionPolicyOf } from "./redis/connection.ts";
-import { OUTCOMES_KEPT_MS } from "./redis/dispatcher.ts";
+import { infoOf } from "./redis/connection.ts";
+import { checkRedisMark } from "./redis/mark.ts";
 import { lostAmong } from "./redis/queues.ts";
 import type { System } from "./system.ts";
 
 /** How long the process that committed a job or an outcome gets to take it to Redis. */
 const GRACE_MS = 3000;
-const MARK_LIFE_MS = 30_000;
 
 /**
  * Mends, from Postgres, whatever a crash or an outage left undone, sends deliveries and keeps the exchange rate.
@@ -32,7 +25,7 @@ const MARK_LIFE_MS = 30_000;
  */
 export async function startSweep(system: System, env: Environment = process.env): Promise<Stoppable> {
   const { config, db, log } = system;
-  const policy = await evictionPolicyOf(system.redis);
+  const policy = await infoOf(system.redis, "memory", "maxmemory_policy");
   if (policy && policy !== "noeviction") {
     log.warn(
       `Redis evicts keys (maxmemory-policy ${policy}), so it may drop unread events. Set it to noeviction.`,
@@ -79,35 +72,4 @@ function lostJobFinder(
     await dispatcher.flushed();
     return replaced > 0;
   };
-}
-
-/**
- * The same mark is written to Postgres and to Redis now and then. If Redis lacks it, Redis was flushed; if it
- * has an older one, it came back from a snapshot. Either way, the outcomes since then are published again.
- */
-async function checkRedisMark(system: System): Promise<void> {
-  const { db, redis, log } = system;
-  const key = system.keys.marker(system.installation.id);
-  const [installation, seen, now] = await Promise.all([
-    readInstallation(db.sql),
-    redis.get(key),
-    nowIn(db.sql),
-  ]);
-  system.installation = installation;
-  const { redisMark } = installation;
-  if (redisMark && seen === redisMark.toISOString() && later(redisMark, MARK_LIFE_MS) > now) return;
-
-  await db.transaction(async ({ sql }) => {
-    const { redisMark: expected } = await lockInstallation(sql);
-    const found = await redis.set(key, now.toISOString(), "GET");
-    await saveRedisMark(sql, now);
-    if (!expected || found === expected.toISOString()) return;
-
-    const wentBackTo = found && new Date(found) < expected ? new Date(found) : null;
-    const since = wentBackTo ? later(wentBackTo, -MARK_LIFE_MS) : later(now, -OUTCOMES_KEPT_MS);
-    log.warn(
-      { outcomes: await unpublishSince(sql, since) },
-      "Redis has lost data; publishing outcomes again",
-    );
-  });
 }

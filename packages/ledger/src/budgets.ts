@@ -22,8 +22,19 @@ export type Budgets = Record<BudgetName, Partial<Record<Span, Limit | null>>>;
  */
 export type WindowKey = string;
 
-export const dayOf = (time: Date, timeZone: string): string =>
-  DateTime.fromJSDate(time, { zone: timeZone }).toFormat("yyyy-MM-dd", { numberingSystem: "latn" });
+let lastAsked = { minute: Number.NaN, timeZone: "", day: "" };
+
+/** Remembers its last minute, since asking the time zone database is dear and nearly every case asks. */
+export function dayOf(time: Date, timeZone: string): string {
+  const minute = Math.floor(time.getTime() / 60_000);
+  if (minute !== lastAsked.minute || timeZone !== lastAsked.timeZone) {
+    const day = DateTime.fromJSDate(time, { zone: timeZone }).toFormat("yyyy-MM-dd", {
+      numberingSystem: "latn",
+    });
+    lastAsked = { minute, timeZone, day };
+  }
+  return lastAsked.day;
+}
 
 /** Windows with no limit are kept too, so that a limit set at noon counts the morning's spend. */
 export function windowsOf(queue: QueueName, day: string, subjectId: number | null): WindowKey[] {

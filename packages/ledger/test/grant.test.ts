@@ -4,12 +4,24 @@ import { closingOf } from "../src/closing.ts";
 import { byTurn, grant, whoseTurn } from "../src/index.ts";
 
 const windowOf = (limit, spent = 0n, held = 0n, batchHeld = 0n) => ({ limit, spent, held, batchHeld });
-const bid = (caseId, amount, rest = {}) => ({ caseId, amount, urgency: 0, batch: false, windows: ["w"], ...rest });
-const kinds = (bids, window, line) => grant(bids, new Map([["w", window]]), new Map(line ? [["w", line]] : [])).map(({ kind }) => kind);
+const bid = (caseId, amount, rest = {}) => ({
+  caseId,
+  amount,
+  urgency: 0,
+  batch: false,
+  windows: ["w"],
+  ...rest,
+});
+const kinds = (bids, window, line) =>
+  grant(bids, new Map([["w", window]]), new Map(line ? [["w", line]] : [])).map(({ kind }) => kind);
 
 describe("a grant", () => {
   test("goes as far as the money does, up to the very limit", () => {
-    expect(kinds([bid(1, 6n), bid(2, 4n), bid(3, 1n)], windowOf(10n))).toEqual(["granted", "granted", "wait"]);
+    expect(kinds([bid(1, 6n), bid(2, 4n), bid(3, 1n)], windowOf(10n))).toEqual([
+      "granted",
+      "granted",
+      "wait",
+    ]);
   });
 
   test("waits for live holds, but not for what is spent or in a batch", () => {
@@ -27,9 +39,21 @@ describe("a grant", () => {
   });
 
   const amounts = fc.bigInt(1n, 40n);
-  const windows = fc.record({ limit: fc.option(fc.bigInt(0n, 200n)), spent: fc.bigInt(0n, 80n), held: fc.bigInt(0n, 80n), batchHeld: fc.bigInt(0n, 40n) });
+  const windows = fc.record({
+    limit: fc.option(fc.bigInt(0n, 200n)),
+    spent: fc.bigInt(0n, 80n),
+    held: fc.bigInt(0n, 80n),
+    batchHeld: fc.bigInt(0n, 40n),
+  });
   const bids = fc
-    .array(fc.record({ amount: amounts, urgency: fc.nat(4), batch: fc.boolean(), windows: fc.subarray(["a", "b"], { minLength: 1 }) }))
+    .array(
+      fc.record({
+        amount: amounts,
+        urgency: fc.nat(4),
+        batch: fc.boolean(),
+        windows: fc.subarray(["a", "b"], { minLength: 1 }),
+      }),
+    )
     .map((all) => all.map((one, caseId) => ({ ...one, caseId })).sort(byTurn));
   const total = ({ spent, held, batchHeld }) => spent + held + batchHeld;
 
@@ -39,8 +63,11 @@ describe("a grant", () => {
       const verdicts = grant(all, after, new Map());
       for (const [key, before] of Object.entries({ a, b })) {
         const granted = all.filter((one, at) => verdicts[at].kind === "granted" && one.windows.includes(key));
-        expect(total(after.get(key)) - total(before)).toBe(granted.reduce((sum, one) => sum + one.amount, 0n));
-        if (granted.length > 0 && before.limit !== null) expect(total(after.get(key))).toBeLessThanOrEqual(before.limit);
+        expect(total(after.get(key)) - total(before)).toBe(
+          granted.reduce((sum, one) => sum + one.amount, 0n),
+        );
+        if (granted.length > 0 && before.limit !== null)
+          expect(total(after.get(key))).toBeLessThanOrEqual(before.limit);
       }
     });
     fc.assert(safe, { seed: 3, numRuns: 500 });
@@ -58,7 +85,11 @@ describe("a grant", () => {
 });
 
 test("whatever bills come for a hold, it is freed once and ends at the first certain cost", () => {
-  const bill = fc.oneof(fc.constant({ kind: "none" }), fc.constant({ kind: "unknown" }), fc.bigInt(0n, 200n).map((cost) => ({ kind: "exact", cost })));
+  const bill = fc.oneof(
+    fc.constant({ kind: "none" }),
+    fc.constant({ kind: "unknown" }),
+    fc.bigInt(0n, 200n).map((cost) => ({ kind: "exact", cost })),
+  );
   const settles = fc.property(fc.array(bill, { minLength: 1 }), (bills) => {
     const hold = { state: "open", amountUsd: "0.0000000001" };
     const sums = { spent: 0n, freed: 0n };

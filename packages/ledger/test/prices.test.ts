@@ -2,7 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { costOf, inCurrency, PRICE_TABLE, priceOf, readable, toPico, toUsd } from "../src/index.ts";
 
-const usd = (model, inputTokens, outputTokens, rest = {}) => toUsd(costOf(PRICE_TABLE[model], { inputTokens, outputTokens, ...rest }));
+const usd = (model, inputTokens, outputTokens, rest = {}) =>
+  toUsd(costOf(PRICE_TABLE[model], { inputTokens, outputTokens, ...rest }));
 
 describe("a call's cost", () => {
   test.each([
@@ -18,7 +19,13 @@ describe("a call's cost", () => {
     ["claude-haiku-5-5", 100_001, 1000, {}, "0.0525005"],
     ["claude-haiku-5-5", 1, 1000, { cacheReadTokens: 100_000 }, "0.0075005"],
     ["claude-haiku-5-5", 0, 0, { cacheWrite5mTokens: 1, batch: true }, "0.0000000625"],
-    ["claude-sonnet-5", 1000, 500, { cacheWrite5mTokens: 2000, cacheWrite1hTokens: 3000, cacheReadTokens: 10_000, batch: true }, "0.013"],
+    [
+      "claude-sonnet-5",
+      1000,
+      500,
+      { cacheWrite5mTokens: 2000, cacheWrite1hTokens: 3000, cacheReadTokens: 10_000, batch: true },
+      "0.013",
+    ],
     ["claude-sonnet-5-5", 0, 0, { cacheReadTokens: 1_000_000 }, "0.1"],
   ])("on %s for %i in and %i out, with %j, is exactly $%s", (model, input, output, rest, expected) => {
     expect(usd(model, input, output, rest)).toBe(expected);
@@ -26,7 +33,9 @@ describe("a call's cost", () => {
 
   test("counts a cache write once, at its own rate", () => {
     const price = { input: "3", cacheWrite5m: "3.75", output: "15" };
-    expect(toUsd(costOf(price, { inputTokens: 3, cacheWrite5mTokens: 12_304, outputTokens: 550 }))).toBe("0.054399");
+    expect(toUsd(costOf(price, { inputTokens: 3, cacheWrite5mTokens: 12_304, outputTokens: 550 }))).toBe(
+      "0.054399",
+    );
   });
 
   test("is exact in lei too", () => {
@@ -36,7 +45,13 @@ describe("a call's cost", () => {
 
   test("needs no rounding at any listed price: a batch is exactly half", () => {
     const tokens = fc.nat(300_000);
-    const usage = fc.record({ inputTokens: tokens, outputTokens: tokens, cacheWrite5mTokens: tokens, cacheReadTokens: tokens, usRegion: fc.boolean() });
+    const usage = fc.record({
+      inputTokens: tokens,
+      outputTokens: tokens,
+      cacheWrite5mTokens: tokens,
+      cacheReadTokens: tokens,
+      usRegion: fc.boolean(),
+    });
     const halves = fc.property(fc.constantFrom(...Object.values(PRICE_TABLE)), usage, (price, used) => {
       expect(2n * costOf(price, { ...used, batch: true })).toBe(costOf(price, used));
     });
@@ -44,7 +59,10 @@ describe("a call's cost", () => {
   });
 
   test("is unknown for a model that is not listed, whatever its name", () => {
-    expect(["claude-typo", "constructor"].map((model) => priceOf(PRICE_TABLE, model))).toEqual([undefined, undefined]);
+    expect(["claude-typo", "constructor"].map((model) => priceOf(PRICE_TABLE, model))).toEqual([
+      undefined,
+      undefined,
+    ]);
   });
 });
 
@@ -58,8 +76,12 @@ describe("money", () => {
     fc.assert(roundTrip, { seed: 2 });
   });
 
-  test.each([["5", "5.00"], ["0.9", "0.90"], ["0.05", "0.05"], ["0.00184", "0.0018"], ["0", "0.00"], ["-145.766", "-145.77"]])(
-    "%s reads as %s",
-    (amount, expected) => expect(readable(amount)).toBe(expected),
-  );
+  test.each([
+    ["5", "5.00"],
+    ["0.9", "0.90"],
+    ["0.05", "0.05"],
+    ["0.00184", "0.0018"],
+    ["0", "0.00"],
+    ["-145.766", "-145.77"],
+  ])("%s reads as %s", (amount, expected) => expect(readable(amount)).toBe(expected));
 });

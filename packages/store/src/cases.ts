@@ -65,10 +65,12 @@ export async function claimCases(
     readJournals(sql, ids),
   ]);
   const claimed = new Map(rows.map(({ now, ...row }) => [row.jobId, { row: caseFrom(row), now }]));
+  const journals = new Map<number, StepRow[]>(ids.map((id) => [id, []]));
+  for (const step of steps) journals.get(step.caseId)?.push(step);
   return claims.map(({ caseId, jobId }) => {
     const found = claimed.get(jobId);
     claimed.delete(jobId);
-    return found ? { ...found, journal: steps.filter((step) => step.caseId === caseId) } : null;
+    return found ? { ...found, journal: journals.get(caseId) ?? [] } : null;
   });
 }
 

@@ -73,7 +73,7 @@ export function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Data
     async transaction(work) {
       const followups: Followups = { jobs: [], staleJobs: [], outcomes: [] };
       const { result } = await sql.begin(async (sql) => {
-        const [, result] = await Promise.all([limitWaits(sql), work({ sql, ...followups })]);
+        const [, result] = await Promise.all([configure(sql), work({ sql, ...followups })]);
         return { result };
       });
       onCommit(followups);
@@ -85,11 +85,14 @@ export function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Data
   };
 }
 
-/** A frozen worker loses its locks after a few seconds. Set in each transaction, as PgBouncer requires. */
-function limitWaits(sql: Sql): Promise<unknown> {
+/**
+ * A frozen worker loses its locks after a few seconds. Every write goes by key, and a plan that was cached while
+ * a table was nearly empty must not scan it once it has grown. Set in each transaction, as PgBouncer requires.
+ */
+function configure(sql: Sql): Promise<unknown> {
   return sql`
-    select set_config('lock_timeout', '10s', true),
-           set_config('idle_in_transaction_session_timeout', '5s', true)`.execute();
+    select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
+           set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`.execute();
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {

@@ -9,6 +9,7 @@ import {
 } from "@worthit/ledger";
 import { type LockedCase, lockCases } from "./cases.ts";
 import { nowIn } from "./database.ts";
+import { type StepWrite, writeSteps } from "./journal.ts";
 import { linesAt, savePlaces } from "./lines.ts";
 import { mayProbe, type ProviderRow } from "./provider-health.ts";
 import { lockClosedProviders, saveProvider } from "./providers.ts";
@@ -20,6 +21,8 @@ export interface StepHold extends HoldRequest {
   epoch: number;
   fingerprint: string;
   provider: Provider;
+  /** Earlier steps of the run, journalled on the way so that they need no commit of their own. */
+  journal?: StepWrite[];
 }
 
 export type Grant =
@@ -52,6 +55,12 @@ export async function holdSteps(sql: Sql, requests: StepHold[], terms: Terms): P
     lockClosedProviders(sql),
     nowIn(sql),
   ]);
+
+  const current = requests.filter(({ caseId, epoch }) => cases.get(caseId)?.epoch === epoch);
+  await writeSteps(
+    sql,
+    current.flatMap(({ journal = [] }) => journal),
+  );
 
   const grants = new Map<StepHold, Grant>();
   const probes = new Map<Provider, StepHold>();

@@ -2,6 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import postgres from "postgres";
 
 const MOST_IN_A_GROUP = 500;
+/** A larger write could outlast its time-outs, and would then be tried again for ever. */
+const MOST_BYTES = 8 * 1024 * 1024;
 const LONGEST_PAUSE_MS = 2000;
 
 interface Waiting<Item, Result> {
@@ -23,6 +25,7 @@ export interface Persistence {
 export function grouped<Item, Result>(
   write: (items: Item[]) => Promise<Result[]>,
   persistence: Persistence,
+  bytesOf: (item: Item) => number = () => 0,
 ): (item: Item) => Promise<Result> {
   const pile: Waiting<Item, Result>[] = [];
   let writing = false;
@@ -40,8 +43,17 @@ export function grouped<Item, Result>(
     }
   }
 
+  function nextGroup(): Waiting<Item, Result>[] {
+    let bytes = 0;
+    const last = pile.findIndex(({ item }, index) => {
+      bytes += bytesOf(item);
+      return bytes >= MOST_BYTES || index + 1 === MOST_IN_A_GROUP;
+    });
+    return pile.splice(0, last + 1 || pile.length);
+  }
+
   async function drain(): Promise<void> {
-    while (pile.length > 0) await commit(pile.splice(0, MOST_IN_A_GROUP));
+    while (pile.length > 0) await commit(nextGroup());
     writing = false;
   }
 

@@ -1,4 +1,5 @@
-import type { Sql } from "@worthit/ledger";
+import { recordset, type Sql } from "@worthit/ledger";
+import type postgres from "postgres";
 import { escapeText } from "./schema/columns.ts";
 
 /** The step that reads and writes. */
@@ -8,14 +9,45 @@ export interface RecordOwner {
   step: string;
 }
 
-export async function getRecord<Value>(
-  sql: Sql,
-  { flow }: RecordOwner,
-  key: string,
-): Promise<Value | undefined> {
-  const [row] = await sql<{ value: Value }[]>`
-    select value from worthit.records where (flow, space, key) = (${flow}, 'value', ${escapeText(key)})`;
-  return row?.value;
+export interface RecordAsk<Value> extends RecordOwner {
+  key: string;
+  /** With this, the key is claimed if it is free. */
+  claim?: { value: Value };
+}
+
+/** `won` says that the asking step is the one that stored it. Null for a free key. */
+export type Found<Value> = { won: boolean; value: Value } | null;
+
+/** Makes the claims, and then reads every key. Safe to repeat. */
+export async function askRecords<Value>(
+  sql: postgres.Sql,
+  asks: RecordAsk<Value>[],
+): Promise<Found<Value>[]> {
+  const rows = asks.map(({ flow, key, caseId, step, claim }, nth) => ({
+    nth,
+    flow,
+    key: escapeText(key),
+    case_id: caseId,
+    step,
+    value: claim && JSON.stringify(claim.value),
+  }));
+  const asked = sql`
+    json_to_recordset(${recordset(rows)}::text::json)
+      as a(nth int, flow text, key text, case_id bigint, step text, value text)`;
+  // Two statements, so that the second sees the row of a rival that the first had to wait for.
+  const [, found] = await sql.batch([
+    sql`
+      insert into worthit.records (flow, space, key, value, case_id, step)
+      select flow, 'value', key, value::json, case_id, step from ${asked}
+      where value is not null order by flow, key, nth
+      on conflict do nothing`,
+    sql<{ won: boolean | null; value: Value }[]>`
+      select (r.case_id, r.step) = (a.case_id, a.step) as won, r.value
+      from ${asked} left join lateral (
+        select * from worthit.records where (flow, space, key) = (a.flow, 'value', a.key) limit 1
+      ) r on true order by nth`,
+  ]);
+  return found.map(({ won, value }) => (won === null ? null : { won, value }));
 }
 
 /** The row stays with the step that first wrote it, so that a later put does not undo a claim. */
@@ -25,22 +57,6 @@ export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value
     values (${owner.flow}, 'value', ${escapeText(key)}, ${JSON.stringify(value)}::text::json,
             ${owner.caseId}, ${owner.step})
     on conflict (flow, space, key) do update set value = excluded.value`;
-}
-
-export async function claimRecord<Value>(
-  sql: Sql,
-  owner: RecordOwner,
-  key: string,
-  value: Value,
-): Promise<{ won: boolean; value: Value }> {
-  // The update changes nothing. It makes the statement wait for a rival's row, and return it.
-  const [row] = await sql<[{ won: boolean; value: Value }]>`
-    insert into worthit.records as r (flow, space, key, value, case_id, step)
-    values (${owner.flow}, 'value', ${escapeText(key)}, ${JSON.stringify(value)}::text::json,
-            ${owner.caseId}, ${owner.step})
-    on conflict (flow, space, key) do update set step = r.step
-    returning (case_id, step) = (${owner.caseId}::bigint, ${owner.step}::text) as won, value`;
-  return row;
 }
 
 /** A counter's next number, with no gaps. The same `draw` of the same step always gets the same one. */
@@ -53,6 +69,7 @@ export async function drawNumber(
   const { flow, caseId, step } = owner;
   const name = escapeText(counter);
   const ticket = escapeText(JSON.stringify([counter, caseId, step, draw]));
+  // The update changes nothing. It locks the counter, and returns it.
   const [{ last }] = await sql<[{ last: number }]>`
     insert into worthit.records as r (flow, space, key, value, case_id, step)
     values (${flow}, 'counter', ${name}, '0', ${caseId}, ${step})

@@ -34,10 +34,16 @@ describe("a provider", () => {
   test("is reopened by its probe alone, and a failed probe doubles the pause", () => {
     expect(after(["answered"], closed("no_credit")).closedFor).toBe("no_credit");
     expect(after(["answered"], closed("no_credit", { probeHoldId: "call" })).closedFor).toBeNull();
-    expect(after(["no_credit"], closed("no_credit", { probeHoldId: "call" }))).toEqual({ closedFor: "no_credit", alerts: 0, pauseMs: 10_000 });
+    expect(after(["no_credit"], closed("no_credit", { probeHoldId: "call" }))).toEqual({
+      closedFor: "no_credit",
+      alerts: 0,
+      pauseMs: 10_000,
+    });
   });
 
   test("raises an alert for a rate limit that does not pass", () => {
-    expect(after(["rate_limited"], closed("rate_limited", { probeHoldId: "call", failedProbes: 4 })).alerts).toBe(1);
+    expect(
+      after(["rate_limited"], closed("rate_limited", { probeHoldId: "call", failedProbes: 4 })).alerts,
+    ).toBe(1);
   });
 });

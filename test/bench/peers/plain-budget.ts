@@ -9,7 +9,8 @@ export async function plainBudget() {
   await sql`create table ledger (id bigint generated always as identity primary key, event_id text unique, cost_usd numeric)`;
   return {
     async hold() {
-      const { count } = await sql`update budget set held_usd = held_usd + ${HOLD_USD} where spent_usd + held_usd + ${HOLD_USD} <= limit_usd`;
+      const { count } =
+        await sql`update budget set held_usd = held_usd + ${HOLD_USD} where spent_usd + held_usd + ${HOLD_USD} <= limit_usd`;
       if (count === 0) throw new Error("Out of budget.");
     },
     async settle(event, { usage }) {

@@ -20,7 +20,8 @@ export async function waitFor(isSo, everyMs = 250) {
   while (!(await isSo())) await sleep(everyMs);
 }
 
-export const megabytesOf = ({ pid }) => Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`])) / 1024);
+export const megabytesOf = ({ pid }) =>
+  Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`])) / 1024);
 
 /** Private servers, and the means to start processes on them. All is taken down when the work is done. */
 export async function onRig(work) {
@@ -31,9 +32,16 @@ export async function onRig(work) {
   let databases = 0;
 
   async function start(file, args, env, execArgv = []) {
-    const child = fork(file, args, { cwd, env: { PATH: process.env.PATH, ...env }, execArgv, stdio: ["ignore", 2, 2, "ipc"] });
+    const child = fork(file, args, {
+      cwd,
+      env: { PATH: process.env.PATH, ...env },
+      execArgv,
+      stdio: ["ignore", 2, 2, "ipc"],
+    });
     children.push(child);
-    const died = once(child, "exit").then(([code]) => Promise.reject(new Error(`${file} ended with ${code}.`)));
+    const died = once(child, "exit").then(([code]) =>
+      Promise.reject(new Error(`${file} ended with ${code}.`)),
+    );
     const [message] = await Promise.race([once(child, "message"), died]);
     const stop = () => child.kill("SIGTERM") && once(child, "exit");
     return Object.assign(child, { url: message.url, stop });
@@ -41,7 +49,11 @@ export async function onRig(work) {
 
   const rig = {
     redisUrl: services.redisUrl,
-    script: (path, env) => start(fileURLToPath(new URL(`../${path}`, import.meta.url)), [], env, ["--import", import.meta.resolve("tsx")]),
+    script: (path, env) =>
+      start(fileURLToPath(new URL(`../${path}`, import.meta.url)), [], env, [
+        "--import",
+        import.meta.resolve("tsx"),
+      ]),
 
     async stub(latencyMs = 0) {
       const child = await rig.script("rig/stub.ts", { LATENCY_MS: `${latencyMs}` });
@@ -62,13 +74,27 @@ export async function onRig(work) {
 
     /** A fresh installation, whose budgets are all checked and never reached. */
     async worthit(providers, changes = {}) {
-      const budgets = { fast: NO_LIMIT_IN_SIGHT, expensive: NO_LIMIT_IN_SIGHT, nightly: NO_LIMIT_IN_SIGHT, total: NO_LIMIT_IN_SIGHT };
-      const input = { models: { triageFallback: null }, ...changes, budgets: { ...budgets, ...changes.budgets } };
+      const budgets = {
+        fast: NO_LIMIT_IN_SIGHT,
+        expensive: NO_LIMIT_IN_SIGHT,
+        nightly: NO_LIMIT_IN_SIGHT,
+        total: NO_LIMIT_IN_SIGHT,
+      };
+      const input = {
+        models: { triageFallback: null },
+        ...changes,
+        budgets: { ...budgets, ...changes.budgets },
+      };
       await writeFile(join(cwd, "worthit.config.json"), JSON.stringify(input));
       const urls = { databaseUrl: await rig.database(), redisUrl: services.redisUrl };
       const system = await openSystem({ config: resolveConfig(input), log: createLog("warn"), ...urls });
       await system.redis.flushall();
-      const env = { ...providers, DATABASE_URL: urls.databaseUrl, REDIS_URL: urls.redisUrl, WORTHIT_LOG_LEVEL: "error" };
+      const env = {
+        ...providers,
+        DATABASE_URL: urls.databaseUrl,
+        REDIS_URL: urls.redisUrl,
+        WORTHIT_LOG_LEVEL: "error",
+      };
       const intake = openIntake(system);
       return {
         system,
@@ -80,7 +106,8 @@ export async function onRig(work) {
             await system.dispatcher.flushed();
           }
         },
-        count: async (state) => (await system.db.sql`select count(*) from worthit.cases where state = ${state}`)[0].count,
+        count: async (state) =>
+          (await system.db.sql`select count(*) from worthit.cases where state = ${state}`)[0].count,
       };
     },
   };

@@ -10,7 +10,12 @@ const reply = JSON.stringify({
   usage: { input_tokens: 410, output_tokens: 60 },
   answers: {
     intent: { type: "choice", ...intent, probabilities: { [intent.choice]: 0.94, ...others } },
-    urgency: { type: "score", score: urgency, confidence: 0.8, probabilities: { 0: 0, 1: 0.8, 2: 0.2, 3: 0 } },
+    urgency: {
+      type: "score",
+      score: urgency,
+      confidence: 0.8,
+      probabilities: { 0: 0, 1: 0.8, 2: 0.2, 3: 0 },
+    },
     ...Object.fromEntries(Object.entries(nouls).map(([id, noul]) => [id, { type: "noul", noul }])),
   },
 });

@@ -1,11 +1,12 @@
 import type { FlowEvent } from "@worthit/engine";
-import { DateTime } from "luxon";
 import type { Member, MessageData, Statement } from "./data.ts";
 import type { Detected } from "./language.ts";
 import { isAboutAnotherMonth } from "./month.ts";
 
 const lei = new Intl.NumberFormat("ro-RO", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const kwh = new Intl.NumberFormat("ro-RO", { maximumFractionDigits: 3 });
+const list = new Intl.ListFormat("ro");
+const monthName = new Intl.DateTimeFormat("ro-RO", { month: "long", year: "numeric", timeZone: "UTC" });
 
 const WHY_A_PRODUCER_PAYS =
   "Puteți avea de plată chiar dacă produceți energie, pentru că producția și consumul nu au loc mereu în " +
@@ -13,6 +14,8 @@ const WHY_A_PRODUCER_PAYS =
   "de exemplu seara, luați energie din comunitate sau din rețea. Energia dată este socotită doar la prețul " +
   "energiei, pe când cea luată din rețea include și tarifele de rețea, și taxele. De aceea, un kWh dat nu " +
   "acoperă un kWh luat din rețea.";
+const list = new Intl.ListFormat("ro");
+const monthName = new Intl.DateTimeFormat("ro-RO", { month: "long", year: "numeric", timeZone: "UTC" });
 
 const WHY_A_CONSUMER_PAYS =
   "Pentru energia luată din rețea se plătesc, pe lângă prețul energiei, tarifele de rețea și taxele.";
@@ -52,7 +55,7 @@ const isWholeBani = (amountLei: number): boolean =>
 
 function titleOf({ month }: Statement): string {
   if (!month) return "În decontul dumneavoastră,";
-  return `În decontul pentru ${DateTime.fromISO(month, { locale: "ro" }).toFormat("LLLL yyyy")},`;
+  return `În decontul pentru ${monthName.format(new Date(month))},`;
 }
 
 function balanceOf(dueLei: number): string {
@@ -71,5 +74,5 @@ function energyOf({ givenKwh, receivedKwh, gridKwh }: Statement): string | undef
   const clauses = figures.flatMap(([did, amount]) =>
     amount === undefined ? [] : [`${did} ${kwh.format(Math.abs(Number(amount)))} kWh`],
   );
-  return clauses.length > 0 ? `În luna decontată ${new Intl.ListFormat("ro").format(clauses)}.` : undefined;
+  return clauses.length > 0 ? `În luna decontată ${list.format(clauses)}.` : undefined;
 }

@@ -30,6 +30,7 @@ export function openIntake(system: System): Intake {
   const store = grouped(
     (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals)),
     system.persistence,
+    ({ body }) => body.length,
   );
   return (delivery) => store({ delivery: delivery.id ?? randomUUID(), ...read(system, delivery) });
 }

@@ -1,4 +1,4 @@
-import type { Batches } from "@worthit/models";
+import type { Batches, ClaudeRequest } from "@worthit/models";
 import {
   alertOf,
   confirmBatch,
@@ -7,6 +7,7 @@ import {
   persistently,
   pollSoon,
   recordSignals,
+  settle,
   type Tx,
   unbilledHolds,
 } from "@worthit/store";
@@ -22,16 +23,7 @@ export async function postBatch(system: System, batches: Batches, batchId: strin
   const surely = <T>(work: (tx: Tx) => Promise<T>): Promise<T> =>
     persistently(() => db.transaction(work), persistence);
 
-  const requests = await surely(async ({ sql }) => {
-    const holds = await unbilledHolds(sql, batchId);
-    const steps = await deferredSteps<BatchCall>(
-      sql,
-      [...holds.values()].map(({ caseId }) => caseId),
-    );
-    return steps.flatMap(({ holdId, call }) =>
-      holdId && call && holds.has(holdId) ? { holdId, request: call.request } : [],
-    );
-  });
+  const requests = await surely((tx) => requestsOf(tx, batchId));
   const [first] = requests;
   if (!first) return true;
 
@@ -61,4 +53,25 @@ export async function postBatch(system: System, batches: Batches, batchId: strin
     });
   }
   return creation.kind === "created";
+}
+
+/** A case can be taken back between the intent and the post. Its hold is released, since nothing will be sent for it. */
+async function requestsOf(tx: Tx, batchId: string): Promise<{ holdId: string; request: ClaudeRequest }[]> {
+  const holds = await unbilledHolds(tx.sql, batchId);
+  if (holds.size === 0) return [];
+  const steps = await deferredSteps<BatchCall>(
+    tx.sql,
+    [...holds.values()].map(({ caseId }) => caseId),
+  );
+  const requests = steps.flatMap(({ holdId, call }) =>
+    holdId && call && holds.delete(holdId) ? { holdId, request: call.request } : [],
+  );
+  const bill = { kind: "none" } as const;
+  if (requests.length === 0) await closeBatch(tx, batchId, { bill });
+  else if (holds.size > 0)
+    await settle(
+      tx,
+      [...holds.values()].map((hold) => ({ ...hold, bill })),
+    );
+  return requests;
 }

@@ -5,7 +5,6 @@ import {
   type DeferralChange,
   type DeferredStep,
   deferredSteps,
-  type Grant,
   handOver,
   holdSteps,
   intendBatch,
@@ -21,7 +20,7 @@ import {
   unconfirmedBatch,
   writeSteps,
 } from "@worthit/store";
-import { doesNotFit, failed, IN_FLIGHT, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import { doesNotFit, failed, TOO_MANY_UNKNOWNS } from "../attempts.ts";
 import { messageOf } from "../issues.ts";
 import { neverFits, type Quote, quoteClaude } from "../quotes.ts";
 import type { BatchCall } from "../run/paid-steps.ts";
@@ -79,9 +78,14 @@ export async function takeDeferred(
   const held: Deferred[] = [];
   for (const [index, [step, hold]] of bids.entries()) {
     const grant = grants[index] ?? { kind: "fenced" };
-    if (grant.kind === "granted") held.push(step);
+    const { caseId } = step;
+    // Any other answer is about something that passes, such as a live hold, and the step keeps its turn.
     if (grant.kind === "too_many_unknowns") ended.push([step, TOO_MANY_UNKNOWNS]);
-    else if (grant.kind !== "closed") changes.push(changeOf(hold, grant));
+    if (grant.kind === "exhausted") changes.push({ caseId, passedOver: doesNotFit(grant.window) });
+    if (grant.kind === "granted") {
+      changes.push({ caseId, holdId: hold.id, tried: true });
+      held.push(step);
+    }
   }
 
   await Promise.all([changeDeferrals(tx.sql, changes), writeSteps(tx.sql, held), endSteps(tx, ended)]);
@@ -133,9 +137,4 @@ function holdFor(step: Deferred, { model, worst, expected }: Quote, batchId: str
     subjectId,
     owner: { batchId },
   };
-}
-
-function changeOf({ id, caseId }: StepHold, grant: Grant): DeferralChange {
-  if (grant.kind === "granted") return { caseId, holdId: id, tried: true };
-  return { caseId, passedOver: "window" in grant ? doesNotFit(grant.window) : IN_FLIGHT };
 }

@@ -1,4 +1,4 @@
-import { Redis, type RedisOptions } from "ioredis";
+import { Redis, type RedisOptions, ReplyError } from "ioredis";
 import { messageOf } from "../issues.ts";
 import { type Log, throttledWarning } from "../log.ts";
 
@@ -42,8 +42,10 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
 }
 
-/** Null where the server will not say. */
-export async function evictionPolicyOf(redis: Redis): Promise<string | null> {
-  const info = await redis.info("memory").catch(() => "");
-  return /^maxmemory_policy:(\S+)/m.exec(info)?.[1] ?? null;
+/** One field of INFO. Null where the server will not say. */
+export async function infoOf(redis: Redis, section: string, field: string): Promise<string | null> {
+  const info = await redis
+    .info(section)
+    .catch((error) => (error instanceof ReplyError ? "" : Promise.reject(error)));
+  return new RegExp(`^${field}:(\\S+)`, "m").exec(info)?.[1] ?? null;
 }

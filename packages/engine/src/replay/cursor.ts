@@ -47,7 +47,9 @@ export class Cursor<Why> {
   }
 
   meet(name: string, kind: StepKind, question?: unknown): Meeting {
-    return this.#journal.meet(name, kind, question);
+    const at = this.#journal.meet(name, kind, question);
+    if (kind === "human" && question && !at.row) this.#journal.assertNoStrayApproval(at);
+    return at;
   }
 
   async resultOf<Result extends Results[StepKind]>(

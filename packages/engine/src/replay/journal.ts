@@ -1,5 +1,6 @@
 import { hash } from "node:crypto";
 import type { StepKind, StepRef, StepRow } from "@worthit/store";
+import { resultsOf } from "./summary.ts";
 
 /** The flow no longer does what its journal says, or breaks a rule of replay. Running it again cannot help. */
 export class ReplayFault extends Error {}
@@ -40,6 +41,20 @@ export class Journal {
       throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
     // A restart leaves finished steps without a position, for whichever step asks the same again.
     return { step, row: this.#rows.find((row) => sameStep(row, step)) };
+  }
+
+  /** After a restart the platform may have acted on an approval that the new run has not met. */
+  assertNoStrayApproval({ step }: Meeting): void {
+    const stray = this.#rows.filter(
+      (row) => row.position === null && (row.name === step.name || !this.#met.has(row.name)),
+    );
+    const approval = resultsOf(stray, "human").find(({ approved, proposal }) => approved && proposal?.amount);
+    if (!approval) return;
+    const { by, proposal } = approval;
+    throw new ReplayFault(
+      `${by} has already approved ${proposal?.amount} ${proposal?.currency} for this case, and step "${step.name}" ` +
+        "now proposes something else. Close the case, and settle any difference apart from it.",
+    );
   }
 
   assertAllMet(): void {

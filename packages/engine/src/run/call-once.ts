@@ -33,8 +33,11 @@ export async function callOnce<Result extends object>(
   const { model, price, timeoutMs } = candidate;
   const holdId = randomUUID();
 
+  const journal = await run.journalForHold();
+  if (!journal) return { kind: "fenced" };
   const grant = await station.hold({
     id: holdId,
+    journal,
     caseId,
     epoch,
     urgency,

@@ -1,7 +1,7 @@
 import { type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
 import type { AttemptFailure } from "@worthit/models";
 import { describeClosure, type ProviderRow } from "@worthit/store";
-import { doesNotFit, type FinalFailure, failed, IN_FLIGHT, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import { doesNotFit, type FinalFailure, failed, TOO_MANY_UNKNOWNS } from "../attempts.ts";
 import { neverFits, type Quote } from "../quotes.ts";
 import { type Candidate, callOnce } from "./call-once.ts";
 import { FENCED } from "./run.ts";
@@ -31,7 +31,6 @@ export async function pay<Result extends object>(
   const queue = visit.atNight ? "nightly" : step.home;
   if (queue !== run.station.queue || run.station.stopping)
     return visit.wait({ to: "queue", queue, delayMs: 0 });
-  if (!(await run.flush())) return FENCED;
 
   const candidates = step.candidates();
   // Taking turns, so that the first choice is still noticed if it recovers before its stand-in does.
@@ -49,7 +48,7 @@ export async function pay<Result extends object>(
       case "too_many_unknowns":
         return visit.end(TOO_MANY_UNKNOWNS);
       case "in_flight":
-        return visit.retryIn(1000, failed("provider_down", IN_FLIGHT));
+        return visit.retryIn(1000, failed("provider_down", "An earlier call for this step has not ended."));
       case "wait":
         return waitInLine(visit, called.window);
       case "exhausted":

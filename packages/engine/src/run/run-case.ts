@@ -19,7 +19,10 @@ export async function runCase(station: Station, claim: Claim): Promise<boolean> 
   if (!claimed) return false;
 
   const run = new Run(station, claimed);
-  const ending = await playCase(run, claimed).catch((error): Ending<Stop> => ({ kind: "threw", error }));
+  const playing = Promise.race([playCase(run, claimed), run.stuck]);
+  const ending = await playing
+    .catch((error): Ending<Stop> => ({ kind: "threw", error }))
+    .finally(run.unwatch);
   if (ending.kind === "finished") await run.finish();
   else if (ending.kind === "threw") await run.leave(afterThrow(run, ending.error));
   else if (ending.why) await run.leave(ending.why);
@@ -57,7 +60,8 @@ function afterThrow(run: Run, error: unknown): NonNullable<Stop> {
   const { attempts, id, type } = run.case;
   const { queue, system } = run.station;
   // The message may quote the event, so it goes to the case and only the place goes to the log.
-  const at = error instanceof Error ? /^\s+at (.*)$/m.exec(error.stack ?? "")?.[1] : undefined;
+  const frames = error instanceof Error ? error.stack?.split(error.message).at(-1) : undefined;
+  const at = /^\s+at (.*:\d+:\d+\)?)$/m.exec(frames ?? "")?.[1];
   system.log.error({ case: id, type, attempts, at }, "A flow threw");
   if (!(error instanceof ReplayFault) && attempts < MOST_THROWS) {
     return { move: { to: "queue", queue, delayMs: 1000 * 3 ** (attempts - 1), keepAttempts: true } };

@@ -1,5 +1,4 @@
-import type { Json } from "@worthit/models";
-import { claimRecord, drawNumber, getRecord, persistently, putRecord, type Tx } from "@worthit/store";
+import { drawNumber, persistently, putRecord, type Tx } from "@worthit/store";
 import { resultsOf } from "../replay/summary.ts";
 import type { History, Records, RunContext } from "../steps.ts";
 import type { Run } from "./run.ts";
@@ -21,9 +20,13 @@ function recordsOf({ station, case: row }: Run, step: string): Records {
     persistently(() => db.transaction(work), persistence);
   const draws = new Map<string, number>();
   return {
-    get: (key) => safely(({ sql }) => getRecord<Json>(sql, owner, key)),
+    get: async (key) => (await station.record({ ...owner, key }))?.value,
     put: (key, value) => safely(({ sql }) => putRecord(sql, owner, key, value)),
-    claim: (key, value) => safely(({ sql }) => claimRecord(sql, owner, key, value)),
+    async claim(key, value) {
+      const found = await station.record({ ...owner, key, claim: { value } });
+      if (!found) throw new TypeError(`The record "${key}" cannot be claimed without a value.`);
+      return found;
+    },
     next(counter) {
       const draw = (draws.get(counter) ?? 0) + 1;
       draws.set(counter, draw);

@@ -30,6 +30,9 @@ const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings:
 export class Run {
   readonly station: Station;
   readonly case: ClaimedCase["row"];
+  /** Rejects if no step ends for too long, so that code which hangs cannot keep its case and its slot. */
+  readonly stuck: Promise<never>;
+  #watchdog: NodeJS.Timeout | undefined;
   readonly #claimedAt: Date;
   readonly #startedMs = performance.now();
   readonly #taken: { kind: StepWrite["kind"]; result: object | null }[] = [];
@@ -40,7 +43,15 @@ export class Run {
     this.station = station;
     this.case = row;
     this.#claimedAt = now;
+    const { claude, stuckAfterMs } = station.system.config;
+    const limitMs = claude.timeoutMs + stuckAfterMs;
+    this.stuck = new Promise((_, reject) => {
+      const why = `The flow made no progress for ${limitMs / 1000} seconds. Its own code may be waiting for ever.`;
+      this.#watchdog = setTimeout(() => reject(new Error(why)), limitMs);
+    });
   }
+
+  readonly unwatch = (): void => clearTimeout(this.#watchdog);
 
   /** By the database's clock, which all workers share. */
   now(): Date {
@@ -63,6 +74,7 @@ export class Run {
 
   /** Counts a step that is in the journal already. */
   took({ kind, result }: { kind: StepWrite["kind"]; result?: object | null }): void {
+    this.#watchdog?.refresh();
     this.#taken.push({ kind, result: result ?? null });
   }
 
@@ -89,6 +101,14 @@ export class Run {
   flush(): Promise<boolean> {
     const { steps, placed } = this.#unsaved;
     return steps.length + placed.length > 0 ? this.#save(null) : this.#saving;
+  }
+
+  /** Flushes before a hold, or gives it the steps to write, if they are all there is. Null if another run has the case. */
+  async journalForHold(): Promise<StepWrite[] | null> {
+    const { steps, placed } = this.#unsaved;
+    if (placed.length === 0 && steps.every(({ kind }) => kind === "run" || kind === "group"))
+      return steps.splice(0);
+    return (await this.flush()) ? [] : null;
   }
 
   leave({ move, until }: NonNullable<Stop>): Promise<boolean> {

@@ -1,16 +1,20 @@
 import { randomUUID } from "node:crypto";
 import { byTurn, type QueueName } from "@worthit/ledger";
+import type { Json } from "@worthit/models";
 import {
   appliedThresholds,
+  askRecords,
   type Claim,
   type ClaimedCase,
   claimCases,
+  type Found,
   type Grant,
   grouped,
   type HistoryQuery,
   holdSteps,
   type Progress,
   persistently,
+  type RecordAsk,
   readHistories,
   readPolicy,
   type Settlement,
@@ -39,6 +43,7 @@ export interface Station {
   settle(settlement: Settlement): Promise<boolean>;
   save(progress: Progress): Promise<boolean>;
   history(query: HistoryQuery): Promise<StoredHistory>;
+  record(ask: RecordAsk<Json>): Promise<Found<Json>>;
   policy(id: string): Promise<Policy>;
 }
 
@@ -84,7 +89,8 @@ export async function openStation(
     hold: together(async (tx, requests) => {
       const inTurn = requests.toSorted(byTurn);
       const grants = await holdSteps(tx.sql, inTurn, system.terms);
-      return requests.map((request) => grants[inTurn.indexOf(request)] ?? { kind: "fenced" });
+      const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
+      return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
     }),
     settle: together(settle, lines.moved),
     save: together(
@@ -92,6 +98,7 @@ export async function openStation(
       (all) => all.some(({ move }) => move?.to === "parked") && lines.joined(),
     ),
     history: grouped((queries) => readHistories(db.sql, queries), persistence),
+    record: grouped((asks) => askRecords(db.sql, asks), persistence),
     async policy(id) {
       const policy =
         policies.get(id) ?? (await persistently(() => readPolicy<Policy>(db.sql, id), persistence));

@@ -135,6 +135,7 @@ export const ConfigSchema = z.strictObject({
       repeatEvery: duration("5m"),
     })
     .prefault({}),
+  stuckAfter: duration("5m"),
   workerTimeout: duration("20s"),
   redisPrefix: z
     .string()

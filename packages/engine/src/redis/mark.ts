@@ -1,0 +1,40 @@
+import { lockInstallation, nowIn, readInstallation, saveRedisMark, unpublishSince } from "@worthit/store";
+import { later } from "../duration.ts";
+import type { System } from "../system.ts";
+import { infoOf } from "./connection.ts";
+import { OUTCOMES_KEPT_MS } from "./dispatcher.ts";
+
+const MARK_LIFE_MS = 30_000;
+
+/**
+ * The same time is written to Postgres and to Redis now and then, in Redis with the id of the server's run. With
+ * no mark, Redis was flushed. With an older one, or one from another run, it has come back from a disk or a replica
+ * that may lack its last writes. Either way, the outcomes since then are published again.
+ */
+export async function checkRedisMark(system: System): Promise<void> {
+  const { db, redis, log } = system;
+  const key = system.keys.marker(system.installation.id);
+  const [installation, now, seen, run] = await Promise.all([
+    readInstallation(db.sql),
+    nowIn(db.sql),
+    redis.get(key),
+    infoOf(redis, "server", "run_id"),
+  ]);
+  system.installation = installation;
+  const markOf = (time: Date): string => `${time.toISOString()} ${run}`;
+  const { redisMark } = installation;
+  if (redisMark && seen === markOf(redisMark) && later(redisMark, MARK_LIFE_MS) > now) return;
+
+  await db.transaction(async ({ sql }) => {
+    const { redisMark: expected } = await lockInstallation(sql);
+    const found = await redis.set(key, markOf(now), "GET");
+    await saveRedisMark(sql, now);
+    if (!expected || found === markOf(expected)) return;
+
+    // A mark ahead of ours was left by a check that did not commit, and what it had found is forgotten.
+    const foundAt = new Date(found?.split(" ")[0] ?? Number.NaN);
+    const since = foundAt <= expected ? later(foundAt, -MARK_LIFE_MS) : later(now, -OUTCOMES_KEPT_MS);
+    const outcomes = await unpublishSince(sql, since);
+    if (outcomes > 0) log.warn({ outcomes }, "Redis may have lost data; publishing outcomes again");
+  });
+}
