@@ -14,8 +14,6 @@ const WHY_A_PRODUCER_PAYS =
   "de exemplu seara, luați energie din comunitate sau din rețea. Energia dată este socotită doar la prețul " +
   "energiei, pe când cea luată din rețea include și tarifele de rețea, și taxele. De aceea, un kWh dat nu " +
   "acoperă un kWh luat din rețea.";
-const list = new Intl.ListFormat("ro");
-const monthName = new Intl.DateTimeFormat("ro-RO", { month: "long", year: "numeric", timeZone: "UTC" });
 
 const WHY_A_CONSUMER_PAYS =
   "Pentru energia luată din rețea se plătesc, pe lângă prețul energiei, tarifele de rețea și taxele.";
