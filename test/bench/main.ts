@@ -11,7 +11,9 @@ console.log(
 );
 for (const name of names) {
   if (!all.includes(name)) throw new Error(`There is no benchmark "${name}".`);
-  const [measure] = Object.values(await import(`./${name}.ts`));
+  const [, measure] = Object.entries(await import(`./${name}.ts`)).find(([exported]) =>
+    /^bench/i.test(exported),
+  );
   console.log(name, await measure());
 }
 process.exit();
