@@ -1,13 +1,12 @@
-import { newSecret, type Role } from "./roles.ts";
+import { listOperators } from "@worthit/store";
+import type { Role } from "./roles.ts";
 
 export function consoleRole({ host, port = 3000 }: { host: string; port?: number }): Role {
   return async (system) => {
-    const { startConsole } = await import("@worthit/console");
-    const password = process.env.WORTHIT_CONSOLE_PASSWORD || newSecret();
-    const running = await startConsole(system, { host, port, password });
-    if (!process.env.WORTHIT_CONSOLE_PASSWORD) {
-      console.error(`Sign in at ${running.url}/queues with any name and this run's password: ${password}`);
-    }
+    const { ADD_OPERATOR, startConsole } = await import("@worthit/console");
+    const running = await startConsole(system, { host, port, proxies: process.env.WORTHIT_CONSOLE_PROXIES });
+    if ((await listOperators(system.db.sql)).length === 0)
+      console.error(`Nobody can sign in at ${running.url} yet. Add an operator with: ${ADD_OPERATOR}`);
     return running;
   };
 }

@@ -1,48 +1,65 @@
-import { hash, timingSafeEqual } from "node:crypto";
-import { createBullBoard } from "@bull-board/api";
-import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
-import { FastifyAdapter } from "@bull-board/fastify";
-import basicAuth from "@fastify/basic-auth";
-import { isSimulated, type Stoppable, type System } from "@worthit/engine/runtime";
+import { fileURLToPath } from "node:url";
+import cookie from "@fastify/cookie";
+import type { Stoppable, System } from "@worthit/engine/runtime";
 import Fastify from "fastify";
+import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
+import { guard } from "./access/guard.ts";
+import { loginRoutes } from "./access/login.ts";
+import { serveApi } from "./api/index.ts";
+import { serveBoard } from "./board.ts";
+import { servePage } from "./page.ts";
+import { answerErrors } from "./problem.ts";
+
+export { addOperator, issue } from "./access/operators.ts";
+export { ADD_OPERATOR } from "./access/sign-in-page.ts";
 
 export interface ConsoleOptions {
   host: string;
   port: number;
-  password: string;
+  /** The addresses of reverse proxies whose X-Forwarded headers are believed, with commas between them. */
+  proxies?: string;
+  /** Where the built page is. By default beside the bundle. */
+  pageFolder?: string;
 }
 
-const digest = (text: string): Buffer => hash("sha256", text, "buffer");
+export interface RunningConsole extends Stoppable {
+  url: string;
+  routes: { method: string; url: string }[];
+}
 
-/** Serves Bull Board at /queues. Every route needs the password. */
+const HEADERS = {
+  "content-security-policy":
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; font-src 'self' data:; " +
+    "base-uri 'self'; form-action 'self'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "same-origin",
+  "cache-control": "no-store",
+};
+
+/** Serves the page, its API and Bull Board. Only /login and /healthz answer without an operator. */
 export async function startConsole(
   system: System,
-  { host, port, password }: ConsoleOptions,
-): Promise<Stoppable & { url: string }> {
-  const app = Fastify({ forceCloseConnections: true });
-  await app.register(basicAuth, {
-    authenticate: { realm: "worthit" },
-    async validate(_user, given) {
-      if (!timingSafeEqual(digest(given), digest(password))) throw new Error("Wrong password.");
-    },
-  });
-  app.addHook("onRequest", app.basicAuth);
-  // A browser sends a remembered password with any site's request, so another site's writes are refused.
-  app.addHook("onRequest", async (request, reply) => {
-    const site = request.headers["sec-fetch-site"];
-    if (request.method !== "GET" && site && site !== "same-origin") await reply.code(403).send();
-  });
+  { host, port, proxies, pageFolder = fileURLToPath(new URL("./console", import.meta.url)) }: ConsoleOptions,
+): Promise<RunningConsole> {
+  const app = Fastify({ forceCloseConnections: true, trustProxy: proxies || false, requestTimeout: 300_000 });
+  const routes: RunningConsole["routes"] = [];
+  app.addHook(
+    "onRoute",
+    ({ method, url }) => void routes.push(...[method].flat().map((method) => ({ method, url }))),
+  );
+  app.addHook("onRequest", async (_request, reply) => void reply.headers(HEADERS));
+  app.setValidatorCompiler(validatorCompiler).setSerializerCompiler(serializerCompiler);
+  app.setErrorHandler(answerErrors(system.log));
+  await app.register(cookie);
+  guard(app, system);
 
-  const board = new FastifyAdapter().setBasePath("/queues");
-  createBullBoard({
-    queues: Object.values(system.queues).map((queue) => new BullMQAdapter(queue)),
-    serverAdapter: board,
-    options: { uiConfig: { boardTitle: isSimulated(system) ? "worthit (simulated)" : "worthit" } },
-  });
-  await app.register(board.registerPlugin(), { prefix: "/queues" });
-  app.get("/", (_request, reply) => reply.redirect("/queues"));
+  app.get("/healthz", { config: { needs: "nobody" } }, async () => ({ ok: true }));
+  await app.register(async (scope) => loginRoutes(scope.withTypeProvider(), system));
+  await serveApi(app, system);
+  await serveBoard(app, system);
+  await servePage(app, pageFolder);
 
   const url = await app.listen({ host, port });
   system.log.info({ url }, "The console is ready");
-  return { url, stop: () => app.close() };
+  return { url, routes, stop: () => app.close() };
 }

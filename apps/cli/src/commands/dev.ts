@@ -1,59 +1,84 @@
-import { ConfigError } from "@worthit/engine/runtime";
+import { ConfigError, messageOf, type System } from "@worthit/engine/runtime";
 import { loadConfig } from "@worthit/sdk/config";
+import { DEMOS, type Demo } from "@worthit/sdk/demo";
+import { searchCases } from "@worthit/store";
 import { configFileOf } from "../context.ts";
 import { announceDev, runningDev } from "../local/dev-file.ts";
+import { fillWithDemo } from "../local/play-demo.ts";
 import { withStack } from "../local/stack.ts";
 import { command, portOption } from "../options.ts";
-import { print } from "../print/output.ts";
-import { newSecret } from "../roles.ts";
+import { complain, print } from "../print/output.ts";
 import { aborted, stopSignal } from "../stop-signal.ts";
+
+interface DevOptions {
+  live?: boolean;
+  empty?: boolean;
+  port?: number;
+  consolePort?: number;
+}
+
+const OPERATOR = "developer";
 
 export const dev = command("dev", "run every process on private servers until stopped", "dev", "dev --live")
   .option("--live", "call the real providers, with the keys in the environment, and spend real money")
+  .option("--empty", "do not fill a new database with the demo day")
   .addOption(portOption("--port <n>", "ingest's HTTP port (default: any free one)"))
   .addOption(portOption("--console-port <n>", "the console's port (default: any free one)"))
-  .action(
-    async ({
-      live = false,
-      port = 0,
-      consolePort = 0,
-    }: {
-      live?: boolean;
-      port?: number;
-      consolePort?: number;
-    }) => {
-      const other = runningDev();
-      if (other) throw new ConfigError(`"worthit dev" already runs in this folder, as process ${other.pid}.`);
-      const signal = stopSignal();
-      const configFile = configFileOf(dev);
-      const config = await loadConfig(configFile);
-      const dataDir = `.worthit/${live ? "live" : "simulated"}`;
+  .action(async ({ live = false, empty = false, port = 0, consolePort = 0 }: DevOptions) => {
+    const other = runningDev();
+    if (other) throw new ConfigError(`"worthit dev" already runs in this folder, as process ${other.pid}.`);
+    const signal = stopSignal();
+    const configFile = configFileOf(dev);
+    const config = await loadConfig(configFile);
+    const dataDir = `.worthit/${live ? "live" : "simulated"}`;
 
-      await withStack(
-        { config, configFile, live, dataDir, signal },
-        async ({ env, system, start, startWorkers, failure }) => {
-          env.WORTHIT_CONSOLE_PASSWORD ||= newSecret();
-          const [ingest, page] = await Promise.all([
-            start("ingest", "--port", `${port}`),
-            start("console", "--port", `${consolePort}`),
-            startWorkers(),
-          ]);
-          const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG } = env;
-          const withdraw = announceDev({ DATABASE_URL, REDIS_URL, WORTHIT_CONFIG });
-          await print(
-            live
-              ? "worthit is running LIVE: calls cost real money, within the budgets."
-              : "worthit is running on simulated models.",
-            "",
-            `  Console   ${page}/queues  (any name, password ${env.WORTHIT_CONSOLE_PASSWORD})`,
-            `  Events    POST ${ingest}/v1/events  (bearer token ${env.WORTHIT_INGEST_TOKEN})`,
-            `  Redis     ${REDIS_URL}  (streams ${system.keys.events} and ${system.keys.outcomes})`,
-            `  Postgres  ${DATABASE_URL}`,
-            "",
-            'Other worthit commands in this folder join it: try "worthit send FILE" and "worthit cases". Ctrl-C stops it.',
-          );
-          await Promise.race([aborted(signal), failure()]).finally(withdraw);
-        },
-      );
-    },
-  );
+    await withStack(
+      { config, configFile, live, dataDir, signal },
+      async ({ env, system, start, startWorkers, failure }) => {
+        const link = await signInLink(system);
+        const demo = live || empty ? undefined : await demoFor(system);
+        const [ingest, page] = await Promise.all([
+          start("ingest", "--port", `${port}`),
+          start("console", "--port", `${consolePort}`),
+          startWorkers(),
+        ]);
+        const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG } = env;
+        const withdraw = announceDev({ DATABASE_URL, REDIS_URL, WORTHIT_CONFIG });
+        await print(
+          live
+            ? "worthit is running LIVE: calls cost real money, within the budgets."
+            : "worthit is running on simulated models.",
+          "",
+          `  Console   ${page}${link}`,
+          `  Queues    ${page}/queues`,
+          `  Events    POST ${ingest}/v1/events  (bearer token ${env.WORTHIT_INGEST_TOKEN})`,
+          `  Redis     ${REDIS_URL}  (streams ${system.keys.events} and ${system.keys.outcomes})`,
+          `  Postgres  ${DATABASE_URL}`,
+          "",
+          "The console's link signs you in.",
+          ...(demo ? ['A demo day is arriving, with ids that begin "demo-". --empty leaves it out.'] : []),
+          'Other worthit commands in this folder join it: try "worthit send FILE" and "worthit cases". Ctrl-C stops it.',
+        );
+        if (demo) {
+          fillWithDemo(system, demo, signal).catch((error) => {
+            if (!signal.aborted) complain(`The demo day was cut short: ${messageOf(error)}`);
+          });
+        }
+        await Promise.race([aborted(signal), failure()]).finally(withdraw);
+      },
+    );
+  });
+
+/** Nobody is told this operator's password, so the link is the only way in as them. */
+async function signInLink(system: System): Promise<string> {
+  const { addOperator, issue } = await import("@worthit/console");
+  await addOperator(system, { name: OPERATOR, role: "admin" });
+  return `/login?link=${await issue(system, "link", OPERATOR)}`;
+}
+
+/** The demo day, if the database has no case yet and the config has the flows for it. */
+async function demoFor({ db, config }: System): Promise<Demo | undefined> {
+  const demo = DEMOS.day(new Date());
+  const fits = demo.waves.flat().every(({ type }) => config.flows.has(type));
+  return fits && (await searchCases(db.read, { limit: 1 })).length === 0 ? demo : undefined;
+}

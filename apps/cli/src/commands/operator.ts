@@ -1,3 +1,84 @@
-import { command } from "../options.ts";
+import { text } from "node:stream/consumers";
+import { deleteOperator, listOperators, type OperatorRole, ROLES } from "@worthit/store";
+import { Option } from "commander";
+import { withBooks } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { complain, fail, print, printJson, timeIn } from "../print/output.ts";
+import { printList } from "../print/table.ts";
 
-export const operator = command("operator", "manage the console's operators");
+interface AddOptions {
+  role: OperatorRole;
+  passwordStdin?: boolean;
+  json?: boolean;
+}
+
+const add = command("add", "add an operator, and print their password once", "operator add NAME --role admin")
+  .argument("<name>", "the name that their decisions will carry")
+  .addOption(new Option("--role <role>", "what they may do").choices(ROLES).default("approver"))
+  .option("--password-stdin", "read the password from standard input, rather than make one up")
+  .addOption(jsonOption())
+  .action((name: string, { role, passwordStdin, json }: AddOptions) =>
+    withBooks(add, async (books) => {
+      const { addOperator } = await import("@worthit/console");
+      const given = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
+      const password = await addOperator(books, { name, role, password: given });
+      if (!password)
+        return fail(`"${name}" is an operator already. To change a role or password, remove them first.`);
+      if (json) return printJson({ name, role, password: given ? undefined : password });
+      await print(`Added ${name}, as ${role}.`, ...(given ? [] : [`Password, shown only now: ${password}`]));
+    }),
+  );
+
+const remove = command(
+  "remove",
+  "remove an operator, which ends their sessions and token",
+  "operator remove NAME",
+)
+  .argument("<name>")
+  .action((name: string) =>
+    withBooks(remove, async ({ db }) =>
+      (await deleteOperator(db.sql, name))
+        ? print(`Removed ${name}.`)
+        : fail(`There is no operator "${name}".`),
+    ),
+  );
+
+const list = command("list", "list the operators", "operator list")
+  .addOption(jsonOption())
+  .action(({ json }: { json?: boolean }) =>
+    withBooks(list, async (books) =>
+      printList(books, await listOperators(books.db.sql), {
+        json,
+        empty: 'There are no operators. Add one with "worthit operator add NAME".',
+        columns: {
+          name: (row) => row.name,
+          role: (row) => row.role,
+          token: (row) => (row.hasToken ? "yes" : ""),
+          added: (row) => timeIn(books.terms.timeZone, row.addedAt.toISOString()),
+        },
+      }),
+    ),
+  );
+
+const token = command(
+  "token",
+  "print a new API token for an operator, and end their last",
+  "operator token NAME",
+)
+  .argument("<name>")
+  .action((name: string) =>
+    withBooks(token, async (books) => {
+      const { issue } = await import("@worthit/console");
+      await print(await issue(books, "token", name));
+      complain(`This token acts as ${name}, and is shown only now.`);
+    }),
+  );
+
+export const operator = command(
+  "operator",
+  "manage the console's operators",
+  "operator add NAME --role admin",
+)
+  .configureHelp({ showGlobalOptions: true })
+  .exitOverride();
+for (const verb of [add, remove, list, token]) operator.addCommand(verb.copyInheritedSettings(operator));

@@ -1,0 +1,68 @@
+import type { Books } from "@worthit/engine/runtime";
+import { holderOf, type Operator, type OperatorRole, ROLES } from "@worthit/store";
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { refuse } from "../problem.ts";
+import { digestOf } from "./secrets.ts";
+import { showSignIn } from "./sign-in-page.ts";
+
+export const SESSION_COOKIE = "worthit_session";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    /** The least role that may use the route. If absent, a read needs a viewer and a write an admin. */
+    needs?: OperatorRole | "nobody";
+  }
+  interface FastifyRequest {
+    /** Set on every route that needs one. */
+    operator: Operator;
+  }
+}
+
+const isRead = (method: string): boolean => method === "GET" || method === "HEAD";
+
+export const needOf = (method: string, needs?: OperatorRole | "nobody"): OperatorRole | "nobody" =>
+  needs ?? (isRead(method) ? "viewer" : "admin");
+
+export const wantsPage = ({ method, headers }: FastifyRequest): boolean =>
+  isRead(method) && (headers.accept ?? "").includes("text/html");
+
+/**
+ * Stands before every route, so that one which says nothing of access is closed rather than open. It answers
+ * by itself, since Bull Board would turn a thrown refusal into a 500.
+ */
+export function guard(app: FastifyInstance, books: Books): void {
+  app.decorateRequest("operator");
+  app.addHook("onRequest", async (request, reply) => {
+    const needs = needOf(request.method, request.routeOptions.config.needs);
+    if (needs === "nobody") return;
+
+    const token = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1];
+    const secret = token ?? request.cookies[SESSION_COOKIE];
+    const operator = secret && (await holderOf(books.db.sql, token ? "token" : "session", digestOf(secret)));
+    if (!operator) {
+      if (wantsPage(request)) return showSignIn(books, request, reply.code(401), { next: request.url });
+      return refuse(reply, "signed_out", "Sign in, or send an operator's token.");
+    }
+    if (!token && !isRead(request.method) && originOf(request) !== "own")
+      return refuse(
+        reply,
+        "forbidden",
+        "A write with a session cookie must come from the console's own page.",
+      );
+    if (ROLES.indexOf(operator.role) < ROLES.indexOf(needs))
+      return refuse(reply, "forbidden", `This needs the role ${needs}, and yours is ${operator.role}.`);
+    request.operator = operator;
+    return undefined;
+  });
+}
+
+/**
+ * The defence against forged requests. A page can set neither header, and unlike a token in a form this also
+ * covers Bull Board's writes. Browsers leave out the first on plain HTTP.
+ */
+export function originOf({ headers }: FastifyRequest): "own" | "other" | "unknown" {
+  const { "sec-fetch-site": site, origin, host } = headers;
+  if (site) return site === "same-origin" ? "own" : "other";
+  if (!origin) return "unknown";
+  return URL.canParse(origin) && new URL(origin).host === host ? "own" : "other";
+}

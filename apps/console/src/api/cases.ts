@@ -1,0 +1,71 @@
+import { type Books, caseSummaries } from "@worthit/engine/runtime";
+import { CASE_STATES, ROUTES, searchCases } from "@worthit/store";
+import { DateTime } from "luxon";
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import { Case, CasePage, type CaseSummary } from "../shapes/cases.ts";
+import { answers, CaseId, Day } from "../shapes/common.ts";
+import { caseOf } from "../views/case.ts";
+import type { Api } from "./api.ts";
+
+const Search = z.object({
+  text: z
+    .string()
+    .trim()
+    .max(200)
+    .optional()
+    .describe("In the id, the subject, the reply or the event's data"),
+  state: z.enum(CASE_STATES).optional(),
+  route: z.enum(ROUTES).optional(),
+  type: z.string().max(100).optional(),
+  day: Day.optional().describe("The local day of arrival"),
+  review: z.literal("unread").optional().describe("Only flagged replies that nobody has read"),
+  before: z.coerce.number().int().optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+});
+
+export function caseRoutes(api: Api, books: Books): void {
+  api.get(
+    "/cases",
+    {
+      schema: { summary: "Search the cases, newest first", querystring: Search, response: answers(CasePage) },
+    },
+    ({ query }) => search(books, query),
+  );
+
+  // An id can be any text, such as "..", which a path would not carry.
+  api.get(
+    "/case",
+    {
+      schema: {
+        summary: "One case, with its open question, its exhibits and every step",
+        querystring: z.object({ id: CaseId }),
+        response: answers(Case),
+      },
+    },
+    async ({ query: { id } }) => {
+      const found = await caseOf(books, id);
+      if (!found) throw new Problem("not_found", `There is no case ${JSON.stringify(id)}.`);
+      return found;
+    },
+  );
+}
+
+async function search(
+  books: Books,
+  { day, review, before, limit, ...filter }: z.infer<typeof Search>,
+): Promise<CasePage> {
+  const start = day ? DateTime.fromISO(day, { zone: books.terms.timeZone }) : undefined;
+  const found = await searchCases(books.db.read, {
+    ...filter,
+    arrived: start && { from: start.toJSDate(), to: start.plus({ days: 1 }).startOf("day").toJSDate() },
+    unreviewed: review === "unread",
+    beforeId: before,
+    limit: limit + 1,
+  });
+  const page = found.slice(0, limit);
+  const cases: CaseSummary[] = [];
+  for await (const summary of caseSummaries(books, { eventIds: page.map(({ eventId }) => eventId) }))
+    cases.unshift(summary);
+  return { cases, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
+}

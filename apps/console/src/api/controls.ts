@@ -1,0 +1,105 @@
+import { beginNight, type System, today } from "@worthit/engine/runtime";
+import { limitOf } from "@worthit/ledger";
+import {
+  deferredByReason,
+  deferredForBudget,
+  latestActions,
+  logAction,
+  opened,
+  raiseBudget,
+  recallDeferred,
+  saveProvider,
+} from "@worthit/store";
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import { answers, Done } from "../shapes/common.ts";
+import { Actions } from "../shapes/controls.ts";
+import { BudgetName, ProviderName } from "../shapes/overview.ts";
+import type { Api } from "./api.ts";
+
+const Raise = z.strictObject({
+  budget: BudgetName,
+  usd: z.string().regex(/^(?=.*[1-9])\d{1,6}(\.\d{1,6})?$/, 'expected dollars above zero, such as "2.50"'),
+  runDeferred: z.boolean().default(true).describe("Run at once what was deferred for want of money"),
+});
+
+const RECALL_PAGE = 500;
+const ACTIONS_SHOWN = 50;
+
+export function controlRoutes(api: Api, system: System): void {
+  const { db } = system;
+
+  api.post(
+    "/budgets/raise",
+    {
+      schema: {
+        summary: "Add to a daily budget, for today only",
+        body: Raise,
+        response: answers(z.object({ recalled: z.number().describe("Deferred cases that try again now") })),
+      },
+    },
+    async ({ body: { budget, usd, runDeferred }, operator }) => {
+      const day = await today(system);
+      if (limitOf(`${budget}/${day}`, system.terms) === null)
+        throw new Problem("invalid", `budgets.${budget}.day sets no limit, so there is none to raise.`);
+      await db.transaction(async ({ sql }) => {
+        await raiseBudget(sql, budget, day, usd);
+        await logAction(sql, operator.name, "raise_budget", { budget, day, usd });
+      });
+      if (!runDeferred) return { recalled: 0 };
+      return { recalled: budget === "nightly" ? await reopenNight(system) : await recall(system) };
+    },
+  );
+
+  api.post(
+    "/providers/pause",
+    {
+      schema: {
+        summary: "Pause a provider, or open it again, whatever closed it",
+        body: z.strictObject({ provider: ProviderName, paused: z.boolean() }),
+        response: answers(Done),
+      },
+    },
+    ({ body: { provider, paused }, operator }) =>
+      db.transaction(async ({ sql }) => {
+        await saveProvider(sql, { ...opened(provider), closedFor: paused ? "paused" : null });
+        await logAction(sql, operator.name, paused ? "pause_provider" : "resume_provider", { provider });
+        return { ok: true as const };
+      }),
+  );
+
+  api.post(
+    "/night/start",
+    { schema: { summary: "Start the night's run now", response: answers(Done) } },
+    async ({ operator }) => {
+      await beginNight(system);
+      await logAction(db.sql, operator.name, "start_night");
+      return { ok: true as const };
+    },
+  );
+
+  api.get(
+    "/actions",
+    { schema: { summary: "Who used which control, newest first", response: answers(Actions) } },
+    async () =>
+      (await latestActions(db.sql, ACTIONS_SHOWN)).map((row) => ({ ...row, at: row.at.toISOString() })),
+  );
+}
+
+/** The list is read once, so that a case which is deferred again is not recalled again. */
+async function recall({ db }: System): Promise<number> {
+  const caseIds = await deferredForBudget(db.sql);
+  let recalled = 0;
+  while (caseIds.length > 0) {
+    const page = caseIds.splice(0, RECALL_PAGE);
+    recalled += await db.transaction((tx) => recallDeferred(tx, page));
+  }
+  return recalled;
+}
+
+/** Only the night can spend its own budget. */
+async function reopenNight(system: System): Promise<number> {
+  const waiting = await deferredByReason(system.db.sql);
+  await beginNight(system);
+  return waiting.reduce((sum, { cases }) => sum + cases, 0);
+}

@@ -1,0 +1,132 @@
+import { closeFault, decide, retryCase, type System, takeCase, Verdict } from "@worthit/engine/runtime";
+import { logAction, markReviewed } from "@worthit/store";
+import { z } from "zod";
+import { Problem, unlessDeclined } from "../problem.ts";
+import { Decision, Inbox } from "../shapes/cases.ts";
+import { answers, CaseId, Done } from "../shapes/common.ts";
+import { Verdicts } from "../shapes/controls.ts";
+import { inboxOf } from "../views/case.ts";
+import type { Api } from "./api.ts";
+
+const MOST_AT_ONCE = 1000;
+
+const Page = z.object({
+  limit: z.coerce.number().int().min(1).max(MOST_AT_ONCE).default(200),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+/** A decision always names what was shown, so that nobody releases a proposal which they did not see. */
+const Seen = z.object({ id: CaseId, step: z.string(), shown: z.string() });
+const { approved, text, amount, minutes } = Verdict.shape;
+const config = { needs: "approver" as const };
+
+export function inboxRoutes(api: Api, system: System): void {
+  const { db } = system;
+
+  api.get(
+    "/inbox",
+    {
+      schema: {
+        summary: "What waits for a person, by urgency and then deadline",
+        querystring: Page,
+        response: answers(Inbox),
+      },
+    },
+    ({ query }) => inboxOf(system, query),
+  );
+
+  api.post(
+    "/inbox/decide",
+    {
+      config,
+      schema: {
+        summary: "Approve or reject one item. 409 if it has changed, or someone else was first.",
+        body: z.strictObject({ ...Seen.shape, approved, text, amount, minutes }),
+        response: answers(Decision),
+      },
+    },
+    async ({ body: { id, ...verdict }, operator }) =>
+      unlessDeclined(await decide(system, id, { ...verdict, by: operator.name })).decision,
+  );
+
+  api.post(
+    "/inbox/decide-together",
+    {
+      config,
+      schema: {
+        summary: "Approve or reject several items as proposed. The minutes are shared among them.",
+        body: z.strictObject({ items: z.array(Seen).min(1).max(MOST_AT_ONCE), approved, minutes }),
+        response: answers(Verdicts),
+      },
+    },
+    async ({ body, operator }) => {
+      const minutes = body.minutes && Number((body.minutes / body.items.length).toFixed(4));
+      const verdicts: Verdicts = [];
+      for (const { id, ...seen } of body.items) {
+        const verdict = { ...seen, approved: body.approved, minutes, by: operator.name };
+        verdicts.push({ id, ...(await decide(system, id, verdict)) });
+      }
+      return verdicts;
+    },
+  );
+
+  api.post(
+    "/inbox/take",
+    {
+      config,
+      schema: {
+        summary: "Say that you are dealing with a case, which stops its danger alert from repeating",
+        body: z.strictObject({ id: CaseId }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id }, operator }) => unlessDeclined(await takeCase(system, id, operator.name)),
+  );
+
+  api.post(
+    "/inbox/retry",
+    {
+      config,
+      schema: {
+        summary: "Run a case with a fault again. A restart lets its flow take a new path.",
+        body: z.strictObject({ id: CaseId, restart: z.boolean().default(false) }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id, restart }, operator }) => {
+      const done = unlessDeclined(await retryCase(system, id, { restart }));
+      await logAction(db.sql, operator.name, restart ? "restart_case" : "retry_case", { id });
+      return done;
+    },
+  );
+
+  api.post(
+    "/inbox/close",
+    {
+      config,
+      schema: {
+        summary: "End a case with a fault, with your own reply or with none",
+        body: z.strictObject({ id: CaseId, text, minutes }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id, ...ending }, operator }) =>
+      unlessDeclined(await closeFault(system, id, { ...ending, by: operator.name })),
+  );
+
+  api.post(
+    "/reviews",
+    {
+      config,
+      schema: {
+        summary: "Mark a flagged reply as read",
+        body: z.strictObject({ id: CaseId }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id }, operator }) => {
+      if (await markReviewed(db.sql, id, operator.name)) return { ok: true as const };
+      throw new Problem("not_found", `There is no case ${JSON.stringify(id)} with a flagged reply.`);
+    },
+  );
+}

@@ -1,0 +1,104 @@
+import multipart from "@fastify/multipart";
+import type { InputFile } from "@worthit/engine";
+import {
+  type Intake,
+  openIntake,
+  type Parcel,
+  ReadUsageError,
+  readEvents,
+  type System,
+} from "@worthit/engine/runtime";
+import { logAction } from "@worthit/store";
+import type { FastifyRequest } from "fastify";
+import { Problem } from "../problem.ts";
+import { answers } from "../shapes/common.ts";
+import { Uploaded } from "../shapes/controls.ts";
+import type { Api } from "./api.ts";
+
+const MOST_MIB = 128;
+const MOST_BYTES = MOST_MIB * 2 ** 20;
+const MOST_FAILURES_LISTED = 100;
+/** Events on their way to Postgres at once. */
+const WINDOW = 500;
+
+export async function uploadRoutes(api: Api, system: System): Promise<void> {
+  const { db, config } = system;
+  const intake = openIntake(system);
+  await api.register(multipart, { limits: { fileSize: MOST_BYTES, parts: 2000, fieldSize: 10_000 } });
+
+  api.post(
+    "/uploads",
+    {
+      config: { needs: "approver" },
+      schema: {
+        summary:
+          "Send files as `worthit send` does, in multipart/form-data. " +
+          "Other fields are `type`, `subject` and the readers' options.",
+        response: answers(Uploaded),
+      },
+    },
+    async (request) => {
+      const { files, fields } = await formOf(request);
+      const { type, subject, ...options } = fields;
+      const flows = [...config.flows.values()];
+      const uploaded = await send(
+        readEvents(files, { flows, type, subject, options, policy: config.policy }),
+        intake,
+      );
+      const { accepted, duplicate, failed } = uploaded;
+      await logAction(db.sql, request.operator.name, "upload", {
+        files: files.length,
+        accepted,
+        duplicate,
+        failed,
+      });
+      return uploaded;
+    },
+  );
+}
+
+async function formOf(
+  request: FastifyRequest,
+): Promise<{ files: InputFile[]; fields: Record<string, string> }> {
+  const files: InputFile[] = [];
+  const fields = new Map<string, string>();
+  let size = 0;
+  for await (const part of request.parts()) {
+    if (part.type === "field") {
+      if (part.value) fields.set(part.fieldname, String(part.value));
+      continue;
+    }
+    const bytes = await part.toBuffer();
+    size += bytes.length;
+    if (size > MOST_BYTES)
+      throw new Problem("invalid", `The files are over ${MOST_MIB} MiB. Send them in parts.`);
+    files.push({ name: part.filename || part.fieldname, bytes });
+  }
+  if (files.length === 0) throw new Problem("invalid", "The form holds no file.");
+  return { files, fields: Object.fromEntries(fields) };
+}
+
+async function send(parcels: AsyncIterable<Parcel>, intake: Intake): Promise<Uploaded> {
+  const uploaded: Uploaded = { accepted: 0, duplicate: 0, failed: 0, failures: [] };
+  async function deliver(parcel: Parcel): Promise<void> {
+    const receipt =
+      parcel.kind === "event"
+        ? await intake({ event: parcel.event })
+        : parcel.kind === "malformed"
+          ? await intake({ body: parcel.text, reason: parcel.reason })
+          : parcel;
+    if (!("reason" in receipt)) uploaded[receipt.status] += 1;
+    else if (++uploaded.failed <= MOST_FAILURES_LISTED)
+      uploaded.failures.push({ ...parcel, reason: receipt.reason });
+  }
+
+  const window: Parcel[] = [];
+  try {
+    for await (const parcel of parcels)
+      if (window.push(parcel) >= WINDOW) await Promise.all(window.splice(0).map(deliver));
+  } catch (error) {
+    throw error instanceof ReadUsageError ? new Problem("invalid", error.message) : error;
+  }
+  await Promise.all(window.map(deliver));
+  return uploaded;
+}

@@ -1,0 +1,123 @@
+import { CASE_STATES, ROUTES } from "@worthit/store";
+import { z } from "zod";
+import { CaseId, Decimal, Fields, Time } from "./common.ts";
+import { Exhibit } from "./exhibits.ts";
+
+export const Proposal = z.looseObject({ amount: Decimal.optional(), currency: z.string().optional() });
+export type Proposal = z.infer<typeof Proposal>;
+
+export const Question = z
+  .object({
+    step: z.string(),
+    shown: z.string().describe("Names exactly this question. Send it back with the decision."),
+    title: z.string(),
+    brief: z.string().optional(),
+    draft: z.string().optional(),
+    proposal: Proposal.optional(),
+    alike: z.string().optional().describe("Items of one type with the same label can be decided together"),
+  })
+  .meta({ id: "Question" });
+export type Question = z.infer<typeof Question>;
+
+export const Decision = z
+  .object({
+    approved: z.boolean(),
+    by: z.string(),
+    at: Time,
+    text: z.string().nullable(),
+    proposal: Proposal.nullable(),
+    edited: z.boolean(),
+  })
+  .meta({ id: "Decision" });
+export type Decision = z.infer<typeof Decision>;
+
+const heading = {
+  id: CaseId,
+  type: z.string(),
+  subject: z.string().nullable(),
+  urgency: z.number().describe("From 0 (days) to 3 (now), and 4 for danger"),
+  receivedAt: Time,
+  deadline: Time,
+  fault: z.string().nullable(),
+};
+
+export const InboxItem = z.object({
+  ...heading,
+  question: Question.nullable(),
+  takenBy: z.string().nullable().describe("Who has said that they are dealing with it"),
+});
+export type InboxItem = z.infer<typeof InboxItem>;
+
+export const Inbox = z.object({ items: z.array(InboxItem), total: z.number() });
+export type Inbox = z.infer<typeof Inbox>;
+
+export const CaseSummary = z.object({
+  ...heading,
+  state: z.enum(CASE_STATES),
+  route: z.enum(ROUTES).nullable(),
+  review: z.boolean(),
+  reply: z.string().nullable(),
+  costUsd: Decimal,
+});
+export type CaseSummary = z.infer<typeof CaseSummary>;
+
+export const CasePage = z.object({
+  cases: z.array(CaseSummary),
+  next: z.number().nullable().describe("Pass it as `before` for the next page"),
+});
+export type CasePage = z.infer<typeof CasePage>;
+
+export const Weighing = z.object({
+  value: Decimal,
+  cost: Decimal,
+  ratio: Decimal,
+  currency: z.string(),
+  verdict: z.enum(["now", "worth", "deferred", "tonight", "never"]),
+});
+export type Weighing = z.infer<typeof Weighing>;
+
+export const TriageAnswer = z.object({
+  question: z.string(),
+  answer: z
+    .union([z.string(), z.number()])
+    .nullable()
+    .describe("The option or the score. Null for a yes or no."),
+  bars: z.array(z.object({ label: z.string(), probability: z.number() })),
+});
+export type TriageAnswer = z.infer<typeof TriageAnswer>;
+
+export const Step = z.object({
+  name: z.string(),
+  kind: z.enum(["triage", "claude", "group", "human", "run", "reply", "alert", "note"]),
+  startedAt: Time,
+  finishedAt: Time.nullable(),
+  why: z.array(z.string()),
+  weighings: z.array(Weighing),
+  answers: z.array(TriageAnswer),
+  uncalibrated: z.boolean(),
+  checks: z.array(z.object({ name: z.string(), value: z.number(), threshold: z.number() })),
+  text: z.string().nullable(),
+  value: z.unknown().optional().describe("What the flow's own code returned"),
+  trace: z.unknown().optional(),
+  decision: Decision.nullable(),
+  calls: z.array(
+    z.object({
+      kind: z.string(),
+      model: z.string().nullable(),
+      batch: z.boolean(),
+      inputTokens: z.number(),
+      outputTokens: z.number(),
+      costUsd: Decimal,
+    }),
+  ),
+});
+export type Step = z.infer<typeof Step>;
+
+export const Case = CaseSummary.extend({
+  question: Question.nullable(),
+  findings: z.array(z.looseObject({ code: z.string(), message: z.string() })),
+  result: Fields,
+  exhibits: z.array(Exhibit),
+  steps: z.array(Step),
+});
+export type Case = z.infer<typeof Case>;

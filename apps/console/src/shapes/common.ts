@@ -1,0 +1,13 @@
+import { z } from "zod";
+
+export const Decimal = z.string().describe("A decimal, as text");
+export const Time = z.string().describe("RFC 3339");
+export const Day = z.iso.date().refine((day) => day >= "2000", "expected a date from 2000 on");
+export const CaseId = z.string().min(1).max(400).describe("The event's id");
+export const Fields = z.record(z.string(), z.unknown());
+export const Done = z.object({ ok: z.literal(true) });
+
+export const Failure = z.object({ code: z.string(), message: z.string() }).meta({ id: "Failure" });
+
+/** A route's one good answer, beside the shape of all its bad ones. */
+export const answers = <Shape extends z.ZodType>(shape: Shape) => ({ 200: shape, default: Failure });

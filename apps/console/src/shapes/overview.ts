@@ -1,0 +1,89 @@
+import { QUEUES } from "@worthit/ledger";
+import { ROLES, ROUTES } from "@worthit/store";
+import { z } from "zod";
+import { Decimal, Time } from "./common.ts";
+
+export const Session = z.object({
+  name: z.string(),
+  role: z.enum(ROLES),
+  simulated: z.boolean(),
+  currency: z.string(),
+  timeZone: z.string(),
+  flows: z.array(z.object({ type: z.string(), options: z.record(z.string(), z.string()) })),
+});
+export type Session = z.infer<typeof Session>;
+
+export const BudgetName = z.enum([...QUEUES, "total", "subject"]);
+export const ProviderName = z.enum(["jev", "claude"]);
+
+export const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
+export type Basis = z.infer<typeof Basis>;
+
+export const Budget = z.object({
+  budget: BudgetName,
+  span: z.enum(["day", "month"]),
+  limitUsd: Decimal.nullable(),
+  raisedUsd: Decimal.describe("The part of the limit that operators added today"),
+  spentUsd: Decimal.nullable(),
+  heldUsd: Decimal.nullable(),
+  leftUsd: Decimal.nullable(),
+});
+export type Budget = z.infer<typeof Budget>;
+
+export const Provider = z.object({
+  name: ProviderName,
+  closedFor: z.enum(["no_credit", "bad_key", "rate_limited", "failing", "paused"]).nullable(),
+  message: z.string().nullable(),
+});
+export type Provider = z.infer<typeof Provider>;
+
+const Share = z.object({ name: z.string(), calls: z.number(), costUsd: Decimal });
+
+export const Alert = z.object({
+  code: z.string(),
+  message: z.string(),
+  caseId: z.string().optional(),
+  at: Time,
+});
+
+export const Overview = z.object({
+  report: z.object({
+    day: z.string(),
+    cases: z.number(),
+    routes: z.record(z.enum(ROUTES), z.number()),
+    calls: z.number(),
+    costUsd: Decimal,
+    cost: Decimal,
+    operatorMinutes: z.number(),
+    measuredMinutes: z.number(),
+    savedMinutes: z.number(),
+    value: Decimal,
+    avoided: Decimal,
+    net: Decimal,
+    basis: z.record(z.enum(["cost", "operatorMinutes", "savedMinutes", "avoided", "net"]), Basis),
+  }),
+  days: z.array(z.object({ day: z.string(), costUsd: Decimal })),
+  models: z.array(Share),
+  flows: z.array(Share),
+  budgets: z.array(Budget),
+  night: z.object({
+    startsAt: z.string().describe("The local time of day"),
+    running: z.boolean(),
+    stuck: z.string().nullable(),
+    waiting: z.array(z.object({ reason: z.enum(["worth", "budget", "asked"]), cases: z.number() })),
+    last: z
+      .object({
+        openedAt: Time,
+        finishedAt: Time.nullable(),
+        batches: z.number(),
+        failedBatches: z.number(),
+        steps: z.number(),
+        costUsd: Decimal,
+      })
+      .nullable(),
+  }),
+  providers: z.array(Provider),
+  idleQueues: z.array(z.enum(QUEUES)).describe("The queues that no worker serves"),
+  alerts: z.array(Alert),
+});
+export type Overview = z.infer<typeof Overview>;

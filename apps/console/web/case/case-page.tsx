@@ -1,0 +1,59 @@
+import type { ReactNode } from "react";
+import { Link, useSearchParams } from "wouter";
+import { useRead, withQuery } from "../api.ts";
+import { useDesk } from "../context.ts";
+import { Card, Loaded, Value } from "../ui/parts.tsx";
+import { Evidence } from "./evidence.tsx";
+import { StateTag } from "./tags.tsx";
+import { Timeline } from "./timeline.tsx";
+
+export function CasePage(): ReactNode {
+  const { t, f } = useDesk();
+  const id = useSearchParams()[0].get("id") ?? "";
+  const query = useRead(
+    "case",
+    { id },
+    { refetchInterval: ({ state }) => state.data?.state !== "done" && 5000 },
+  );
+  return (
+    <main className="page">
+      <Loaded query={query}>
+        {(found) => (
+          <>
+            <div className="spread">
+              <div>
+                <h1>
+                  {found.id} <StateTag of={found} />
+                </h1>
+                <p className="muted">
+                  {[found.type, found.subject, f.time(found.receivedAt), `${t.cost} ${f.usd(found.costUsd)}`]
+                    .filter(Boolean)
+                    .join(" · ")}
+                </p>
+              </div>
+              {found.state === "waiting" && (
+                <Link className="button primary" href={withQuery("/", { id })}>
+                  {t.openInInbox}
+                </Link>
+              )}
+            </div>
+            {found.fault && <p className="notice bad words">{found.fault}</p>}
+            <div className="columns">
+              <div className="stack">
+                <Evidence of={found} />
+                {Object.keys(found.result).length > 0 && (
+                  <Card title={t.result}>
+                    <Value value={found.result} />
+                  </Card>
+                )}
+              </div>
+              <Card title={t.timeline}>
+                <Timeline steps={found.steps} />
+              </Card>
+            </div>
+          </>
+        )}
+      </Loaded>
+    </main>
+  );
+}

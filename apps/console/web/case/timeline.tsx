@@ -1,0 +1,172 @@
+import { Bell, Code, Gauge, Layers, Send, Signpost, Sparkles, User } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Decision, Step, TriageAnswer, Weighing } from "../../src/shapes/cases.ts";
+import { useDesk } from "../context.ts";
+import { spaced } from "../formats.ts";
+import { Bar, Empty, Tag, Value } from "../ui/parts.tsx";
+
+const ICONS = {
+  triage: Gauge,
+  claude: Sparkles,
+  group: Layers,
+  human: User,
+  run: Code,
+  reply: Send,
+  alert: Bell,
+  note: Signpost,
+};
+
+export function Timeline({ steps }: { steps: Step[] }): ReactNode {
+  const { t, f } = useDesk();
+  if (steps.length === 0) return <Empty>{t.noSteps}</Empty>;
+  return (
+    <ol className="timeline">
+      {[...steps.entries()].map(([place, step]) => {
+        const Icon = ICONS[step.kind];
+        return (
+          <li key={place}>
+            <Icon className={step.finishedAt ? undefined : "pending"} />
+            <div>
+              <div className="spread">
+                <h3>
+                  {t.kinds[step.kind]} <small>{step.name}</small>{" "}
+                  {!step.finishedAt && <Tag tone="warn">{t.pending}</Tag>}
+                </h3>
+                <time dateTime={step.startedAt} title={f.time(step.startedAt)}>
+                  {f.clock(step.startedAt)}
+                </time>
+              </div>
+              <StepBody step={step} />
+            </div>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function StepBody({ step }: { step: Step }): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <>
+      {step.weighings.map((weighing) => (
+        <Sum key={weighing.verdict} weighing={weighing} />
+      ))}
+      {step.why.length > 0 && <p className="words">{step.why.join("\n")}</p>}
+      {step.uncalibrated && <p className="notice warn">{t.uncalibrated}</p>}
+      {step.answers.map((answer) => (
+        <Probabilities key={answer.question} of={answer} />
+      ))}
+      {step.checks.length > 0 && <Checks checks={step.checks} />}
+      {step.text &&
+        (step.kind === "claude" ? (
+          <Folded title={t.answer} value={parsed(step.text)} />
+        ) : (
+          <blockquote className="words">{step.text}</blockquote>
+        ))}
+      {step.decision && <Decided decision={step.decision} />}
+      {step.value !== undefined && <Folded title={t.result} value={step.value} />}
+      {step.trace !== undefined && <Folded title={t.trace} value={step.trace} open />}
+      {[...step.calls.entries()].map(
+        ([place, { model, kind, batch, inputTokens, outputTokens, costUsd }]) => (
+          <p key={place} className="muted">
+            {[
+              model,
+              batch && t.inBatch,
+              kind === "correction" && t.correction,
+              kind === "presumed" ? t.presumed : t.tokens(f.number(inputTokens), f.number(outputTokens)),
+              f.usd(costUsd),
+            ]
+              .filter(Boolean)
+              .join(" · ")}
+          </p>
+        ),
+      )}
+    </>
+  );
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function Folded({ title, value, open }: { title: string; value: unknown; open?: boolean }): ReactNode {
+  return (
+    <details open={open}>
+      <summary>{title}</summary>
+      <Value value={value} />
+    </details>
+  );
+}
+
+function Sum({ weighing: { value, cost, ratio, currency, verdict } }: { weighing: Weighing }): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <p className={`notice ${verdict === "deferred" || verdict === "never" ? "warn" : "good"}`}>
+      {t.sum(f.money(value, currency), f.amount(cost), f.number(ratio), t.verdicts[verdict])}
+    </p>
+  );
+}
+
+function Probabilities({ of: { question, answer, bars } }: { of: TriageAnswer }): ReactNode {
+  const { t, f } = useDesk();
+  const top = Math.max(...bars.map(({ probability }) => probability));
+  return (
+    <div className="bars">
+      {answer !== null && (
+        <strong>
+          {spaced(question)}: {typeof answer === "number" ? f.number(answer) : spaced(answer)}
+        </strong>
+      )}
+      {bars.map(({ label, probability }) => (
+        <div key={label}>
+          {answer === null ? (
+            <strong>{spaced(question)}</strong>
+          ) : (
+            <span>{typeof answer === "number" ? t.level(label) : spaced(label)}</span>
+          )}
+          <Bar share={probability} tone={probability === top ? "good" : "plain"} />
+          <span className="figure">{f.percent(probability)}</span>
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** Each figure as a bar, with its threshold as a mark across it. */
+function Checks({ checks }: Pick<Step, "checks">): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <div className="bars checks">
+      <strong>{t.thresholds}</strong>
+      {[...checks.entries()].map(([place, { name, value, threshold }]) => {
+        const most = Math.max(value, threshold);
+        const scale = most > 1 ? 1.2 * most : 1;
+        const reached = value >= threshold;
+        return (
+          <div key={place} className={reached ? "reached" : undefined}>
+            <span>{spaced(name)}</span>
+            <Bar share={value / scale} mark={threshold / scale} tone={reached ? "good" : "plain"} />
+            <span className="figure">
+              {f.number(value)} {reached ? "≥" : "<"} {f.number(threshold)}
+            </span>
+          </div>
+        );
+      })}
+    </div>
+  );
+}
+
+function Decided({ decision: { approved, by, at, edited, proposal } }: { decision: Decision }): ReactNode {
+  const { t, f } = useDesk();
+  const amount = proposal?.amount && f.proposed(proposal.amount, proposal.currency);
+  return (
+    <p className={`notice ${approved ? "good" : "bad"}`}>
+      {[t.decidedBy(approved, by), f.time(at), amount, edited && t.edited].filter(Boolean).join(" · ")}
+    </p>
+  );
+}

@@ -1,0 +1,84 @@
+import { Download } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useRead, withQuery } from "../api.ts";
+import { useDesk } from "../context.ts";
+import { Card, Empty, Loaded } from "../ui/parts.tsx";
+import { FailedDeliveries } from "./deliveries.tsx";
+import { NightSwitch, ProviderSwitches, RaiseForm } from "./switches.tsx";
+import { UploadForm } from "./upload-form.tsx";
+
+export function ControlsPage(): ReactNode {
+  const { t, may } = useDesk();
+  const overview = useRead("overview", {}, { refetchInterval: 5000 });
+  return (
+    <main className="page">
+      <h1>{t.pages.controls}</h1>
+      {!may.administer && <p className="notice plain">{t.needsAdmin}</p>}
+      <div className="columns">
+        <div className="stack">
+          <UploadForm />
+          <Card title={t.raiseBudget}>
+            <Loaded query={overview}>{({ budgets }) => <RaiseForm budgets={budgets} />}</Loaded>
+          </Card>
+          <LedgerExport />
+        </div>
+        <div className="stack">
+          <Card title={t.providers}>
+            <Loaded query={overview}>{({ providers }) => <ProviderSwitches providers={providers} />}</Loaded>
+          </Card>
+          <Card title={t.night}>
+            <Loaded query={overview}>{({ night }) => <NightSwitch night={night} />}</Loaded>
+          </Card>
+          <FailedDeliveries />
+          <ActionLog />
+        </div>
+      </div>
+    </main>
+  );
+}
+
+function LedgerExport(): ReactNode {
+  const { t } = useDesk();
+  const [day, setDay] = useState("");
+  return (
+    <Card title={t.ledger}>
+      <div className="inputs">
+        <label>
+          {t.dayOrAll}
+          <input type="date" value={day} onChange={({ target }) => setDay(target.value)} />
+        </label>
+        <a className="button" download href={withQuery("/api/ledger.csv", { day })}>
+          <Download /> {t.exportCsv}
+        </a>
+      </div>
+    </Card>
+  );
+}
+
+function ActionLog(): ReactNode {
+  const { t, f } = useDesk();
+  const query = useRead("actions", {}, { refetchInterval: 15_000 });
+  const names = new Map(Object.entries(t.actions));
+  return (
+    <Card title={t.actionLog}>
+      <Loaded query={query}>
+        {(actions) =>
+          actions.length === 0 ? (
+            <Empty>{t.noActions}</Empty>
+          ) : (
+            <ul className="rows">
+              {actions.map(({ id, at, operator, action, detail }) => (
+                <li key={id}>
+                  <strong>{operator}</strong> {names.get(action) ?? action}
+                  <p className="muted words">
+                    {[f.time(at), ...Object.entries(detail).map((field) => field.join(" "))].join(" · ")}
+                  </p>
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,114 @@
+import type { ReactNode } from "react";
+import type { Overview } from "../../src/shapes/overview.ts";
+import { useWrite } from "../api.ts";
+import { useDesk } from "../context.ts";
+import { PROVIDERS } from "../overview/attention.tsx";
+import { Night } from "../overview/night.tsx";
+import { Empty, Tag, Trouble } from "../ui/parts.tsx";
+
+export function RaiseForm({ budgets }: Pick<Overview, "budgets">): ReactNode {
+  const { t, f, may, announce } = useDesk();
+  const raise = useWrite<object, { recalled: number }>("budgets/raise", ({ recalled }) =>
+    announce(t.raised(recalled)),
+  );
+  const daily = budgets.filter(({ span, limitUsd }) => span === "day" && limitUsd !== null);
+  if (daily.length === 0) return <Empty>{t.noLimit}</Empty>;
+
+  function submit(form: HTMLFormElement): void {
+    const fields = new FormData(form);
+    const usd = String(fields.get("usd")).replace(",", ".");
+    raise.mutate(
+      { budget: fields.get("budget"), usd, runDeferred: fields.has("runDeferred") },
+      { onSuccess: () => form.reset() },
+    );
+  }
+  return (
+    <form
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit(event.currentTarget);
+      }}
+    >
+      <fieldset className="stack" disabled={!may.administer || raise.isPending}>
+        <div className="inputs">
+          <label className="wide">
+            {t.budget}
+            <select name="budget">
+              {daily.map(({ budget, limitUsd, leftUsd }) => (
+                <option key={budget} value={budget}>
+                  {t.budgetNames[budget]}: {f.usd(limitUsd ?? 0)}
+                  {leftUsd && `, ${t.left} ${f.usd(leftUsd)}`}
+                </option>
+              ))}
+            </select>
+          </label>
+          <label>
+            {t.addUsd}
+            <input
+              name="usd"
+              className="amount"
+              inputMode="decimal"
+              pattern="\d{1,6}([.,]\d{1,2})?"
+              required
+            />
+          </label>
+        </div>
+        <label className="check">
+          <input type="checkbox" name="runDeferred" defaultChecked /> {t.runDeferred}
+        </label>
+        <Trouble error={raise.error} />
+        <div className="buttons">
+          <button type="submit">{t.raise}</button>
+        </div>
+      </fieldset>
+    </form>
+  );
+}
+
+export function ProviderSwitches({ providers }: Pick<Overview, "providers">): ReactNode {
+  const { t, may } = useDesk();
+  const pause = useWrite("providers/pause");
+  return (
+    <fieldset disabled={!may.administer || pause.isPending}>
+      <ul className="rows">
+        {providers.map(({ name, closedFor }) => (
+          <li key={name} className="spread">
+            <span>
+              <strong>{PROVIDERS[name]}</strong>{" "}
+              <Tag tone={closedFor ? "bad" : "good"}>{closedFor ? t.closures[closedFor] : t.open}</Tag>
+            </span>
+            <span className="buttons">
+              {closedFor && (
+                <button type="button" onClick={() => pause.mutate({ provider: name, paused: false })}>
+                  {t.resume} {PROVIDERS[name]}
+                </button>
+              )}
+              {closedFor !== "paused" && (
+                <button type="button" onClick={() => pause.mutate({ provider: name, paused: true })}>
+                  {t.pause} {PROVIDERS[name]}
+                </button>
+              )}
+            </span>
+          </li>
+        ))}
+      </ul>
+      <Trouble error={pause.error} />
+    </fieldset>
+  );
+}
+
+export function NightSwitch({ night }: Pick<Overview, "night">): ReactNode {
+  const { t, may, announce } = useDesk();
+  const start = useWrite("night/start", () => announce(t.nightRunning));
+  return (
+    <>
+      <Night night={night} />
+      <Trouble error={start.error} />
+      <div className="buttons">
+        <button type="button" disabled={!may.administer || start.isPending} onClick={() => start.mutate({})}>
+          {t.startNight}
+        </button>
+      </div>
+    </>
+  );
+}

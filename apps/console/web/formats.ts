@@ -1,0 +1,65 @@
+import type { Label } from "../src/shapes/exhibits.ts";
+
+export type Language = "en" | "ro";
+export type Formats = ReturnType<typeof formatsFor>;
+
+type Figure = string | number;
+
+const isDecimal = (text: string): text is `${number}` => /^-?\d+(\.\d+)?$/.test(text);
+
+/** Intl takes a decimal's text as it is, so money never passes through a float. */
+const exact = (figure: Figure): number | `${number}` =>
+  typeof figure === "string" && isDecimal(figure) ? figure : Number(figure);
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+/** A code such as "from_statement" or "amountDue", as words. */
+export const spaced = (code: string): string =>
+  code.replaceAll("_", " ").replace(/([a-z])([A-Z])/g, (_, last, first) => `${last} ${first.toLowerCase()}`);
+
+export function formatsFor(language: Language, timeZone: string) {
+  const locale = { en: "en-GB", ro: "ro-RO" }[language];
+  const numbers = (options: Intl.NumberFormatOptions) => {
+    const format = new Intl.NumberFormat(locale, options);
+    return (figure: Figure): string => format.format(exact(figure));
+  };
+  const times = (options: Intl.DateTimeFormatOptions) => {
+    const format = new Intl.DateTimeFormat(locale, { timeZone, ...options });
+    return (time: Figure): string => format.format(new Date(time));
+  };
+  const cents = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+  const tiny = numbers({ minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
+  const whole = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 6 });
+  const unit = (currency: string): string => (currency === "RON" ? "lei" : currency);
+  /** Two decimals, or the first digits of a tiny amount. */
+  const amount = (figure: Figure): string =>
+    Number(figure) !== 0 && Math.abs(Number(figure)) < 0.1 ? tiny(figure) : cents(figure);
+  const relative = new Intl.RelativeTimeFormat(locale, { style: "short" });
+
+  return {
+    unit,
+    amount,
+    money: (figure: Figure, currency: string): string => `${amount(figure)}\u00a0${unit(currency)}`,
+    /** Never rounded: for what a person approves. */
+    proposed: (figure: Figure, currency = ""): string => `${whole(figure)}\u00a0${unit(currency)}`,
+    usd: (figure: Figure): string => `$${amount(figure)}`,
+    number: numbers({ maximumFractionDigits: 3 }),
+    rough: numbers({ maximumFractionDigits: 1 }),
+    percent: numbers({ style: "percent" }),
+    time: times({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" }),
+    clock: times({ timeStyle: "medium" }),
+    date: times({ day: "numeric", month: "short" }),
+    /** Of a plain date, which has no zone to move it. */
+    day: times({ day: "numeric", month: "short", timeZone: "UTC" }),
+    fromNow(time: string): string {
+      const ms = Date.parse(time) - Date.now();
+      const [name, unitMs] = UNITS.find(([, unitMs]) => Math.abs(ms) >= 2 * unitMs) ?? UNITS[2];
+      return relative.format(Math.round(ms / unitMs), name);
+    },
+    label: (label: Label): string => (typeof label === "string" ? label : label[language]),
+  };
+}

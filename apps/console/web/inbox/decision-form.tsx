@@ -1,0 +1,127 @@
+import { type ReactNode, useRef, useState } from "react";
+import type { Decision, Proposal, Question } from "../../src/shapes/cases.ts";
+import { hasStatus, useWrite } from "../api.ts";
+import { useDesk } from "../context.ts";
+import { Card, Trouble, Value } from "../ui/parts.tsx";
+import { useKeptText, useKeys, useMinutesOn } from "./hooks.ts";
+
+/** At most two decimals, so that neither "1,234" nor "1.234" can be taken for what was not meant. */
+const TYPED_AMOUNT = /^-?\d{1,15}([.,]\d{1,2})?$/;
+
+interface DecisionFormProps {
+  id: string;
+  question: Question;
+  onDone(): void;
+}
+
+export function DecisionForm({ id, question, onDone }: DecisionFormProps): ReactNode {
+  const { t, f, may, announce } = useDesk();
+  const { step, shown, draft = "", proposal } = question;
+  const key = JSON.stringify([id, step, shown]);
+  const [text, setText] = useKeptText(`text ${key}`, draft);
+  const [typedAmount, setTypedAmount] = useKeptText(`amount ${key}`, proposal?.amount ?? "");
+  const [mistake, setMistake] = useState("");
+  const editor = useRef<HTMLTextAreaElement>(null);
+  const minutes = useMinutesOn(key);
+  const decision = useWrite<object, Decision>("inbox/decide", ({ approved }) => {
+    announce(`${approved ? t.approved : t.rejected}: ${question.title}`);
+    onDone();
+  });
+
+  const repriced = typedAmount !== (proposal?.amount ?? "");
+  const badAmount = repriced && !TYPED_AMOUNT.test(typedAmount.trim());
+  const amount = typedAmount.trim().replace(",", ".");
+  const locked = !may.approve || decision.isPending || decision.isSuccess;
+
+  function decide(approved: boolean): void {
+    if (locked) return;
+    // With no text, an approval would release the very draft that the operator has just deleted.
+    const wrong = approved && (badAmount ? t.badAmount : draft && !text.trim() && t.emptyDraft);
+    setMistake(wrong || "");
+    if (wrong) return;
+    const edits = {
+      text: text !== draft && text.trim() ? text : undefined,
+      amount: approved && repriced ? amount : undefined,
+    };
+    decision.mutate({ id, step, shown, approved, minutes: minutes(), ...edits });
+  }
+  useKeys({
+    a: () => decide(true),
+    "ctrl+Enter": () => decide(true),
+    r: () => decide(false),
+    e: () => editor.current?.focus(),
+  });
+
+  return (
+    <>
+      {proposal && <Proposed proposal={proposal} />}
+      <Card title={t.yourDecision}>
+        {proposal?.amount !== undefined && (
+          <label>
+            {t.amountIn(f.unit(proposal.currency ?? ""))}
+            <input
+              className="amount"
+              value={typedAmount}
+              readOnly={locked}
+              aria-invalid={badAmount}
+              onChange={({ target }) => setTypedAmount(target.value)}
+            />
+          </label>
+        )}
+        <label>
+          {draft ? t.draft : t.yourText}
+          <textarea
+            ref={editor}
+            value={text}
+            readOnly={locked}
+            onChange={({ target }) => setText(target.value)}
+          />
+        </label>
+        {draft && text !== draft && <p className="muted">{t.editedHelp}</p>}
+        {mistake && (
+          <p className="notice bad" role="alert">
+            {mistake}
+          </p>
+        )}
+        {hasStatus(decision.error, 409) ? (
+          <p className="notice warn">{t.changed}</p>
+        ) : (
+          <Trouble error={decision.error} />
+        )}
+        {may.approve ? (
+          <div className="buttons">
+            <button type="button" className="primary" disabled={locked} onClick={() => decide(true)}>
+              {t.approve} {amount && !badAmount && f.proposed(amount, proposal?.currency)}
+            </button>
+            <button type="button" className="danger" disabled={locked} onClick={() => decide(false)}>
+              {t.reject}
+            </button>
+          </div>
+        ) : (
+          <p className="muted">{t.needsApprover}</p>
+        )}
+        {may.approve && (
+          <p className="keys desk">
+            {Object.entries({ A: t.approve, R: t.reject, E: t.edit, "Ctrl Enter": t.approveEdit }).map(
+              ([keys, does]) => (
+                <span key={keys}>
+                  <kbd>{keys}</kbd> {does}
+                </span>
+              ),
+            )}
+          </p>
+        )}
+      </Card>
+    </>
+  );
+}
+
+function Proposed({ proposal: { amount, currency, ...terms } }: { proposal: Proposal }): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <Card title={t.proposal}>
+      {amount !== undefined && <p className="big">{f.proposed(amount, currency)}</p>}
+      <Value value={terms} />
+    </Card>
+  );
+}

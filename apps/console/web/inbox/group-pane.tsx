@@ -1,0 +1,97 @@
+import Big from "big.js";
+import { type ReactNode, useState } from "react";
+import { Link } from "wouter";
+import type { InboxItem } from "../../src/shapes/cases.ts";
+import type { Verdicts } from "../../src/shapes/controls.ts";
+import { useWrite, withQuery } from "../api.ts";
+import { useDesk } from "../context.ts";
+import { spaced } from "../formats.ts";
+import { Table, Trouble } from "../ui/parts.tsx";
+import { useMinutesOn } from "./hooks.ts";
+
+const seenAs = ({ id, question }: InboxItem): string => `${question?.shown} ${id}`;
+
+function totalsOf(items: InboxItem[]): [currency: string, amount: string][] {
+  const totals = new Map<string, Big>();
+  for (const { question } of items) {
+    const { amount, currency = "" } = question?.proposal ?? {};
+    if (amount) totals.set(currency, new Big(amount).plus(totals.get(currency) ?? 0));
+  }
+  return [...totals].map(([currency, total]) => [currency, total.toFixed()]);
+}
+
+export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: string[]): void }): ReactNode {
+  const { t, f, may, announce } = useDesk();
+  // An item that arrives or changes while the group is open is not ticked, so it is never decided unseen.
+  const [ticked, setTicked] = useState(() => items.map(seenAs));
+  const [visit] = useState(() => `group ${performance.now()}`);
+  const minutes = useMinutesOn(visit);
+  const chosen = items.filter((item) => ticked.includes(seenAs(item)));
+  const decision = useWrite<object, Verdicts>("inbox/decide-together", (verdicts) => {
+    const decided = verdicts.filter(({ ok }) => ok).length;
+    announce(t.decidedTogether(decided, verdicts.length - decided));
+    onDone(verdicts.map(({ id }) => id));
+  });
+
+  function decide(approved: boolean): void {
+    const seen = chosen.map(({ id, question }) => ({ id, step: question?.step, shown: question?.shown }));
+    decision.mutate({ items: seen, approved, minutes: minutes() });
+  }
+  const tick = (key: string, on: boolean): void =>
+    setTicked(on ? [...ticked, key] : ticked.filter((other) => other !== key));
+  const title = spaced(items[0]?.question?.alike ?? "");
+
+  return (
+    <>
+      <div>
+        <h2 className="title capital">{title}</h2>
+        <p className="muted">{t.groupHelp}</p>
+      </div>
+      <div className="card">
+        <Table label={title}>
+          <tbody>
+            {items.map((item) => {
+              const { title, proposal } = item.question ?? {};
+              return (
+                <tr key={item.id}>
+                  <td className="tick">
+                    <input
+                      type="checkbox"
+                      aria-label={title}
+                      checked={chosen.includes(item)}
+                      onChange={({ target }) => tick(seenAs(item), target.checked)}
+                    />
+                  </td>
+                  <td className="words">
+                    <Link href={withQuery("/", { id: item.id })}>{title}</Link>
+                  </td>
+                  <td className="figure">
+                    {proposal?.amount && f.proposed(proposal.amount, proposal.currency)}
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+          <tfoot>
+            {totalsOf(chosen).map(([currency, total]) => (
+              <tr key={currency}>
+                <td />
+                <td>{t.total}</td>
+                <td className="figure">{f.proposed(total, currency)}</td>
+              </tr>
+            ))}
+          </tfoot>
+        </Table>
+        <Trouble error={decision.error} />
+        <fieldset className="buttons" disabled={!may.approve || decision.isPending || chosen.length === 0}>
+          <button type="button" className="primary" onClick={() => decide(true)}>
+            {t.approve} ({chosen.length})
+          </button>
+          <button type="button" className="danger" onClick={() => decide(false)}>
+            {t.reject} ({chosen.length})
+          </button>
+        </fieldset>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,113 @@
+import type { ReactNode } from "react";
+import {
+  Bar,
+  BarChart,
+  CartesianGrid,
+  Line,
+  LineChart,
+  ReferenceArea,
+  Tooltip,
+  XAxis,
+  YAxis,
+} from "recharts";
+import type { Exhibit } from "../../src/shapes/exhibits.ts";
+import type { Overview } from "../../src/shapes/overview.ts";
+import { useDesk } from "../context.ts";
+
+const COLOURS = ["var(--first)", "var(--second)", "var(--muted)"];
+const AXIS = { tick: { fill: "var(--muted)", fontSize: 12 }, tickLine: false, axisLine: false };
+const TIP = {
+  isAnimationActive: false,
+  contentStyle: { background: "var(--card)", border: "1px solid var(--line)", borderRadius: 8 },
+  itemStyle: { color: "var(--ink)", padding: 0 },
+};
+const FRAME = { responsive: true, className: "chart", margin: { top: 8, right: 8, bottom: 0, left: 0 } };
+const DAY_MS = 86_400_000;
+
+export function Curves({ series }: { series: Extract<Exhibit, { kind: "series" }> }): ReactNode {
+  const { f } = useDesk();
+  const { title, unit, start, stepMs, lines, marks } = series;
+  const count = Math.max(0, ...lines.map(({ values }) => values.length));
+  const points = Array.from({ length: count }, (_, index) => ({
+    ...lines.map(({ values }) => values[index]),
+    at: Date.parse(start) + index * stepMs,
+  }));
+  const [fromMs, toMs] = [Date.parse(start), Date.parse(start) + (count - 1) * stepMs];
+  return (
+    <>
+      <LineChart {...FRAME} data={points} aria-label={f.label(title)}>
+        <CartesianGrid vertical={false} stroke="var(--line)" />
+        <XAxis
+          {...AXIS}
+          dataKey="at"
+          type="number"
+          domain={[fromMs, toMs]}
+          minTickGap={32}
+          tickFormatter={toMs - fromMs > 4 * DAY_MS ? f.date : f.time}
+        />
+        <YAxis {...AXIS} width="auto" tickFormatter={(value) => `${f.number(value)}\u00a0${unit}`} />
+        <Tooltip
+          {...TIP}
+          labelFormatter={(at) => f.time(Number(at))}
+          formatter={(value) => `${f.number(Number(value))} ${unit}`}
+        />
+        {marks.map(({ label, from, to }) => (
+          <ReferenceArea
+            key={`${f.label(label)} ${from}`}
+            x1={Math.max(Date.parse(from), fromMs)}
+            x2={Math.min(Date.parse(to), toMs)}
+            fill="var(--bad)"
+            fillOpacity={0.13}
+          />
+        ))}
+        {lines.map(({ label }, index) => (
+          <Line
+            key={f.label(label)}
+            dataKey={`${index}`}
+            name={f.label(label)}
+            stroke={COLOURS[index % COLOURS.length]}
+            strokeWidth={index === 0 ? 2.5 : 1.25}
+            dot={false}
+            isAnimationActive={false}
+          />
+        ))}
+      </LineChart>
+      <ul className="legend">
+        {lines.map(({ label }, index) => (
+          <li key={f.label(label)}>
+            <i className="swatch" style={{ background: COLOURS[index % COLOURS.length] }} />
+            {f.label(label)}
+          </li>
+        ))}
+        {marks.map(({ label, from, to }) => (
+          <li key={`${f.label(label)} ${from}`}>
+            <i className="swatch marked" />
+            {f.label(label)}: {f.time(from)} – {f.time(to)}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function DayCosts({ days }: Pick<Overview, "days">): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <BarChart
+      {...FRAME}
+      data={days.map(({ day, costUsd }) => ({ day, usd: Number(costUsd) }))}
+      aria-label={t.byDay}
+    >
+      <CartesianGrid vertical={false} stroke="var(--line)" />
+      <XAxis {...AXIS} dataKey="day" minTickGap={16} tickFormatter={f.day} />
+      <YAxis {...AXIS} width="auto" tickFormatter={f.usd} />
+      <Tooltip
+        {...TIP}
+        cursor={{ fill: "var(--sunken)" }}
+        labelFormatter={(day) => f.day(String(day))}
+        formatter={(usd) => f.usd(Number(usd))}
+      />
+      <Bar dataKey="usd" name={t.cost} fill="var(--good)" radius={[4, 4, 0, 0]} isAnimationActive={false} />
+    </BarChart>
+  );
+}

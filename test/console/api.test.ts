@@ -1,0 +1,142 @@
+import { defineFlow } from "@worthit/engine";
+import { budgetViews } from "@worthit/engine/runtime";
+import { parse } from "csv-parse/sync";
+import { describe, expect, test } from "vitest";
+import { z } from "zod";
+import { messageEvent, routeTo } from "../support/messages.ts";
+import { until } from "../support/site.ts";
+import { openConsole, seen } from "./support.ts";
+
+const refund = defineFlow({
+  type: "refund",
+  data: z.object({ urgency: z.number().default(0), twice: z.boolean().default(false) }),
+  async run({ data }, { step }) {
+    await step.note("note", { urgency: data.urgency });
+    if (data.twice) await step.note("note", {});
+    const proposal = { amount: "10.00", currency: "RON" };
+    await step.human("decision", {
+      title: "Refund",
+      proposal,
+      minutes: 9,
+      byHandMinutes: 0,
+      alike: "refunds",
+    });
+  },
+});
+
+describe("the console's API", () => {
+  test("orders the inbox, decides like items together, and books the measured minutes", async () => {
+    const site = await openConsole({ config: { flows: [refund] } });
+    const [approver] = await Promise.all([site.as("approver"), site.run(["ingest", "fast"])]);
+    const data = { "=cmd()": {}, "..": { urgency: 3 }, "100%": {}, broken: { twice: true } };
+    await site.push(...Object.entries(data).map(([id, data]) => ({ id, type: "refund", data })));
+    await site.rests(4);
+
+    const { items } = (await approver("inbox")).body;
+    expect(items[0].id).toBe("..");
+    const asked = items.filter(({ question }) => question).map(seen);
+    expect((await approver("inbox/decide", { ...asked[0], shown: "other", approved: true })).status).toBe(
+      409,
+    );
+    expect((await approver("inbox/decide", { ...asked[0], by: "other", approved: true })).status).toBe(400);
+    expect((await approver("inbox/take", { id: ".." })).status).toBe(200);
+    expect((await approver("inbox")).body.items[0].takenBy).toBe("approver");
+    await site.decide("..", { by: "first" });
+
+    const together = await approver("inbox/decide-together", { items: asked, approved: true, minutes: 1.5 });
+    expect(together.body).toMatchObject([
+      { ok: false, message: expect.stringContaining("first already") },
+      { ok: true },
+      { ok: true },
+    ]);
+    const rows = parse((await approver("ledger.csv")).body, { columns: true, bom: true });
+    expect(rows).toContainEqual(
+      expect.objectContaining({
+        caseId: "'=cmd()",
+        operatorMinutes: "0.5",
+        measured: "true",
+        value: expect.stringMatching(/^-0\.41/),
+      }),
+    );
+    expect((await approver("overview")).body.report).toMatchObject({
+      measuredMinutes: 1,
+      basis: { operatorMinutes: "mixed" },
+    });
+
+    expect((await approver("cases?text=%25")).body.cases.map(({ id }) => id)).toEqual(["100%"]);
+    const page = (await approver("cases?limit=3")).body;
+    expect((await approver(`cases?before=${page.next}`)).body).toMatchObject({
+      cases: [{ id: "=cmd()" }],
+      next: null,
+    });
+
+    expect((await approver("inbox/retry", { id: "broken" })).status).toBe(200);
+    await site.reaches("broken", "waiting");
+    await approver("inbox/close", { id: "broken", text: "Done by hand." });
+    expect(await site.case("broken")).toMatchObject({ state: "done", reply: "Done by hand." });
+  });
+
+  test("raises budgets for today only, and deferred work runs at once", async () => {
+    const budgets = { expensive: { day: "0 USD" }, subject: { day: "0 USD" } };
+    const site = await openConsole({
+      config: { budgets, thresholds: { review: 0.9 } },
+      script: routeTo("model"),
+    });
+    const [admin] = await Promise.all([site.as("admin"), site.run(["ingest", "fast", "expensive"])]);
+    await site.push(messageEvent("m-1"));
+    await site.reaches("m-1", "deferred");
+
+    expect((await admin("budgets/raise", { budget: "total", usd: "1" })).status).toBe(400);
+    expect((await admin("budgets/raise", { budget: "fast", usd: "0.00" })).status).toBe(400);
+    await admin("budgets/raise", { budget: "subject", usd: "0.5", runDeferred: false });
+    expect((await admin("budgets/raise", { budget: "expensive", usd: "2" })).body).toEqual({ recalled: 1 });
+    expect(await site.reaches("m-1", "done")).toMatchObject({ route: "model" });
+    await site.expectBalanced();
+
+    const overview = (await admin("overview")).body;
+    expect(overview.budgets).toContainEqual(expect.objectContaining({ budget: "subject", limitUsd: "0.5" }));
+    expect(overview.flows).toEqual([{ name: "message", calls: 2, costUsd: overview.report.costUsd }]);
+    expect(overview.days.at(-1).costUsd).toBe(overview.report.costUsd);
+    expect((await admin("actions")).body[0]).toMatchObject({
+      operator: "admin",
+      detail: { budget: "expensive", usd: "2" },
+    });
+
+    expect((await admin("cases?review=unread")).body.cases).toHaveLength(1);
+    await admin("reviews", { id: "m-1" });
+    expect((await admin("cases?review=unread")).body.cases).toEqual([]);
+
+    const limit = async () =>
+      (await budgetViews(site.system)).find(({ budget, span }) => budget === "expensive" && span === "day")
+        .limitUsd;
+    expect(await limit()).toBe("2");
+    await site.setClock(Date.now() + 25 * 3_600_000);
+    expect(await limit()).toBe("0");
+  });
+
+  test("takes uploads, holds work while a provider is paused, and starts the night", async () => {
+    const site = await openConsole({ script: routeTo("model") });
+    const [admin] = await Promise.all([site.as("admin"), site.run(["fast", "expensive", "nightly"])]);
+    await admin("providers/pause", { provider: "claude", paused: true });
+
+    const form = new FormData();
+    const events = [messageEvent("now"), messageEvent("later", undefined, { defer: true }), { id: "bad" }];
+    form.append("files", new Blob([events.map((event) => JSON.stringify(event)).join("\n")]), "day.jsonl");
+    expect((await admin("uploads", form)).body).toMatchObject({
+      accepted: 2,
+      failed: 1,
+      failures: [{ files: ["day.jsonl"], line: 3 }],
+    });
+    await until(async () => expect(await site.case("now")).toMatchObject({ waitingFor: "claude" }));
+    await site.reaches("later", "deferred");
+
+    await admin("providers/pause", { provider: "claude", paused: false });
+    await site.reaches("now", "done");
+    await admin("night/start", {});
+    await site.reaches("later", "done");
+    expect((await admin("overview")).body.night).toMatchObject({
+      waiting: [],
+      last: { batches: 1, steps: 1 },
+    });
+  });
+});

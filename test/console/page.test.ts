@@ -1,0 +1,103 @@
+import { demoDiscrepancies, demoInvoices } from "@worthit/energy";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { messageEvent, routeTo } from "../support/messages.ts";
+import { until } from "../support/site.ts";
+import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
+import { openConsole } from "./support.ts";
+
+const MARKUP = '<img src=x onerror="document.title=1"> <b>Indexul</b> e greșit';
+
+if (!executablePath)
+  process.stderr.write(
+    "Skipping the console's browser tests: install Chromium, or set WORTHIT_TEST_BROWSER.\n",
+  );
+
+describe.skipIf(!executablePath)("the console in Chromium", () => {
+  let browser: Awaited<ReturnType<typeof launchBrowser>>;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+  });
+  afterAll(() => browser?.close());
+
+  async function siteWith(events, options) {
+    const site = await openConsole(options);
+    await site.run(["ingest", "fast", "expensive"]);
+    await site.push(...events);
+    await site.rests(events.length);
+    return site;
+  }
+
+  test("approves with an edit by keyboard, opens the next item, and loses a race gracefully", async () => {
+    const events = [messageEvent("m-1", MARKUP), messageEvent("m-2", "Al doilea mesaj")];
+    const site = await siteWith(events, { script: routeTo("person") });
+    const page = await signIn(browser, site, "approver", "/?id=m-1");
+    await page.getByText(MARKUP, { exact: true }).waitFor();
+    expect(await page.locator("main img, main blockquote b").count()).toBe(0);
+
+    await page.keyboard.press("e");
+    await page.keyboard.press("ControlOrMeta+a");
+    await page.keyboard.type("Am corectat.");
+    await page.keyboard.press("Control+Enter");
+    await page.getByText("Al doilea mesaj", { exact: true }).waitFor();
+    await site.reaches("m-1", "done");
+    expect((await site.outcomes("m-1")).slice(-2)).toMatchObject([
+      { type: "case.approved", data: { by: "approver", edited: true } },
+      { type: "case.replied", data: { text: "Am corectat.", automatic: false } },
+    ]);
+    const booked = (await site.ledger({ eventId: "m-1" })).find(({ measured }) => measured);
+    expect(booked.operatorMinutes).toSatisfy((minutes) => minutes > 0 && minutes < 2);
+
+    // The first operator's list stops hearing of changes, so that their click is what finds out.
+    const rival = await signIn(browser, site, "approver-2", "/?id=m-2");
+    await page.route("**/api/inbox?*", () => {});
+    await rival.getByRole("button", { name: "Reject" }).click();
+    await rival.getByText("Nothing is waiting").waitFor();
+    await page.getByRole("button", { name: "Approve", exact: true }).click();
+    await page.getByText("approver-2 already rejected this").waitFor();
+    expect((await site.outcomes("m-2")).map(({ type }) => type)).not.toContain("case.approved");
+
+    await site.push(messageEvent("m-3", "Al treilea mesaj"));
+    await rival.getByText("Al treilea mesaj", { exact: true }).waitFor();
+    await rival.getByRole("link", { name: "Bull Board" }).click();
+    await rival.getByText("expensive").first().waitFor();
+  });
+
+  test("draws every page with nothing serious for axe, and decides a group", async () => {
+    const estimated = demoDiscrepancies()[2];
+    const events = [
+      estimated,
+      { ...estimated, id: "d-4", data: { ...estimated.data, meter: "2" } },
+      demoInvoices(new Date())[4],
+    ];
+    const site = await siteWith(
+      [...events, messageEvent("m-1", "Cum funcționează împărțirea surplusului între vecini?")],
+      { config: { thresholds: { review: 1 } } },
+    );
+    const page = await signIn(browser, site, "admin");
+    const pages = {
+      "/?id=invoice-5": "tr.noted",
+      "/case?id=d-3": ".recharts-reference-area",
+      "/review": "text=Mark as read",
+      "/cases": "text=invoice-5",
+      "/overview": ".recharts-bar",
+      "/controls": "text=Pause Claude",
+      "/login": "text=Password",
+    };
+    for (const [index, [path, sign]] of Object.entries(pages).entries()) {
+      await page.emulateMedia({ colorScheme: index % 2 ? "dark" : "light" });
+      await page.goto(path);
+      await page.locator(sign).first().waitFor();
+      expect(await seriousViolations(page), path).toEqual([]);
+    }
+
+    await page.goto("/");
+    await page.getByTitle("Română").click();
+    await page.getByRole("button", { name: "Decide toate (2)" }).click();
+    await page.getByRole("button", { name: "Aprobă (2)" }).click();
+    await until(async () => expect((await site.inbox()).map(({ id }) => id)).toEqual(["invoice-5"]));
+
+    await page.route("**/api/cases*", (route) => route.abort());
+    await page.getByRole("link", { name: "Cazuri" }).click();
+    await page.getByText("Serverul consolei nu răspunde.").waitFor();
+  });
+});
