@@ -20,7 +20,10 @@ const LABELLED = [
 ];
 
 async function plan({ system, env }, rows, config = system.config) {
-  const { events } = tuning.readCalibrationFile({ name: "e.jsonl", bytes: Buffer.from(jsonLines(rows)) }, config);
+  const { events } = tuning.readCalibrationFile(
+    { name: "e.jsonl", bytes: Buffer.from(jsonLines(rows)) },
+    config,
+  );
   const { jev, close } = clientsFor("fast", config, env);
   onTestFinished(close);
   const planned = await tuning.planTriage({ ...system, config, terms: config.terms }, events);
@@ -45,7 +48,14 @@ describe("labelled events", () => {
     const site = await openSite({ script: byText });
     await site.run();
     await writeFile(join(site.folder, "past.jsonl"), jsonLines(LABELLED));
-    const { code, stdout, stderr } = await site.cli(["calibrate", "past.jsonl", "--target", "0.8", "--apply", "--json"]);
+    const { code, stdout, stderr } = await site.cli([
+      "calibrate",
+      "past.jsonl",
+      "--target",
+      "0.8",
+      "--apply",
+      "--json",
+    ]);
     expect(code, stderr).toBe(0);
     expect(stderr).toMatch(/32 questions to ask Jev.*should cost \$0\.00.*32\/32/s);
     expect(JSON.parse(stdout)).toMatchObject({
@@ -55,16 +65,30 @@ describe("labelled events", () => {
       simulated: true,
       version: 1,
       gates: [
-        { model: "jev-1.14.0", current: { errors: 16 }, proposed: { thresholds: { template: 0.95, fromStatement: 0.95 } } },
-        { gate: "escalate", current: { errors: 16 }, proposed: { thresholds: { escalate: 0.06 }, errors: 0 } },
+        {
+          model: "jev-1.14.0",
+          current: { errors: 16 },
+          proposed: { thresholds: { template: 0.95, fromStatement: 0.95 } },
+        },
+        {
+          gate: "escalate",
+          current: { errors: 16 },
+          proposed: { thresholds: { escalate: 0.06 }, errors: 0 },
+        },
       ],
     });
     expect(await readFile(join(site.folder, "calibration.html"), "utf8")).toContain("Simulated");
     expect(await plan(site, LABELLED)).toMatchObject({ toAsk: 0, answered: 32 });
     expect(await site.inbox()).toEqual([]);
-    expect((await site.outcomes()).map(({ type, subject }) => [type, subject])).toEqual([["case.closed", undefined]]);
+    expect((await site.outcomes()).map(({ type, subject }) => [type, subject])).toEqual([
+      ["case.closed", undefined],
+    ]);
     const report = await reportOf(site.system, await today(site.system));
-    expect(report).toMatchObject({ cases: 0, savedMinutes: 0, steps: [{ step: "triage", calls: 32, costUsd: report.costUsd }] });
+    expect(report).toMatchObject({
+      cases: 0,
+      savedMinutes: 0,
+      steps: [{ step: "triage", calls: 32, costUsd: report.costUsd }],
+    });
 
     await site.push(asking("after", 0.9));
     expect(await site.reaches("after", "done")).toMatchObject({ route: "model" });
@@ -72,7 +96,9 @@ describe("labelled events", () => {
     expect(undone.stdout).toMatch(/template +0\.85 +0\.85 +the config.*undone by admin/s);
     await site.push(asking("undone", 0.9));
     expect(await site.reaches("undone", "done")).toMatchObject({ route: "template" });
-    expect(await plan(site, [{ ...asking("undone", 0.9), labels: { template: true } }])).toMatchObject({ toAsk: 0 });
+    expect(await plan(site, [{ ...asking("undone", 0.9), labels: { template: true } }])).toMatchObject({
+      toAsk: 0,
+    });
     await site.expectBalanced();
   });
 
@@ -93,10 +119,16 @@ describe("labelled events", () => {
 
   test("of meter differences are measured, with nothing to apply", async () => {
     const site = await openSite();
-    const planned = await plan(site, demoDiscrepancies().map((event) => ({ ...event, labels: { correction: true } })));
+    const planned = await plan(
+      site,
+      demoDiscrepancies().map((event) => ({ ...event, labels: { correction: true } })),
+    );
     await planned.pay();
     const calibration = await planned.calibrate(AIM, "meters");
-    expect(calibration).toMatchObject({ threshold: null, gates: [{ gate: "correction", rows: 3, current: null }] });
+    expect(calibration).toMatchObject({
+      threshold: null,
+      gates: [{ gate: "correction", rows: 3, current: null }],
+    });
     expect(Object.values(calibration.leftOut)).toEqual([2]);
     expect(site.calls("claude")).toEqual([]);
   });
@@ -105,13 +137,20 @@ describe("labelled events", () => {
 test("recorded answers need no database", async () => {
   const { folder } = await openSite();
   const input = `gold,pred,confidence\n${"a,a,0.9\n".repeat(30)}${"a,b,0.5\n".repeat(10)}`;
-  const { stdout } = await launch(["calibrate", "-", "--target", "0.9", "--json"], { cwd: folder, env: {}, input }).ended;
+  const { stdout } = await launch(["calibrate", "-", "--target", "0.9", "--json"], {
+    cwd: folder,
+    env: {},
+    input,
+  }).ended;
   expect(JSON.parse(stdout)).toMatchObject({ threshold: 0.9, coverage: 0.75, accuracy: 1, rows: 40 });
 });
 
 describe("the operators' labels", () => {
   test("count only if the lot drew their case, and the share falls once there are enough", async () => {
-    const site = await openSite({ script: byText, config: { labels: { earlyShare: 0.5, enough: 10, share: 0 } } });
+    const site = await openSite({
+      script: byText,
+      config: { labels: { earlyShare: 0.5, enough: 10, share: 0 } },
+    });
     await site.run(["ingest", "fast"]);
     const ids = times(60, (n) => `m${n}`);
     await site.push(...ids.map((id) => asking(id, 0.95)));
@@ -137,7 +176,11 @@ describe("the operators' labels", () => {
   test("include each decision on a held template in shadow mode", async () => {
     const site = await openSite({ script: byText, config: { mode: "shadow" } });
     await site.run();
-    await site.push(...times(3, (n) => asking(`t${n}`, 0.95)), asking("by-model", 0.6), asking("escalated", 0.95, 0.9));
+    await site.push(
+      ...times(3, (n) => asking(`t${n}`, 0.95)),
+      asking("by-model", 0.6),
+      asking("escalated", 0.95, 0.9),
+    );
     await site.rests(5);
     for (const id of ["t0", "by-model", "escalated"]) await site.decide(id);
     await site.decide("t1", { text: "Altceva." });
@@ -152,7 +195,10 @@ describe("the operators' labels", () => {
     await site.push(asking("m", 0.95));
     await site.rests(1);
     expect(await tuning.casesToLabel(site.system)).toEqual([]);
-    await tuning.labelCase(site.system, "m", { answers: { template: true, escalate: false }, by: "operator" });
+    await tuning.labelCase(site.system, "m", {
+      answers: { template: true, escalate: false },
+      by: "operator",
+    });
     expect(await tuning.calibrateOwnLabels(site.system, AIM)).toMatchObject({
       gates: [],
       leftOut: { "labels of cases that a stand-in triaged": 2 },
@@ -164,7 +210,10 @@ describe("an applied version", () => {
   test("from simulated answers is refused by a database that is not simulated", async () => {
     const { system } = await openSite();
     for (const mode of ["live", null]) {
-      const refused = await apply({ system: { ...system, installation: { ...system.installation, mode } } }, { simulated: true });
+      const refused = await apply(
+        { system: { ...system, installation: { ...system.installation, mode } } },
+        { simulated: true },
+      );
       expect(refused).toMatchObject({ ok: false, message: expect.stringContaining("simulated answers") });
     }
     expect(await tuning.thresholdVersions(system)).toEqual([]);
@@ -192,8 +241,15 @@ describe("an applied version", () => {
     await site.rests(7);
     expect(await alerts()).toEqual(["contradicted", "model_changed"]);
 
-    const gates = message.gates.map((gate) => ({ ...gate, questions: { ...gate.questions, more: noul("More?") } }));
+    const gates = message.gates.map((gate) => ({
+      ...gate,
+      questions: { ...gate.questions, more: noul("More?") },
+    }));
     const config = resolveConfig({ flows: [{ ...message, gates }] });
-    expect(await alerts({ ...system, config })).toEqual(["contradicted", "model_changed", "questions_changed"]);
+    expect(await alerts({ ...system, config })).toEqual([
+      "contradicted",
+      "model_changed",
+      "questions_changed",
+    ]);
   });
 });

@@ -2,7 +2,10 @@ import { BILL_QUESTION, messageEvent, TRIAGE } from "../support/messages.ts";
 
 /** A message whose text tells `byText` how Jev answers: with this confidence, and this chance of escalation. */
 export const asking = (id, confidence, escalation = 0.05) =>
-  messageEvent(id, `${BILL_QUESTION} (${id}: ${Math.round(100 * confidence)}/${Math.round(100 * escalation)})`);
+  messageEvent(
+    id,
+    `${BILL_QUESTION} (${id}: ${Math.round(100 * confidence)}/${Math.round(100 * escalation)})`,
+  );
 
 export function byText({ provider, kind, body }) {
   if (provider !== "jev") {

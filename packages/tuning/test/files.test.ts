@@ -14,7 +14,10 @@ test.each([
 const EVENTS = "id,type,data.text,labels.template\n";
 
 test.each([
-  ['gold,pred,confidence\n"a\nb",a,1\n\na,a,high', 'line 5, column "confidence": expected a number from 0 to 1'],
+  [
+    'gold,pred,confidence\n"a\nb",a,1\n\na,a,high',
+    'line 5, column "confidence": expected a number from 0 to 1',
+  ],
   ["Title\ngold,pred,confidence\na,a,93", 'line 3, column "confidence"'],
   ["gold,pred,confidence\n,a,1", 'line 2, column "gold": it is empty'],
   ["gold,pred,confidence\na,a,0,93", "line 2, column 4: the header has only 3 columns"],
@@ -33,10 +36,16 @@ test.each([
 });
 
 test("a spreadsheet's dotted columns make an event", () => {
-  const { events } = read("id;type;time;data.text;data.member.statement.amountDue;labels.escalate\n7;message;2026-10-02;Salut;12.50;no");
+  const { events } = read(
+    "id;type;time;data.text;data.member.statement.amountDue;labels.escalate\n7;message;2026-10-02;Salut;12.50;no",
+  );
   expect(events).toMatchObject([
     {
-      event: { id: "7", receivedAt: new Date("2026-10-01T21:00Z"), data: { text: "Salut", member: { statement: { amountDue: "12.50" } } } },
+      event: {
+        id: "7",
+        receivedAt: new Date("2026-10-01T21:00Z"),
+        data: { text: "Salut", member: { statement: { amountDue: "12.50" } } },
+      },
       labels: { escalate: false },
     },
   ]);

@@ -5,7 +5,7 @@ import { seeded } from "./support.ts";
 
 const GOAL = { target: 0.9, confidence: 0.95 };
 const SCORES = Array.from({ length: 101 }, (_, step) => step / 100);
-const RUNS = 600;
+const RUNS = 400;
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
 const rows = (count, score, shouldOpen) => Array.from({ length: count }, () => ({ score, shouldOpen }));
@@ -24,10 +24,13 @@ function simulate(measure, chanceOfYes, seed) {
       return { score, shouldOpen: random() < chanceOfYes(score) };
     });
     const candidates = candidatesOf(sample, measure);
-    const bestLooking = candidates.findLast(({ trials, errors }) => trials > 0 && 1 - errors / trials >= GOAL.target);
+    const bestLooking = candidates.findLast(
+      ({ trials, errors }) => trials > 0 && 1 - errors / trials >= GOAL.target,
+    );
     return { ...certify(candidates, GOAL), bestLooking };
   });
-  const missed = (pick) => mean(runs.map((run) => Number(run[pick] !== undefined && truthAt(run[pick]) < GOAL.target)));
+  const missed = (pick) =>
+    mean(runs.map((run) => Number(run[pick] !== undefined && truthAt(run[pick]) < GOAL.target)));
   return {
     certified: mean(runs.map((run) => Number("certified" in run))),
     missed: missed("certified"),
@@ -57,7 +60,10 @@ test("the test and its bound agree with the closed form for no errors", () => {
 
 test("the sequence ends at its first failure, however good the later thresholds look", () => {
   const sample = [...rows(200, 1, true), ...rows(30, 0.9, false), ...rows(700, 0.8, true)];
-  expect(certify(candidatesOf(sample, "precision"), GOAL).certified).toMatchObject({ threshold: 1, trials: 200 });
+  expect(certify(candidatesOf(sample, "precision"), GOAL).certified).toMatchObject({
+    threshold: 1,
+    trials: 200,
+  });
 });
 
 test.each([

@@ -8,10 +8,26 @@ const measured = (name, target) => calibrated(readFileSync(join(folder, "jev", n
 
 describe.skipIf(!folder)("real answers from Jev 1.13", () => {
   test.each([
-    ["banking77.csv", [[172, 10], [361, 42], [438, 71]]],
-    ["commit-triage-jev-vs-opus.csv", [[53, 8], [98, 19], [131, 32]]],
+    [
+      "banking77.csv",
+      [
+        [172, 10],
+        [361, 42],
+        [438, 71],
+      ],
+    ],
+    [
+      "commit-triage-jev-vs-opus.csv",
+      [
+        [53, 8],
+        [98, 19],
+        [131, 32],
+      ],
+    ],
   ])("%s keeps the published counts at 1, 0.85 and 0.6", (name, counts) => {
-    const points = measured(name).gates[0].curve.filter(({ threshold }) => [1, 0.85, 0.6].includes(threshold));
+    const points = measured(name).gates[0].curve.filter(({ threshold }) =>
+      [1, 0.85, 0.6].includes(threshold),
+    );
     expect(points.map(({ trials, errors }) => [trials, errors])).toEqual(counts);
   });
 
@@ -22,11 +38,16 @@ describe.skipIf(!folder)("real answers from Jev 1.13", () => {
       rows: 500,
       gates: [{ proposed: { trials: 298, errors: 21 } }],
     });
-    expect(measured("banking77.csv", 0.95)).toMatchObject({ threshold: null, gates: [{ refusal: { moreLabels: "unlikely_to_help" } }] });
+    expect(measured("banking77.csv", 0.95)).toMatchObject({
+      threshold: null,
+      gates: [{ refusal: { moreLabels: "unlikely_to_help" } }],
+    });
   });
 
   test("commit triage at 0.85 is 78.4% right for 46% of Opus's cost", () => {
-    const point = measured("commit-triage-jev-vs-opus.csv").cascade.find(({ threshold }) => threshold === 0.85);
+    const point = measured("commit-triage-jev-vs-opus.csv").cascade.find(
+      ({ threshold }) => threshold === 0.85,
+    );
     expect(point.accuracy).toBeCloseTo(0.784, 3);
     expect(point.costShare).toBeCloseTo(0.46, 2);
   });

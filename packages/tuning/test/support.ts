@@ -3,7 +3,8 @@ import { calibrateAnswers, readCalibrationFile } from "../src/index.ts";
 
 const config = resolveConfig({});
 
-export const read = (content, name = "answers.csv") => readCalibrationFile({ name, bytes: Buffer.from(content) }, config);
+export const read = (content, name = "answers.csv") =>
+  readCalibrationFile({ name, bytes: Buffer.from(content) }, config);
 
 export const calibrated = (content, target = 0.9) =>
   calibrateAnswers(read(content), { target, confidence: 0.95, source: "answers.csv", config });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { ConfigError } from "@worthit/engine/runtime";
 import { withBooks } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
@@ -23,6 +24,8 @@ export const whatif = command(
   .addOption(jsonOption())
   .action(async ({ set = [], from, to, json }: Options) => {
     if (from && to && from > to) throw new ConfigError("--from is after --to.");
+    // Replay keeps little and drops much. Left alone, V8 lets the heap grow to several times what is live.
+    setFlagsFromString("--heap-growing-percent=30");
     // Loaded here, so that other commands start quickly.
     const [{ whatIf }, { changeOf }] = await Promise.all([
       import("@worthit/tuning"),

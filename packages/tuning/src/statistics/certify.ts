@@ -27,21 +27,23 @@ export function tally<Row extends Observation>(
   opens: (row: Row) => boolean,
 ): Tally {
   const count = { trials: 0, errors: 0 };
-  let opened = 0;
+  const drawn = { rows: 0, opened: 0 };
   for (const row of rows) {
     const open = opens(row);
-    if (open) opened += 1;
+    // Rows that were labelled because the gate opened would make it seem to open more often than it does.
+    if (row.fairFrom === undefined) {
+      drawn.rows += 1;
+      drawn.opened += Number(open);
+    }
     if (!(measure === "precision" ? open : row.shouldOpen)) continue;
     count.trials += 1;
-    if (open !== row.shouldOpen) count.errors += 1;
+    count.errors += Number(open !== row.shouldOpen);
   }
-  // Rows that were labelled because the gate opened would make it seem to open more often than it does.
-  const chosen = rows.filter((row) => row.fairFrom !== undefined);
-  const [share, of] =
-    chosen.length < rows.length
-      ? [opened - chosen.filter(opens).length, rows.length - chosen.length]
-      : [opened, rows.length];
-  return { ...count, coverage: of === 0 ? 0 : (measure === "precision" ? share : of - share) / of };
+  if (drawn.rows === 0) return { ...count, coverage: count.trials / Math.max(rows.length, 1) };
+  return {
+    ...count,
+    coverage: (measure === "precision" ? drawn.opened : drawn.rows - drawn.opened) / drawn.rows,
+  };
 }
 
 /** Every threshold in steps of 0.01, the safest first. At 0 a recall gate would catch everything, so that is none. */

@@ -7,34 +7,50 @@ export interface Spending {
   cost: PicoUsd;
 }
 
+type Spent = Record<"before" | "after", PicoUsd>;
+
 /**
  * The budgets' windows as they filled, beside how they would have. Cases come in order of arrival, which is not
  * quite the order that their calls ran in, so a recorded verdict stands unless the change bears on it.
  */
 export class Budgets {
   readonly #change: Change;
-  readonly #spent = new Map<WindowKey, { before: PicoUsd; after: PicoUsd }>();
+  readonly #spent = new Map<WindowKey, Spent>();
   readonly #rules = new Map<string, { limit: PicoUsd | null; changed: boolean }>();
+
+  readonly #limitsChange: boolean;
+  #hasMoved = false;
 
   constructor(change: Change) {
     this.#change = change;
+    this.#limitsChange = touches(change, "budgets");
   }
 
-  add(side: "before" | "after", spendings: Spending[]): void {
+  /** Counts what a case spent, and what it would have. */
+  add(before: Spending[], after: Spending[]): void {
+    const touched = [...this.#count("before", before), ...this.#count("after", after)];
+    this.#hasMoved ||= touched.some((spent) => spent.before !== spent.after);
+  }
+
+  #count(side: keyof Spent, spendings: Spending[]): Spent[] {
+    const touched: Spent[] = [];
     for (const { windows, cost } of spendings) {
       for (const key of windows) {
         const spent = this.#spent.get(key) ?? { before: 0n, after: 0n };
         spent[side] += cost;
         this.#spent.set(key, spent);
+        touched.push(spent);
       }
     }
+    return touched;
   }
 
   /**
    * Whether a hold is granted, after what its own case has spent so far. `recorded` is the real verdict on the
    * same hold, where there is one.
    */
-  allows(windows: WindowKey[], amount: PicoUsd, own: Spending[], recorded?: boolean): boolean {
+  allows(windows: WindowKey[], amountOf: () => PicoUsd, own: Spending[], recorded?: boolean): boolean {
+    if (recorded !== undefined && !this.#limitsChange && !this.#hasMoved) return recorded;
     const bearing = windows.filter((key) => {
       const { before = 0n, after = 0n } = this.#spent.get(key) ?? {};
       return (
@@ -42,6 +58,10 @@ export class Budgets {
       );
     });
     if (bearing.length === 0) return recorded ?? true;
+
+    const amount = amountOf();
+    // A group holds nothing itself. Each call inside it does.
+    if (amount === 0n) return true;
 
     const judged = recorded ? bearing : windows;
     const states = judged.map((key) => {

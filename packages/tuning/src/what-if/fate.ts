@@ -1,5 +1,5 @@
 import type { Failure, FailureReason, Worth } from "@worthit/engine";
-import { failed, NIGHT_MARGIN_MS, neverFits, nextNight, type PaidDetail } from "@worthit/engine/replay";
+import { failed, NIGHT_MARGIN_MS, neverFits, nextNight } from "@worthit/engine/replay";
 import {
   dayOf,
   type PicoUsd,
@@ -9,15 +9,17 @@ import {
   windowsOf,
   worthIt,
 } from "@worthit/ledger";
-import type { DeferralReason, Entry, RecordedCase, RecordedStep } from "@worthit/store";
-import type { Budgets, Spending } from "./budgets.ts";
-import { type Change, touches } from "./change.ts";
+import type { DeferralReason, Entry } from "@worthit/store";
+import { touches } from "./change.ts";
+import type { Past } from "./past.ts";
+import type { Placement, Tab } from "./tab.ts";
 
 /** A triage, Claude or group step that the replay has reached. */
 export interface PaidStep {
-  row: RecordedStep | undefined;
-  /** Its calls in the ledger. */
-  entries: Entry[];
+  /** Undefined if it is not in the journal. */
+  past: Past | undefined;
+  /** Its first call in the ledger. */
+  call: Entry | undefined;
   /** Where it runs unless it is deferred. */
   home: QueueName;
   subjectId: number | null;
@@ -32,146 +34,99 @@ export interface PaidStep {
 
 export type Fate = { deferred: boolean } & (
   | { is: "as_recorded" }
-  | { is: "run"; queue: QueueName; day: string; batch: boolean }
+  | ({ is: "run" } & Placement)
   | { is: "failed"; failure: Failure }
   /** The night has no room for it. */
   | { is: "waiting" }
 );
 
-export interface Judge {
-  change: Change;
-  budgets: Budgets;
-  recorded: RecordedCase;
-  /** What the case has spent so far in this replay. */
-  spent: Spending[];
-}
-
-const detailOf = (row: RecordedStep | undefined): PaidDetail => row?.detail ?? {};
-
-const failureOf = (row: RecordedStep | undefined): unknown =>
-  row?.result && "reason" in row.result ? row.result.reason : null;
-
-export const wasDeferred = (row: RecordedStep | undefined): boolean => detailOf(row).deferred !== undefined;
-
-/** What kept a recorded step from running by day. */
-function recordedObstacle(row: RecordedStep | undefined): DeferralReason | null {
-  const { deferred, weighing } = detailOf(row);
-  if (deferred) return deferred.reason;
-  if (weighing && !weighing.worthIt) return "worth";
-  return failureOf(row) === "out_of_budget" ? "budget" : null;
-}
+const failing = (reason: FailureReason, deferred: boolean): Fate => ({
+  is: "failed",
+  failure: failed(reason, "It would not have run under the change."),
+  deferred,
+});
 
 /** Takes a step through the worker's rules: the worth-it rule and the budgets by day, and both again at night. */
-export function fateOf(judge: Judge, step: PaidStep): Fate {
-  const { recorded, change } = judge;
-  const { row } = step;
-  const was = recordedObstacle(row);
-  const stands: Fate = { is: "as_recorded", deferred: wasDeferred(row) };
-  // It waits for a worker or a provider, or failed for want of one, and was never held against any budget.
-  const unheld = row && !was && step.entries.length === 0 && row.kind !== "group";
-  const day = step.entries[0]?.day ?? dayOf(recorded.receivedAt, change.config.terms.timeZone);
+export function fateOf(tab: Tab, step: PaidStep): Fate {
+  const { past, call } = step;
+  // A deferred step's calls are the night's, and say nothing of the day that turned it away.
+  const day = call && !past?.deferred ? call.day : tab.arrivalDay();
+  const obstacle = obstacleByDay(tab, step, day);
+  if (!obstacle && past && !past.obstacle) return { is: "as_recorded", deferred: false };
+  if (!obstacle) return { is: "run", queue: step.home, day, batch: false, deferred: false };
 
-  const obstacle = obstacleByDay(judge, step, { was, day, unheld });
-  if (!obstacle)
-    return row && !was ? stands : { is: "run", queue: step.home, day, batch: false, deferred: false };
-  const fails = (reason: FailureReason): Fate => ({
-    is: "failed",
-    failure: failed(reason, "Under the change."),
-    deferred: false,
-  });
-  if (was && !(wasDeferred(row) && row?.result)) return stands;
-  if (!step.mayWait) return fails(obstacle === "worth" ? "not_worth_it" : "out_of_budget");
+  // It was held back then too, and no night has judged it.
+  if (past?.obstacle && !(past.deferred && past.finished))
+    return { is: "as_recorded", deferred: past.deferred };
+  if (!step.mayWait) return failing(obstacle === "worth" ? "not_worth_it" : "out_of_budget", false);
 
-  const { nightly, terms } = change.config;
-  const night = nextNight(recorded.receivedAt, nightly.at, terms.timeZone);
-  if (!was && night.getTime() + NIGHT_MARGIN_MS > recorded.deadlineAt.getTime())
-    return fails("past_deadline");
-  return fateAtNight(
-    judge,
-    step,
-    was ? (step.entries[0]?.day ?? dayOf(night, terms.timeZone)) : dayOf(night, terms.timeZone),
-  );
+  const { nightly, terms } = tab.change.config;
+  const night = nextNight(tab.recorded.receivedAt, nightly.at, terms.timeZone);
+  if (past?.deferred) return fateAtNight(tab, step, past, call?.day ?? dayOf(night, terms.timeZone));
+  if (night.getTime() + NIGHT_MARGIN_MS > tab.recorded.deadlineAt.getTime())
+    return failing("past_deadline", false);
+  return fateAtNight(tab, step, undefined, dayOf(night, terms.timeZone));
 }
 
-function obstacleByDay(
-  judge: Judge,
-  step: PaidStep,
-  { was, day, unheld }: { was: DeferralReason | null; day: string; unheld: boolean | undefined },
-): DeferralReason | null {
-  const { row, worth, mayWait, entries } = step;
-  const { weighing } = detailOf(row);
-  if (worth && (weighing || !row) && !isWorthIt(judge.change, step, worth, weighing, "ratio")) return "worth";
-  if (was === "asked" || (!(row && !was) && mayWait && judge.recorded.deferAsked)) return "asked";
-  if (unheld) return null;
-  // A deferred step's ledger rows are the night's, and say nothing of the day that turned it away.
-  const ownDay = was ? dayOf(judge.recorded.receivedAt, judge.change.config.terms.timeZone) : day;
-  const granted =
-    !row || was === "worth"
-      ? undefined
-      : !was && (entries[0]?.queue ?? step.home) === step.home
-        ? true
-        : was
-          ? false
-          : undefined;
-  return fits(judge, step, step.home, ownDay, granted) ? null : "budget";
+function obstacleByDay(tab: Tab, step: PaidStep, day: string): DeferralReason | null {
+  const { past, call, worth, home } = step;
+  const weighed = worth && (!past || past.weighing);
+  if (weighed && !isWorthIt(tab, step, worth, past?.weighing, "ratio")) return "worth";
+  const budgetIf = (granted?: boolean): DeferralReason | null =>
+    fits(tab, step, home, day, granted) ? null : "budget";
+
+  // With no call, it waits for a worker or a provider, or failed for want of one.
+  if (past && !past.obstacle) return call ? budgetIf(call.queue === home || undefined) : null;
+  if (past?.obstacle === "asked" || (step.mayWait && tab.recorded.deferAsked)) return "asked";
+  return budgetIf(past?.obstacle === "budget" ? false : undefined);
 }
 
-function fateAtNight(judge: Judge, step: PaidStep, day: string): Fate {
-  const { row, worth, batchable } = step;
-  const deferredToo = wasDeferred(row);
-  const failure = deferredToo ? failureOf(row) : null;
+/** `past` is given only for a step that a night has judged. */
+function fateAtNight(tab: Tab, step: PaidStep, past: Past | undefined, day: string): Fate {
+  const { worth, batchable: batch } = step;
   const stands: Fate = { is: "as_recorded", deferred: true };
-  const fails = (reason: FailureReason): Fate =>
-    failure === reason
-      ? stands
-      : { is: "failed", failure: failed(reason, "Under the change."), deferred: true };
-  if (failure === "past_deadline") return stands;
+  const fails = (reason: FailureReason): Fate => (past?.failure === reason ? stands : failing(reason, true));
+  if (past?.failure === "past_deadline") return stands;
 
-  const { nightWeighing } = detailOf(row);
-  const weighed = worth && (nightWeighing || !deferredToo);
-  if (weighed && !isWorthIt(judge.change, step, worth, nightWeighing, "nightlyRatio"))
+  const weighed = worth && (!past || past.nightWeighing);
+  if (weighed && !isWorthIt(tab, step, worth, past?.nightWeighing, "nightlyRatio"))
     return fails("not_worth_it");
 
-  const granted = !deferredToo || failure === "not_worth_it" ? undefined : failure !== "out_of_budget";
-  if (fits(judge, step, "nightly", day, granted)) {
-    return granted ? stands : { is: "run", queue: "nightly", day, batch: batchable, deferred: true };
-  }
+  const granted = past && past.failure !== "not_worth_it" ? past.failure !== "out_of_budget" : undefined;
+  if (fits(tab, step, "nightly", day, granted))
+    return granted ? stands : { is: "run", queue: "nightly", day, batch, deferred: true };
   const hopeless =
-    granted === false ||
-    neverFits(step.quote(batchable).worst, step.subjectId, day, judge.change.config.terms);
+    granted === false || neverFits(step.quote(batch).worst, step.subjectId, day, tab.change.config.terms);
   return hopeless ? fails("out_of_budget") : { is: "waiting", deferred: true };
 }
 
 /** Weighs on the recorded figures, but for those that the change sets. */
 function isWorthIt(
-  change: Change,
+  { change }: Tab,
   step: PaidStep,
   worth: Worth,
   recorded: Weighing | undefined,
   bar: "ratio" | "nightlyRatio",
 ): boolean {
   const { terms } = change.config;
-  const expected =
-    recorded && !step.requoted
-      ? toPico(recorded.costUsd)
-      : step.quote(bar === "nightlyRatio" && step.batchable).expected;
+  const batch = bar === "nightlyRatio" && step.batchable;
+  const expected = recorded && !step.requoted ? toPico(recorded.costUsd) : step.quote(batch).expected;
   const ratio = recorded && !touches(change, "worthIt", bar) ? recorded.ratio : terms.worthIt[bar];
   const { operatorPerHour } = recorded && !touches(change, "operatorPerHour") ? recorded : terms;
   return worthIt(worth, expected, ratio, { ...(recorded ?? terms), operatorPerHour }).worthIt;
 }
 
+/** `granted` is what the same queue's budget really said, if it was asked. */
 function fits(
-  { budgets, spent }: Judge,
+  tab: Tab,
   step: PaidStep,
   queue: QueueName,
   day: string,
   granted: boolean | undefined,
 ): boolean {
-  const held = granted && !step.requoted ? step.entries[0]?.heldPicoUsd : undefined;
-  const amount = held ? BigInt(held) : step.quote(queue === "nightly" && step.batchable).worst;
-  // A group holds nothing itself. Each call inside it does.
-  return (
-    amount === 0n ||
-    budgets.allows(windowsOf(queue, day, step.subjectId), amount, spent, step.requoted ? undefined : granted)
-  );
+  const verdict = step.requoted ? undefined : granted;
+  const held = verdict && step.call?.heldPicoUsd;
+  const amount = (): PicoUsd =>
+    held ? BigInt(held) : step.quote(queue === "nightly" && step.batchable).worst;
+  return tab.budgets.allows(windowsOf(queue, day, step.subjectId), amount, tab.spent, verdict);
 }

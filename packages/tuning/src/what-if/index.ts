@@ -13,9 +13,9 @@ import { routeOutsideShadow } from "../labels/shadow.ts";
 import { stager } from "../replaying.ts";
 import { Budgets, type Spending } from "./budgets.ts";
 import { amendPolicy, type Change } from "./change.ts";
-import { wasDeferred } from "./fate.ts";
 import { type Course, costOfLines, type Figures, lineOf, Totals } from "./figures.ts";
 import { likeSteps } from "./like-steps.ts";
+import { wasDeferred } from "./past.ts";
 import { type Replayed, replayCase, type World } from "./replay.ts";
 
 type Side = Omit<Course, "lines"> & { costUsd: string };
@@ -90,8 +90,7 @@ class Comparison {
   }
 
   spend(before: Spending[], after: Spending[]): void {
-    this.#changed.world.budgets.add("before", before);
-    this.#changed.world.budgets.add("after", after);
+    this.#changed.world.budgets.add(before, after);
   }
 
   async add(recorded: RecordedCase): Promise<void> {

@@ -2,6 +2,7 @@ import type { Books } from "@worthit/engine/runtime";
 import type { PicoUsd } from "@worthit/ledger";
 import { casesWithStep, type Entry, eachRecorded, type RecordedCase, type Route } from "@worthit/store";
 import type { Change } from "./change.ts";
+import { pastOf } from "./past.ts";
 import { repriced } from "./pricing.ts";
 
 /** What came of a step in other cases, on average, from that step to the case's end. */
@@ -47,7 +48,14 @@ async function measure(
 
   for await (const like of eachRecorded(db.sql, await casesWithStep(db.sql, type, step, MOST_LIKE_CASES))) {
     const entries = entriesFrom(like, step);
+    // One that was turned away unpaid says nothing of what the step costs when it runs.
+    if (
+      like.steps.some((row) => row.name === step && pastOf(row).failure) &&
+      !entries.some((entry) => entry.step === step)
+    )
+      continue;
     sum.cases += 1;
+    sum.operatorMinutes += minutesAwaited(like);
     routes.set(like.route, (routes.get(like.route) ?? 0) + 1);
     sum.held += BigInt(entries.find(({ heldPicoUsd }) => heldPicoUsd)?.heldPicoUsd ?? 0);
     for (const entry of entries) {
@@ -69,6 +77,12 @@ async function measure(
     operatorMinutes: sum.operatorMinutes / cases,
     savedMinutes: sum.savedMinutes / cases,
   };
+}
+
+/** A decision's minutes are not in the ledger until it is made. */
+function minutesAwaited({ steps }: RecordedCase): number {
+  const asked = steps.find(({ kind, result }) => kind === "human" && !result)?.detail;
+  return asked && "minutes" in asked ? Number(asked.minutes) : 0;
 }
 
 function entriesFrom({ steps, entries }: RecordedCase, step: string): Entry[] {
