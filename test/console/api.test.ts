@@ -1,9 +1,11 @@
 import { defineFlow } from "@worthit/engine";
 import { budgetViews } from "@worthit/engine/runtime";
+import { alertOf, emit } from "@worthit/store";
 import { parse } from "csv-parse/sync";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { messageEvent, routeTo } from "../support/messages.ts";
+import { openReceiver } from "../support/receiver.ts";
 import { until } from "../support/site.ts";
 import { openConsole, seen } from "./support.ts";
 
@@ -138,5 +140,26 @@ describe("the console's API", () => {
       waiting: [],
       last: { batches: 1, steps: 1 },
     });
+  });
+
+  test("lists a delivery that fails, and sends it again", async () => {
+    vi.stubEnv("WORTHIT_WEBHOOK_SECRET", `whsec_${Buffer.alloc(32).toString("base64")}`);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const receiver = await openReceiver(() => ({ status: 500 }));
+    const site = await openConsole({ config: { webhook: { url: receiver.url } } });
+    const [admin] = await Promise.all([site.as("admin"), site.run([])]);
+    await site.system.db.transaction((tx) => emit(tx, [alertOf("test", "Look.")]));
+    const failing = async (count) => {
+      const { body } = await admin("deliveries");
+      expect(body).toHaveLength(count);
+      return body;
+    };
+
+    const [{ id, error }] = await until(() => failing(1));
+    expect(error).toContain("500");
+    expect((await admin("overview")).body.alerts).toMatchObject([{ code: "test" }]);
+    receiver.answer = () => ({ status: 204 });
+    expect((await admin("deliveries/retry", { id })).body).toEqual({ retried: 1 });
+    await until(() => failing(0));
   });
 });

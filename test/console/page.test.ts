@@ -34,6 +34,7 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     await page.getByText(MARKUP, { exact: true }).waitFor();
     expect(await page.locator("main img, main blockquote b").count()).toBe(0);
 
+    await page.getByRole("button", { name: "Approve", exact: true }).click({ trial: true });
     await page.keyboard.press("e");
     await page.keyboard.press("ControlOrMeta+a");
     await page.keyboard.type("Am corectat.");
@@ -71,7 +72,10 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     ];
     const site = await siteWith(
       [...events, messageEvent("m-1", "Cum funcționează împărțirea surplusului între vecini?")],
-      { config: { thresholds: { review: 1 } } },
+      {
+        config: { thresholds: { review: 0.9 } },
+        script: (call) => (JSON.stringify(call).includes("surplusului") ? routeTo("model")(call) : undefined),
+      },
     );
     const page = await signIn(browser, site, "admin");
     const pages = {

@@ -51,6 +51,7 @@ export function formatsFor(language: Language, timeZone: string) {
     rough: numbers({ maximumFractionDigits: 1 }),
     percent: numbers({ style: "percent" }),
     time: times({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" }),
+    moment: times({ dateStyle: "medium", timeStyle: "short" }),
     clock: times({ timeStyle: "medium" }),
     date: times({ day: "numeric", month: "short" }),
     /** Of a plain date, which has no zone to move it. */

@@ -78,7 +78,7 @@ function CaseTable({ cases }: { cases: CaseSummary[] }): ReactNode {
             <th className="desk">{t.subject}</th>
             <th>{t.state}</th>
             <th className="desk">{t.received}</th>
-            <th className="figure">{t.cost}</th>
+            <th className="figure desk">{t.cost}</th>
           </tr>
         </thead>
         <tbody>
@@ -93,7 +93,7 @@ function CaseTable({ cases }: { cases: CaseSummary[] }): ReactNode {
                 <StateTag of={one} />
               </td>
               <td className="desk">{f.time(one.receivedAt)}</td>
-              <td className="figure">{f.usd(one.costUsd)}</td>
+              <td className="figure desk">{f.usd(one.costUsd)}</td>
             </tr>
           ))}
         </tbody>

@@ -3,7 +3,7 @@ import type { Decision, Proposal, Question } from "../../src/shapes/cases.ts";
 import { hasStatus, useWrite } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { Card, Trouble, Value } from "../ui/parts.tsx";
-import { useKeptText, useKeys, useMinutesOn } from "./hooks.ts";
+import { useKeptText, useKeys, useMinutesOn, useSettled } from "./hooks.ts";
 
 /** At most two decimals, so that neither "1,234" nor "1.234" can be taken for what was not meant. */
 const TYPED_AMOUNT = /^-?\d{1,15}([.,]\d{1,2})?$/;
@@ -23,6 +23,7 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
   const [mistake, setMistake] = useState("");
   const editor = useRef<HTMLTextAreaElement>(null);
   const minutes = useMinutesOn(key);
+  const settled = useSettled();
   const decision = useWrite<object, Decision>("inbox/decide", ({ approved }) => {
     announce(`${approved ? t.approved : t.rejected}: ${question.title}`);
     onDone();
@@ -34,7 +35,7 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
   const locked = !may.approve || decision.isPending || decision.isSuccess;
 
   function decide(approved: boolean): void {
-    if (locked) return;
+    if (locked || !settled) return;
     // With no text, an approval would release the very draft that the operator has just deleted.
     const wrong = approved && (badAmount ? t.badAmount : draft && !text.trim() && t.emptyDraft);
     setMistake(wrong || "");
@@ -78,6 +79,8 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
           />
         </label>
         {draft && text !== draft && <p className="muted">{t.editedHelp}</p>}
+      </Card>
+      <div className="card verdict">
         {mistake && (
           <p className="notice bad" role="alert">
             {mistake}
@@ -90,10 +93,20 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
         )}
         {may.approve ? (
           <div className="buttons">
-            <button type="button" className="primary" disabled={locked} onClick={() => decide(true)}>
+            <button
+              type="button"
+              className="primary"
+              disabled={locked || !settled}
+              onClick={() => decide(true)}
+            >
               {t.approve} {amount && !badAmount && f.proposed(amount, proposal?.currency)}
             </button>
-            <button type="button" className="danger" disabled={locked} onClick={() => decide(false)}>
+            <button
+              type="button"
+              className="danger"
+              disabled={locked || !settled}
+              onClick={() => decide(false)}
+            >
               {t.reject}
             </button>
           </div>
@@ -111,7 +124,7 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
             )}
           </p>
         )}
-      </Card>
+      </div>
     </>
   );
 }

@@ -24,6 +24,18 @@ export function useMinutesOn(key: string): () => number {
   return () => Number((((spentMs.get(key) ?? 0) + TICK_MS) / 60_000).toFixed(2));
 }
 
+const SETTLING_MS = 500;
+
+/** False for a moment after an item opens, so that a double click or tap does not decide the next one too. */
+export function useSettled(): boolean {
+  const [settled, setSettled] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(true), SETTLING_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return settled;
+}
+
 const kept = new Map<string, string>();
 
 /** Text that the operator types, which is still there after a look at another item or page. */

@@ -99,7 +99,7 @@ function Figures({ report }: Pick<Overview, "report">): ReactNode {
       {figures.map(([title, figure, help, source]) => (
         <Card key={title} title={title}>
           <p className="big">{figure}</p>
-          <p className="muted">{help}</p>
+          <p className="muted words">{help}</p>
           <Tag tone={source === "measured" ? "good" : source === "simulated" ? "warn" : "plain"}>
             {t.bases[source]}
           </Tag>

@@ -66,7 +66,7 @@ export function Curves({ series }: { series: Extract<Exhibit, { kind: "series" }
             dataKey={`${index}`}
             name={f.label(label)}
             stroke={COLOURS[index % COLOURS.length]}
-            strokeWidth={index === 0 ? 2.5 : 1.25}
+            strokeWidth={index === 0 ? 2 : 1}
             dot={false}
             isAnimationActive={false}
           />
@@ -100,7 +100,7 @@ export function DayCosts({ days }: Pick<Overview, "days">): ReactNode {
     >
       <CartesianGrid vertical={false} stroke="var(--line)" />
       <XAxis {...AXIS} dataKey="day" minTickGap={16} tickFormatter={f.day} />
-      <YAxis {...AXIS} width="auto" tickFormatter={f.usd} />
+      <YAxis {...AXIS} width="auto" tickFormatter={(usd) => `$${f.number(usd)}`} />
       <Tooltip
         {...TIP}
         cursor={{ fill: "var(--sunken)" }}

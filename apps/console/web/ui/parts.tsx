@@ -88,11 +88,11 @@ export function Bar({
   );
 }
 
-export function Facts({ facts }: { facts: [label: string, value: ReactNode][] }): ReactNode {
+export function Facts({ facts }: { facts: [label: string, value: string][] }): ReactNode {
   return (
     <dl className="facts">
       {facts.map(([label, value]) => (
-        <div key={label}>
+        <div key={label} className={value.length > 20 ? "long" : undefined}>
           <dt>{label}</dt>
           <dd>{value}</dd>
         </div>
@@ -104,8 +104,13 @@ export function Facts({ facts }: { facts: [label: string, value: ReactNode][] })
 const isBlank = (value: unknown): boolean =>
   value === null || value === undefined || (typeof value === "object" && Object.keys(value).length === 0);
 
+const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+
 /** Any JSON that a flow made, laid out for a person. */
 export function Value({ value }: { value: unknown }): ReactNode {
+  const { f } = useDesk();
+  if (typeof value === "string" && TIME.test(value) && Date.parse(value))
+    return <span title={value}>{f.moment(value)}</span>;
   if (typeof value !== "object" || value === null)
     return <span className="words">{String(value ?? "–")}</span>;
   if (Array.isArray(value)) {

@@ -147,7 +147,7 @@ export const en = {
 
   net: "Net",
   netHelp: "The value of the time saved, less the cost",
-  costHelp: (usd: string, calls: string, cases: string) => `${usd} · calls: ${calls} · cases: ${cases}`,
+  costHelp: (usd: string, calls: string, cases: string) => `${usd}\nCalls: ${calls} · cases: ${cases}`,
   timeSaved: "Time saved",
   savedHelp: (value: string) => `Worth ${value} at the operator's rate`,
   timeSpent: "Time spent",
@@ -163,9 +163,9 @@ export const en = {
   byDay: "Cost by day",
   byModel: "Cost by model (calls)",
   byFlow: "Cost by flow (calls)",
-  byRoute: "Finished cases by route",
+  byRoute: "Cases by route",
   noCalls: "Nothing was spent.",
-  noRoutes: "No case of this day has finished.",
+  noRoutes: "No case of this day has a route yet.",
   budgets: "Budgets",
   budgetNames: {
     fast: "Triage (fast)",
@@ -226,6 +226,7 @@ export const en = {
     request_rejected: "Check the models named in the config.",
     batch_rejected: "Mend the cause, then start the night under Controls.",
     batch_lost: "Compare the presumed cost with the provider's bill.",
+    delivery_failing: "Mend the receiver, then retry the deliveries under Controls.",
     rate_stale: "Check that the bank's feed can be reached, or set usdRate.",
     case: "Decide it in the inbox.",
     other: "Tell whoever runs worthit.",

@@ -150,7 +150,7 @@ export const ro: Words = {
 
   net: "Câștig net",
   netHelp: "Valoarea timpului economisit, minus costul",
-  costHelp: (usd, calls, cases) => `${usd} · apeluri: ${calls} · cazuri: ${cases}`,
+  costHelp: (usd, calls, cases) => `${usd}\nApeluri: ${calls} · cazuri: ${cases}`,
   timeSaved: "Timp economisit",
   savedHelp: (value) => `Valorează ${value} la tariful operatorului`,
   timeSpent: "Timp lucrat",
@@ -166,9 +166,9 @@ export const ro: Words = {
   byDay: "Cost pe zile",
   byModel: "Cost pe modele (apeluri)",
   byFlow: "Cost pe fluxuri (apeluri)",
-  byRoute: "Cazuri încheiate, pe rute",
+  byRoute: "Cazuri pe rute",
   noCalls: "Nu s-a cheltuit nimic.",
-  noRoutes: "Niciun caz din această zi nu s-a încheiat.",
+  noRoutes: "Niciun caz din această zi nu are încă o rută.",
   budgets: "Bugete",
   budgetNames: {
     fast: "Triaj (fast)",
@@ -229,6 +229,7 @@ export const ro: Words = {
     request_rejected: "Verificați modelele din configurație.",
     batch_rejected: "Remediați cauza, apoi porniți noaptea din Comenzi.",
     batch_lost: "Comparați costul prezumat cu factura furnizorului.",
+    delivery_failing: "Remediați destinatarul, apoi retrimiteți livrările din Comenzi.",
     rate_stale: "Verificați accesul la cursul băncii sau setați usdRate.",
     case: "Cazul așteaptă o decizie.",
     other: "Anunțați persoana care administrează worthit.",
