@@ -1,12 +1,20 @@
 import { mkdirSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { runChaos } from "./chaos.ts";
+import { runMutants } from "./mutants.ts";
 
 const number = (byDefault) => ({ type: "string", default: byDefault });
 const { values } = parseArgs({
-  options: { seed: number("1"), seeds: number("1"), events: number("10000"), verbose: { type: "boolean" } },
+  options: {
+    seed: number("1"),
+    seeds: number("1"),
+    events: number("10000"),
+    verbose: { type: "boolean" },
+    mutants: { type: "boolean" },
+  },
 });
 mkdirSync(".worthit/chaos", { recursive: true });
+if (values.mutants) process.exit((await runMutants(Number(values.seed))) ? 0 : 1);
 
 for (let seed = Number(values.seed); seed < Number(values.seed) + Number(values.seeds); seed += 1) {
   const logFile = `.worthit/chaos/${seed}.log`;

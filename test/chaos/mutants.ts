@@ -1,0 +1,53 @@
+import { cp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { runChaos } from "./chaos.ts";
+
+/** Each breaks a copy of the build in one way, which the named check must then catch. */
+const MUTANTS = {
+  "holds-skipped": { caughtBy: "limit", from: /const hasRoom = .*/, to: "const hasRoom = () => true;" },
+  "settlement-dropped": {
+    caughtBy: "ledger",
+    from: "const locked = await sql`\n    select id, state, amount_usd",
+    to: 'bills = bills.map((one) => (one.holdId.startsWith("0") ? { ...one, bill: { kind: "none" } } : one));\n$&',
+  },
+  "deduplication-removed": {
+    caughtBy: "work",
+    from: "async function openCases(tx, events) {",
+    to: `$&
+      const known = await tx.sql\`select event_id from worthit.cases\`;
+      events = events.map((event) => known.some(({ eventId }) => eventId === event.eventId) ? { ...event, eventId: crypto.randomUUID() } : event);`,
+  },
+};
+
+async function buildMutant(folder, { from, to }) {
+  await rm(folder, { recursive: true, force: true });
+  await cp("dist", folder, { recursive: true });
+  let patched = false;
+  for (const file of (await readdir(folder)).filter((name) => name.endsWith(".js"))) {
+    const source = await readFile(join(folder, file), "utf8");
+    const broken = source.replace(from, to);
+    patched ||= broken !== source;
+    await writeFile(join(folder, file), broken);
+  }
+  if (!patched) throw new Error(`The build no longer has ${from}.`);
+}
+
+/** Shows that the checks can fail. True if every mutant was caught. */
+export async function runMutants(seed) {
+  let allCaught = true;
+  for (const [name, mutant] of Object.entries(MUTANTS)) {
+    const folder = resolve(".worthit/chaos", name);
+    await buildMutant(folder, mutant);
+    const { breaches } = await runChaos({
+      seed,
+      events: 300,
+      havoc: false,
+      cli: join(folder, "cli.js"),
+      logFile: `${folder}.log`,
+    });
+    const caught = breaches.find((line) => line.startsWith(`${mutant.caughtBy}:`));
+    console.log(`${name}: ${caught ? `caught, as "${caught}"` : "NOT caught"}`);
+    allCaught &&= Boolean(caught);
+  }
+  return allCaught;
+}
