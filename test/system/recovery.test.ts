@@ -124,6 +124,15 @@ describe("after a loss", () => {
       expect(await site.system.redis.exists(site.system.keys.marker(site.system.installation.id))).toBe(1),
     );
     await until(async () => expect(await site.outcomes()).toEqual(before));
+
+    const marker = () => site.system.redis.get(site.system.keys.marker(site.system.installation.id));
+    const mark = await marker();
+    await site.system.redis.save();
+    await redis.halt();
+    await redis.resume();
+    await until(async () => expect(await marker()).not.toBe(mark));
+    await site.outcomes();
+    expect(await site.system.redis.xlen(site.system.keys.outcomes)).toBe(before.length);
   });
 
   test("of Redis, and then of Postgres, for a while, work goes on unaided", async () => {

@@ -24,8 +24,8 @@ export async function serve(config: Config, roles: Role[]): Promise<void> {
   const system = await connect(config, logAt("info"));
   const running: Awaited<ReturnType<Role>>[] = [];
   try {
-    for (const role of [...roles, startSweep, driftRole]) running.push(await role(system));
-    if (process.connected) process.send?.({ ready: true, url: running[0]?.url });
+    for (const role of [startSweep, ...roles, driftRole]) running.push(await role(system));
+    if (process.connected) process.send?.({ ready: true, url: running.find(({ url }) => url)?.url });
     await aborted(stop);
     system.log.info("Stopping");
   } finally {

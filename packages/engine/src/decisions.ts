@@ -30,9 +30,14 @@ export const Verdict = z.object({
     .string()
     .refine((text) => text.trim() !== "", "is empty")
     .optional(),
+  /** Three decimals are refused, since "1.400" is a thousand and four hundred to many. */
   amount: z
     .string()
-    .regex(/^-?\d{1,15}(\.\d{1,6})?$/, 'expected a decimal with a point, such as "12.50"')
+    .regex(
+      /^-?\d{1,15}([.,]\d{1,2})?$/,
+      'expected an amount such as "1400" or "-12.50", with no thousands mark',
+    )
+    .transform((amount) => amount.replace(",", "."))
     .optional(),
   /** What the decision really took. */
   minutes: z.number().min(0).max(10_000).optional(),

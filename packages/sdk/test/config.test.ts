@@ -49,6 +49,8 @@ describe("the config", () => {
     [{ timeZone: "Bucharest" }, "timeZone: expected a zone"],
     [{ thresholds: { templat: 0.9 } }, "thresholds.templat: no flow has such a key"],
     [{ settings: { meters: { tolerance: 3 } } }, "settings.meters.tolerance: there is no such key"],
+    [{ thresholds: { danger: 50 } }, "thresholds.danger: expected a figure like 0.5"],
+    [{ budgets: { fast: { day: "1.000 RON" } } }, "budgets.fast.day: could mean thousands"],
     [{ flows: ["mesage"] }, "flows[0]: expected a flow"],
     [{ models: { answer: "claude-typo" } }, 'models.answer: "claude-typo" has no price'],
     [{ models: { answer: "jev-latest" } }, "models.answer: expected a Claude model"],

@@ -117,7 +117,9 @@ export async function overdueOutcomes(sql: Sql, graceMs: number, limit: number):
   return rows.map(unescaped);
 }
 
-export async function unpublishSince(sql: Sql, since: Date): Promise<number> {
-  const { count } = await sql`update worthit.outcomes set published_at = null where published_at >= ${since}`;
+export async function unpublishSince(sql: Sql, since: Date, exceptIds: string[]): Promise<number> {
+  const { count } = await sql`
+    update worthit.outcomes set published_at = null
+    where published_at >= ${since} and id not in (select unnest(${exceptIds}::text[])::uuid)`;
   return count;
 }

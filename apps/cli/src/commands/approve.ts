@@ -33,7 +33,9 @@ function deciding(verb: Command, approved: boolean): Command {
         if (options.json) return printJson({ id, ...result.decision });
         const { by, proposal } = result.decision;
         const money = approved && proposal?.amount ? ` for ${proposal.amount} ${proposal.currency}` : "";
-        await print(`${id}: ${approved ? "approved" : "rejected"} by ${by}${money}.`);
+        const words =
+          result.decision.text === null ? " You gave no words of your own; --text does that." : "";
+        await print(`${id}: ${approved ? "approved" : "rejected"} by ${by}${money}.${proposal ? "" : words}`);
       });
     });
 }

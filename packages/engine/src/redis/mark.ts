@@ -5,6 +5,7 @@ import { infoOf } from "./connection.ts";
 import { OUTCOMES_KEPT_MS } from "./dispatcher.ts";
 
 const MARK_LIFE_MS = 30_000;
+const MOST_COMPARED = 5000;
 
 /**
  * The same time is written to Postgres and to Redis now and then, in Redis with the id of the server's run. With
@@ -34,7 +35,13 @@ export async function checkRedisMark(system: System): Promise<void> {
     // A mark ahead of ours was left by a check that did not commit, and what it had found is forgotten.
     const foundAt = new Date(found?.split(" ")[0] ?? Number.NaN);
     const since = foundAt <= expected ? later(foundAt, -MARK_LIFE_MS) : later(now, -OUTCOMES_KEPT_MS);
-    const outcomes = await unpublishSince(sql, since);
-    if (outcomes > 0) log.warn({ outcomes }, "Redis may have lost data; publishing outcomes again");
+    const outcomes = await unpublishSince(sql, since, await latestOnStream(system));
+    if (outcomes > 0) log.warn({ outcomes }, "Redis has lost outcomes; publishing them again");
   });
+}
+
+/** The ids of the newest outcomes that Redis still has, so that a restart which lost nothing repeats nothing. */
+async function latestOnStream({ redis, keys }: System): Promise<string[]> {
+  const entries = await redis.xrevrange(keys.outcomes, "+", "-", "COUNT", MOST_COMPARED);
+  return entries.flatMap(([, [, event = ""]]) => /"id":"([0-9a-f-]{36})"/.exec(event)?.[1] ?? []);
 }

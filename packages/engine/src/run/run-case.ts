@@ -57,12 +57,15 @@ async function playCase(run: Run, { row, journal }: ClaimedCase): Promise<Ending
 }
 
 function afterThrow(run: Run, error: unknown): NonNullable<Stop> {
-  const { attempts, id, type } = run.case;
+  const { attempts, eventId, type } = run.case;
   const { queue, system } = run.station;
   // The message may quote the event, so it goes to the case and only the place goes to the log.
   const frames = error instanceof Error ? error.stack?.split(error.message).at(-1) : undefined;
   const at = /^\s+at (.*:\d+:\d+\)?)$/m.exec(frames ?? "")?.[1];
-  system.log.error({ case: id, type, attempts, at }, "A flow threw");
+  system.log.error(
+    { caseId: eventId, type, attempts, at },
+    "A flow threw. If it keeps on, the inbox will have the error",
+  );
   if (!(error instanceof ReplayFault) && attempts < MOST_THROWS) {
     return { move: { to: "queue", queue, delayMs: 1000 * 3 ** (attempts - 1), keepAttempts: true } };
   }

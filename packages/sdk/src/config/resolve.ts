@@ -146,6 +146,11 @@ function* flowProblems({ thresholds, settings, mode }: Parsed, flows: Flow[]): I
     yield `${fieldOf(["mode", type])}: there is no such flow. There are: ${types.join(", ")}`;
   }
   for (const flow of flows) {
+    for (const [name, usual] of Object.entries(flow.thresholds ?? {})) {
+      // A little above 1 switches a probability's check off, which may be meant. Far above is a percentage.
+      if (usual > 0 && usual < 1 && (thresholds[name] ?? 0) > 2)
+        yield `thresholds.${name}: expected a figure like ${usual}, not a percentage`;
+    }
     const { error } = flow.settings?.safeParse(settings) ?? {};
     if (error) yield describeIssues(error.issues.flatMap(spelledOut), ["settings"]);
   }

@@ -23,6 +23,10 @@ const limit = (byDefault: string | null) =>
   z
     .string({ error: LIMIT })
     .regex(/^\d+(\.\d+)? [A-Z]{3}$/, LIMIT)
+    .refine(
+      (text) => !/^[1-9]\d{0,2}\.\d{3} (?!USD)/.test(text),
+      "could mean thousands. Leave the point out, or add a digit",
+    )
     .nullable()
     .prefault(byDefault)
     .transform((text) => (text === null ? null : { amount: text.slice(0, -4), currency: text.slice(-3) }));
