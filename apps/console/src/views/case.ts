@@ -1,7 +1,7 @@
+import { fingerprintOf, parseData } from "@worthit/engine/replay";
 import { type Books, type CaseView, caseView, messageOf, takenCases } from "@worthit/engine/runtime";
 import { waitingPage } from "@worthit/store";
 import { z } from "zod";
-import { fingerprintOf, parseData } from "../engine.ts";
 import { type Case, type Inbox, Question } from "../shapes/cases.ts";
 import { Exhibit } from "../shapes/exhibits.ts";
 import { timelineStep } from "./timeline.ts";

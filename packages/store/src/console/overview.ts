@@ -22,15 +22,23 @@ export interface CostShare {
   costUsd: string;
 }
 
+/**
+ * The day's cases are fetched by an array of ids, since for a plain join Postgres would read every case. It
+ * guesses such an array to be short, and the full join keeps it from choosing a nested loop on that guess.
+ */
 export function costShares(sql: Sql, day: string): Promise<CostShare[]> {
   return sql<CostShare[]>`
-    select case when grouping(model) = 0 then 'model' else 'flow' end as by, coalesce(model, type) as name,
-           count(*) filter (where kind <> 'correction') as calls, trim_scale(sum(cost_usd)) as cost_usd
-    from (
-      select model, kind, cost_usd, (select type from worthit.cases where id = case_id)
-      from worthit.ledger where day = ${day} and kind <> 'outcome'
-    ) calls
-    group by grouping sets (model, type) order by sum(cost_usd) desc, name`.execute();
+    with calls as (
+      select case_id, model, kind, cost_usd from worthit.ledger where day = ${day} and kind <> 'outcome'
+    ), flows as (
+      select id as case_id, type from worthit.cases where id = any(array(select case_id from calls))
+    ), shares as (
+      select 'model' as by, model as name, kind, cost_usd from calls
+      union all
+      select 'flow', type, kind, cost_usd from calls full join flows using (case_id)
+    )
+    select by, name, count(*) filter (where kind <> 'correction') as calls, trim_scale(sum(cost_usd)) as cost_usd
+    from shares group by by, name order by sum(cost_usd) desc, name`.execute();
 }
 
 export function deferredByReason(sql: Sql): Promise<{ reason: DeferralReason; cases: number }[]> {

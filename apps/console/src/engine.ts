@@ -1,2 +1,0 @@
-export { parseData } from "../../../packages/engine/src/intake/event-data.ts";
-export { fingerprintOf } from "../../../packages/engine/src/replay/journal.ts";
