@@ -65,6 +65,11 @@ describe("an effect is reported", () => {
     ["the closing turn fails", { answers: { "p/pay/turn-2": failure("refused") } }, `Gladly.\n\n${REPORT}`],
     ["composing fails", { answers: { "p/reply/compose": failure("out_of_budget") } }, TEMPLATE],
     ["the reply adds a number", { answers: { "p/reply/compose": "1250 cents in 3 days." } }, TEMPLATE],
+    [
+      "the reply has a number that only the payload has",
+      { template: () => "You get $12.50.", answers: { "p/reply/compose": "You get $1,250." } },
+      `You get $12.50.\n\n${REPORT}`,
+    ],
     ["the reply is empty", { answers: { "p/reply/compose": " " } }, TEMPLATE],
     ["a gate stops the run", { second: { gate: () => ({ stop: "No more." }) } }, `No more.\n\n${REPORT}`],
   ])("in the reply when %s", async (_, given, text) => {
@@ -97,11 +102,14 @@ test("a rejected approval ends the run without asking again", async () => {
   });
 });
 
-test("approving a hand-over sends the person's words and resumes nothing", async () => {
-  const decisions = () => ({ approved: true, text: "Sorted." });
-  const result = await run({ first: { gate: () => ({ person: "Look." }) }, decisions });
-  expect(result).toMatchObject({ payments: 0, replies: [{ text: "Sorted.", automatic: false }] });
-});
+test.each([true, false])(
+  "a hand-over sends the person's words and resumes nothing (approved: %s)",
+  async (approved) => {
+    const decisions = () => ({ approved, text: "Sorted." });
+    const result = await run({ first: { gate: () => ({ person: "Look." }) }, decisions });
+    expect(result).toMatchObject({ payments: 0, replies: [{ text: "Sorted.", automatic: false }] });
+  },
+);
 
 test("a bug before any effect stays an exception", async () => {
   await expect(run({ first: { extract: bug } })).rejects.toThrow("bug");
@@ -113,5 +121,5 @@ test.each([
   ["60, 600 and 125", ["60", "600", "125"]],
   ["2,000 at 1.2", ["2,000", "1.2"]],
 ])("numbers that %j adds: %j", (text, added) => {
-  expect(addedNumbers(text, { cents: 6000, note: "costs 12.50", list: [1, 2] })).toEqual(added);
+  expect(addedNumbers(text, ["6000 cents", "costs 12.50", "1 or 2"])).toEqual(added);
 });

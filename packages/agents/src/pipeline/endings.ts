@@ -22,11 +22,11 @@ export async function endEarly(run: Run, halt: Halt, minutes = DEFAULT_HAND_OVER
       why,
       ...reports.map((report) => `Already done, and reported: ${report}`),
       `Known so far: ${JSON.stringify(payload)}`,
-      "The pipeline will not go on. Finish the job yourself, and approve with the reply to send.",
+      "The pipeline will not go on. Finish the job yourself, and give the reply to send with your decision.",
     ].join("\n"),
     minutes,
   });
-  if (decision.approved && decision.text) {
+  if (decision.text?.trim()) {
     await step.reply(`${name}/send-by-hand`, { text: decision.text, automatic: false });
   }
 }

@@ -1,18 +1,13 @@
-import type { Json } from "@worthit/engine";
-
 const NUMBER = /\p{Nd}+(?:[.,]\p{Nd}+)*/gu;
 const GROUPED = /^[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?:(?!\1)[.,](\d+))?$/;
 
-/** The numbers in a text that appear nowhere in the facts, as the text writes them. */
-export function addedNumbers(text: string, facts: Json): string[] {
-  const known = new Set(leavesOf(facts).flatMap(numbersIn).map(plainOf));
+/** The numbers in a text that appear in none of the sources, as the text writes them. */
+export function addedNumbers(text: string, sources: string[]): string[] {
+  const known = new Set(sources.flatMap(numbersIn).map(plainOf));
   return numbersIn(text).filter((number) => !known.has(plainOf(number)));
 }
 
 const numbersIn = (text: string): string[] => text.match(NUMBER) ?? [];
-
-const leavesOf = (value: Json | undefined): string[] =>
-  typeof value === "object" && value !== null ? Object.values(value).flatMap(leavesOf) : [String(value)];
 
 /** One spelling for "6,000", "6.000,00" and "6000". */
 function plainOf(written: string): string {
