@@ -12,6 +12,7 @@ export const CODES = [
   "duplicates",
   "per_phase",
   "drift",
+  "distributor_gap",
 ] as const;
 export type Code = (typeof CODES)[number];
 
@@ -24,6 +25,8 @@ export interface Cause {
   movesMoney: boolean;
   /** The money cannot be worked out from these figures, so a person must look. */
   unpriced?: boolean;
+  /** For how long it leaves the distributor without a value. */
+  hiddenMs?: number;
   span?: Span;
   evidence: Record<string, Json>;
 }

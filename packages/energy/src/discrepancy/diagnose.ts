@@ -12,6 +12,7 @@ import {
   sum,
 } from "./intervals.ts";
 import { normalise } from "./normalise.ts";
+import { findDistributorGap } from "./patterns/distributor-gap.ts";
 import { drift } from "./patterns/drift.ts";
 import { doubled } from "./patterns/duplicates.ts";
 import { flaggedEstimate, unflaggedEstimate } from "./patterns/estimated-reading.ts";
@@ -63,15 +64,20 @@ export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZon
     tolerancePercent: settings.tolerancePercent,
     timeZone,
     shiftMs,
+    dated: sides.dated,
     working: workingDirections(rows),
   };
 
-  const known = [...sides.causes, ...(shift ? [{ ...shift.cause, span: period }] : [])];
+  const gap = findDistributorGap(sides.distributor, sides.causes);
+  const known = [...sides.causes, gap, shift && { ...shift.cause, span: period }].filter(
+    (cause) => cause !== undefined,
+  );
   if (
     DIRECTIONS.every((direction) => compared[direction].comparedMs === 0) &&
     !isGatewayBlank(sides.gateway)
   ) {
-    return { causes: [...known, NOTHING_SHARED].map(explainingNothing), compared, period };
+    const isSaid = known.some(({ code }) => code === NOTHING_SHARED.code);
+    return { causes: (isSaid ? known : [...known, NOTHING_SHARED]).map(explainingNothing), compared, period };
   }
   const causes = known.map(explainingNothing);
   for (const pattern of PATTERNS) {

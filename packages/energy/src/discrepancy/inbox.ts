@@ -1,6 +1,6 @@
 import type { HumanOptions } from "@worthit/engine";
 import { unknownNumbers } from "../message/numbers.ts";
-import { type Analysis, promptOf } from "./analysis.ts";
+import { type Analysis, asksForCorrection, promptOf } from "./analysis.ts";
 import { UNNAMED_METER } from "./data.ts";
 import { letterOf, plainBody } from "./letter.ts";
 import type { Reconciliation } from "./reconcile.ts";
@@ -25,21 +25,27 @@ export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
   const messages = found.findings.map(({ message }) => message);
   const priced = Number(found.atStake) > 0;
   const stake = priced ? `${found.atStake} ${currency} at stake` : "could not be priced";
+  const action = analysis?.action ?? "request_correction";
+  const corrects = asksForCorrection(action);
+  const money = { amount: corrects ? found.amount : "0.00", difference: found.amount, currency };
+  const remarks = analysis ? remarksOn(analysis, dispute) : [];
   const proposal = {
     meter,
     period: found.period,
     cause: analysis?.cause ?? code,
     evidence: analysis?.evidence ?? messages,
-    action: analysis?.action ?? "request_correction",
+    action,
     disputedKwh: found.disputedKwh,
   };
   return {
     title: `Meter ${meter.replace(/\s+/g, " ")}: ${code.replace("_", " ")}, ${stake}`,
-    brief: [...messages, ...factsOf(dispute), ...(analysis ? remarksOn(analysis, dispute) : [])].join("\n"),
-    draft: letterOf(analysis?.letter.trim() || plainBody(found), meter, found, timeZone),
-    proposal: priced ? { ...proposal, amount: found.amount, currency } : proposal,
-    avoids: priced,
-    alike: code,
+    brief: [...messages, ...factsOf(dispute), ...remarks].join("\n"),
+    draft: corrects
+      ? letterOf(analysis?.letter.trim() || plainBody(found), meter, found, timeZone)
+      : undefined,
+    proposal: priced ? { ...proposal, ...money } : proposal,
+    avoids: priced && corrects,
+    alike: corrects ? code : `${code}, no correction`,
     minutes: analysis ? REVIEW_MINUTES.analysed : REVIEW_MINUTES.plain,
     byHandMinutes,
   };
@@ -59,7 +65,9 @@ function factsOf({ meter, found, currency }: Dispute): string[] {
 }
 
 /** One click approves the letter, so the person is told of any figure in it that code did not supply. */
-function remarksOn({ advice, letter }: Analysis, { found, currency }: Dispute): string[] {
+function remarksOn({ action, advice, letter }: Analysis, { found, currency }: Dispute): string[] {
+  if (!asksForCorrection(action))
+    return [advice, "No correction is proposed, so an approval releases no money."];
   const figures = promptOf(found, currency).match(/\d+(\.\d+)?/g) ?? [];
   const unknown = unknownNumbers(letter, "", figures);
   if (unknown.length === 0) return [advice];

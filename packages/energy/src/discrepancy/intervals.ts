@@ -25,6 +25,12 @@ export function byDirection<T>(make: (direction: Direction) => T): ByDirection<T
   return { import: make("import"), export: make("export") };
 }
 
+export const withoutValues = (interval: Interval): Interval => ({
+  ...interval,
+  wh: { import: null, export: null },
+  estimated: false,
+});
+
 export const lengthMs = ({ startMs, endMs }: Span): number => endMs - startMs;
 
 export function sum<T>(items: readonly T[], value: (item: T) => number): number {

@@ -1,6 +1,6 @@
 import { DateTime } from "luxon";
 import type { Cause } from "./cause.ts";
-import type { DiscrepancyData, Period, Series, Side } from "./data.ts";
+import { type DiscrepancyData, loneReadingMs, type Period, type Series, type Side } from "./data.ts";
 import {
   byDirection,
   DAY_MS,
@@ -11,7 +11,9 @@ import {
   type Span,
   toWh,
   toWholeMinute,
+  withoutValues,
 } from "./intervals.ts";
+import { isDead } from "./patterns/gateway-gap.ts";
 import { fromReadings } from "./readings.ts";
 
 export interface Normalised extends Record<SideName, Interval[]> {
@@ -28,13 +30,10 @@ const UNDATED: Span = { startMs: 0, endMs: DAY_MS };
 export function normalise(data: DiscrepancyData, timeZone: string): Normalised {
   const distributor = fromSide(data.distributor, "distributor", timeZone);
   const gateway = fromSide(data.gateway, "gateway", timeZone);
-  const over = (side: Track, other: Track): Interval[] =>
-    side.undated && other.intervals.length > 0
-      ? side.intervals.map((total) => ({ ...total, ...extentOf(other.intervals) }))
-      : side.intervals;
+  const witnessed = over(gateway, distributor).map(withoutEstimate);
   return {
     distributor: over(distributor, gateway),
-    gateway: over(gateway, distributor).map(withoutEstimate),
+    gateway: isDead(witnessed, distributor.intervals) ? witnessed.map(withoutValues) : witnessed,
     causes: [...distributor.causes, ...gateway.causes],
     dated: !distributor.undated || !gateway.undated,
   };
@@ -44,10 +43,28 @@ interface Track {
   intervals: Interval[];
   causes: Cause[];
   undated?: boolean;
+  /** When a lone reading, which stands for a total, was taken. */
+  readMs?: number;
+}
+
+/** A meter is read within days of the period that the reading is for. */
+const READ_WITHIN_MS = 7 * DAY_MS;
+
+function over({ intervals, undated, readMs }: Track, other: Track): Interval[] {
+  if (!undated || other.intervals.length === 0) return intervals;
+  const span = other.undated ? UNDATED : extentOf(other.intervals);
+  const isElsewhen =
+    readMs !== undefined &&
+    !other.undated &&
+    (readMs < span.startMs - READ_WITHIN_MS || readMs > span.endMs + READ_WITHIN_MS);
+  return isElsewhen ? intervals : intervals.map((total) => ({ ...total, ...span }));
 }
 
 function fromSide(side: Side, name: SideName, timeZone: string): Track {
-  if (side.readings) return fromReadings(side, name);
+  if (side.readings) {
+    const readMs = loneReadingMs(side);
+    return { ...fromReadings(side, name), undated: readMs !== undefined, readMs };
+  }
   if ("start" in side) return { intervals: fromSeries(side), causes: [] };
   const total = {
     ...(side.period ? spanOf(side.period, timeZone) : UNDATED),
@@ -71,7 +88,8 @@ function fromSeries({ start, minutes, importKwh, exportKwh }: Series): Interval[
 function spanOf(period: Period, zone: string): Span {
   const at = (text: string): DateTime => DateTime.fromISO(text, { zone });
   if (typeof period === "string") {
-    return { startMs: at(period).toMillis(), endMs: at(period).plus({ months: 1 }).toMillis() };
+    const length = period.length > "YYYY-MM".length ? { days: 1 } : { months: 1 };
+    return { startMs: at(period).toMillis(), endMs: at(period).plus(length).toMillis() };
   }
   const lastDay = period.end.includes("T") ? 0 : 1;
   return { startMs: at(period.start).toMillis(), endMs: at(period.end).plus({ days: lastDay }).toMillis() };
@@ -79,4 +97,4 @@ function spanOf(period: Period, zone: string): Span {
 
 /** The gateway is only evidence, and its own estimate is none. */
 const withoutEstimate = (interval: Interval): Interval =>
-  interval.estimated ? { ...interval, wh: { import: null, export: null }, estimated: false } : interval;
+  interval.estimated ? withoutValues(interval) : interval;

@@ -3,6 +3,7 @@ import type { Readings } from "./data.ts";
 import {
   type ByDirection,
   byDirection,
+  DAY_MS,
   DIRECTIONS,
   type Interval,
   MINUTE_MS,
@@ -10,9 +11,11 @@ import {
   toWh,
   toWholeMinute,
   usualStepMs,
+  withoutValues,
 } from "./intervals.ts";
 import { dropRepeats } from "./patterns/duplicates.ts";
 import { countedWh, findReplacements } from "./patterns/meter-replaced.ts";
+import { findContradiction, stampedAtStart } from "./registers.ts";
 
 /** A reading in UTC and whole Wh. */
 export interface Point {
@@ -35,12 +38,17 @@ export function fromReadings(
     estimated: reading.estimated ?? false,
   }));
   const repeats = dropRepeats(sent, side);
-  const points = inOrder(repeats.points);
-  const stepMs = minutes ? minutes * MINUTE_MS : (usualStepMs(points.map(({ atMs }) => atMs)) ?? 0);
+  const points = stampedAtStart(inOrder(repeats.points));
+  const stepMs = minutes ? minutes * MINUTE_MS : (usualStepMs(points.map(({ atMs }) => atMs)) ?? DAY_MS);
+  const contradiction = findContradiction(points, (point, nextMs) => endOf(point, nextMs, stepMs), side);
+  const causes = [repeats.cause, findReplacements(points, side), contradiction?.cause];
 
   return {
-    intervals: points.flatMap((point, index) => intervalOf(point, points[index + 1], stepMs)),
-    causes: [repeats.cause, findReplacements(points, side)].filter((cause) => cause !== undefined),
+    intervals: points.flatMap((point, index) => {
+      const own = intervalOf(point, points[index + 1], stepMs);
+      return contradiction?.doubted.has(point) ? own.map(withoutValues) : own;
+    }),
+    causes: causes.filter((cause) => cause !== undefined),
   };
 }
 
@@ -54,9 +62,16 @@ function inOrder(points: Point[]): Point[] {
   return byTime.sort((a, b) => a.atMs - b.atMs || until(a) - until(b));
 }
 
+/** Months and local days differ in length, so a long interval runs to a reading that comes about a step later. */
+function endOf({ atMs }: Point, nextMs: number | undefined, stepMs: number): number {
+  const endMs = atMs + stepMs;
+  const isUneven = nextMs !== undefined && stepMs >= 0.9 * DAY_MS && Math.abs(nextMs - endMs) < stepMs / 4;
+  return isUneven ? nextMs : endMs;
+}
+
 function intervalOf(point: Point, next: Point | undefined, stepMs: number): Interval[] {
   const own = hasEnergy(point);
-  const endMs = own ? point.atMs + stepMs : next?.atMs;
+  const endMs = own ? endOf(point, next?.atMs, stepMs) : next?.atMs;
   if (endMs === undefined || endMs === point.atMs) return [];
   const closing = next?.atMs === endMs ? next : undefined;
   return [

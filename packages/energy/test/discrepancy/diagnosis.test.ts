@@ -29,6 +29,7 @@ describe("forms", () => {
     truth,
     hourly: hourly(truth),
     weekTotals,
+    fromTo: { ...weekTotals, period: { from: "2026-09-01", to: "2026-09-07" } },
     undated: { ...weekTotals, period: undefined },
     readings: { readings: readingsOf(truth).reverse() },
     indexes: { readings: indexesOf(truth) },
@@ -42,6 +43,7 @@ describe("forms", () => {
   });
 
   test.each([
+    [undefined, "must be totals, a series or"],
     [{}, "needs importKwh or exportKwh"],
     [{ importKwh: -1 }, "must be a number of kWh"],
     [{ ...truth, importKwh: [1, "x"], exportKwh: undefined }, "importKwh[1]: must be a number of kWh"],
@@ -50,8 +52,60 @@ describe("forms", () => {
     [{ ...truth, exportKwh: [1] }, "as many values"],
     [{ importKwh: 1, readings: [{ at: "soon" }] }, "readings[0].at"],
     [{ readings: readingsOf(truth).slice(0, 1) }, "needs minutes"],
+    [{ importKwh: 1, importIndex: 4000 }, "importIndex is not read here"],
+    [{ minutes: 15, readings: [{ at: truth.start, kwh: 1, importWh: 5 }] }, "importWh is not read here"],
+    [{ minutes: 15, readings: [{ at: truth.start, kwh: 1, importKwh: 2 }] }, "second, different value"],
+    [{ importKwh: 1, period: { from: "2026-09-02", to: "2026-09-01" } }, "in order"],
   ])("a bad side is rejected with its reason (%#)", async (side, reason) => {
     await expect(runFlow(discrepancy, { event: { data: eventData(side, truth) } })).rejects.toThrow(reason);
+  });
+});
+
+describe("plain forms", () => {
+  const [first, last] = ["2026-09-01T00:00:00+03:00", "2026-10-01T00:00:00+03:00"];
+  const between = (from, to) => ({
+    readings: [
+      { at: first, ...from },
+      { at: last, ...to },
+    ],
+  });
+  const september = { importKwh: 143, period: "2026-09" };
+
+  test.each([
+    [{ importKwh: 212, period: "2026-09-01" }, { importKwh: 143 }, 24],
+    [between({ index: 1000 }, { index: 1212 }), september, 720],
+    [between({ indexKwh: 1000, energyKwh: 212 }, { indexKwh: 1212 }), september, 720],
+    [between({ index: 1000, energy: 90 }, { index: 1212, energy: 212 }), september, 720],
+    [{ readings: [{ at: last, energy: 212, index: 1212 }] }, september, 720],
+    [{ readings: [{ at: last, kwh: 212 }] }, { importKwh: 143 }, null],
+    [{ readings: [{ at: last, kwh: 212 }] }, { readings: [{ at: last, kwh: 143 }] }, null],
+  ])("%j is priced against %j", (distributor, gateway, comparedHours) => {
+    expect(compare(distributor, gateway)).toMatchObject({
+      amount: "89.70",
+      findings: [{ code: "unexplained" }],
+      totals: { import: { comparedHours } },
+    });
+  });
+
+  test.each([
+    [between({ importKwh: 212, importIndex: 1000 }, { importIndex: 1143 }), /212 kWh.*rises by 143 kWh/],
+    [between({ index: 1000 }, { energy: 212, index: 1143 }), /212 kWh.*rises by 143 kWh/],
+    [{ readings: [{ at: "2026-03-01T00:00:00Z", kwh: 212 }] }, /no time and direction in common/],
+  ])("%j is left unpriced", (distributor, message) => {
+    expect(compare(distributor, september)).toMatchObject({
+      atStake: "0.00",
+      unpriced: true,
+      findings: [{ code: "unexplained", message: expect.stringMatching(message) }],
+    });
+  });
+
+  test("indexes in whole kWh do not contradict finer energies", () => {
+    const indexes = indexesOf(truth);
+    const readings = readingsOf(truth).map((own, at) => ({
+      ...own,
+      index: Math.floor(indexes[at].importIndexKwh),
+    }));
+    expect(compare({ readings }, truth).findings).toEqual([]);
   });
 });
 
@@ -93,22 +147,26 @@ describe("causes", () => {
     ]);
   });
 
-  test("the distributor's missing values are left out", () => {
-    expect(compare(blank(0, 96), truth)).toMatchObject({
-      findings: [],
-      totals: { import: { comparedHours: 144 } },
+  test.each([
+    [blank(0, 96), 24, false],
+    [blank(0, 336), 84, true],
+    [{ readings: readingsOf(truth).toSpliced(96, 8) }, 2, false],
+  ])("the distributor's missing values are left out, and named (%#)", (distributor, hours, unpriced) => {
+    expect(compare(distributor, truth)).toMatchObject({
+      findings: [{ code: "distributor_gap", hours }],
+      totals: { import: { comparedHours: 168 - hours } },
+      unpriced,
     });
   });
 
-  test("a gateway that reads zero throughout is no gap", () => {
-    expect(
-      codesOf(
-        compare(
-          truth,
-          mapped(truth, () => 0),
-        ),
-      ),
-    ).toEqual(["unexplained"]);
+  test.each([
+    ["dead totals", totals(143, 188), totals(0, 0), ["gateway_gap"]],
+    ["a dead series", truth, blank(0, 672, 0), ["gateway_gap"]],
+    ["an empty house", totals(143, 0), totals(0, 0), ["unexplained"]],
+    ["a blank gateway", truth, blank(0, 672), ["gateway_gap"]],
+    ["a blank distributor", blank(0, 672), truth, ["distributor_gap", "unexplained"]],
+  ])("a side with nothing in it: %s", (_, distributor, gateway, codes) => {
+    expect(codesOf(compare(distributor, gateway))).toEqual(codes);
   });
 
   test("a gap shows beside a drift", () => {

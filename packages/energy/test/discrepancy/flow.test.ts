@@ -44,6 +44,17 @@ test("a person gets Claude's letter and code's amount, and the member gets nothi
   expect(ran).toMatchObject({ state: "done", replies: [], result: { approved: true } });
 });
 
+test.each([
+  ["request_correction", "89.70", true],
+  ["request_real_reading", "89.70", true],
+  ["check_gateway", "0.00", false],
+  ["no_action", "0.00", false],
+])("%s proposes %s, and shows the difference", async (action, amount, avoids) => {
+  const { asked } = await run(totals, { claude: { analysis: { ...analysis, action } } });
+  expect(asked).toMatchObject([{ proposal: { action, amount, difference: "89.70" }, avoids }]);
+  expect(Boolean(asked[0].draft)).toBe(avoids);
+});
+
 test("warns of a figure that Claude made up", async () => {
   const ran = await run(totals, { claude: { analysis: { ...analysis, letter: "Ne datorați 950 lei." } } });
   expect(ran.asked[0].brief).toContain("not in the findings: 950");

@@ -3,6 +3,7 @@ import {
   type Direction,
   extentOf,
   HOUR_MS,
+  type Interval,
   lengthMs,
   sum,
   toHours,
@@ -17,7 +18,7 @@ const MOST_LISTED = 5;
 const LEAST_WH = 10;
 
 /** The gateway has no values, or flat zeros, and may add what it missed to its next value. */
-export const gatewayGap: Pattern = (rows, { shiftMs, working }) => {
+export const gatewayGap: Pattern = (rows, { shiftMs, working, dated }) => {
   const silentWh = (row: Row, direction: Direction): number => {
     const pair = row[direction];
     return pair?.gatewayWh === 0 && working.includes(direction) ? pair.distributorWh : 0;
@@ -53,11 +54,11 @@ export const gatewayGap: Pattern = (rows, { shiftMs, working }) => {
   return {
     cause: {
       code: "gateway_gap",
-      message: `The gateway recorded nothing for ${hours} hours. The distributor's figures stand for that time.`,
+      message: `The gateway recorded nothing for ${dated ? `${hours} hours` : "the whole period"}. The distributor's figures stand for that time.`,
       movesMoney: false,
       span: extentOf(out),
       evidence: {
-        hours,
+        hours: dated ? hours : null,
         gaps: gaps.length,
         firstGaps: gaps
           .slice(0, MOST_LISTED)
@@ -78,6 +79,15 @@ export function workingDirections(rows: Row[]): Direction[] {
     const active = pairsOf(rows, direction).filter(({ distributorWh }) => distributorWh >= LEAST_WH);
     return active.filter(({ gatewayWh }) => gatewayWh > 0).length > active.length / 4;
   });
+}
+
+/** An empty house may read zero against a wrong import, but one that the distributor sees exporting too is not empty. */
+export function isDead(gateway: Interval[], distributor: Interval[]): boolean {
+  const measured = distributor.filter(({ estimated }) => !estimated);
+  return DIRECTIONS.every(
+    (direction) =>
+      gateway.every(({ wh }) => !wh[direction]) && sum(measured, ({ wh }) => wh[direction] ?? 0) >= LEAST_WH,
+  );
 }
 
 const isIdle = (row: Row | undefined): boolean =>

@@ -60,6 +60,7 @@ export function findReplacements(points: Point[], side: SideName): Cause | undef
     message: `The ${side}'s ${what[first.kind]}. ${effect}`,
     movesMoney: false,
     unpriced: side === "distributor" && unknownMs > DAY_MS,
+    hiddenMs: side === "distributor" ? unknownMs : 0,
     span: extentOf(breaks),
     evidence: {
       side,

@@ -8,6 +8,8 @@ export interface Context {
   timeZone: string;
   /** How far the gateway's series was moved to match the distributor's. */
   shiftMs: number;
+  /** False for two totals that name no period. */
+  dated: boolean;
   /** The directions in which the gateway is seen to work. */
   working: Direction[];
 }

@@ -72,6 +72,7 @@ function profileOf(intervals: Interval[], other: Interval[]): Profile | undefine
     // Zeros are left out, since they may be a gap.
     if (total > 0 && lengthMs(interval) === stepMs) wh.set(interval.startMs / MINUTE_MS, total);
   }
+  if (wh.size === 0) return undefined;
   return { stepMs, wh, meanWhPerMs: sum([...wh.values()], (value) => value) / wh.size / stepMs };
 }
 
