@@ -5,7 +5,7 @@ import { signed } from "./document.ts";
 import type { Invoice } from "./fields.ts";
 import { type InvoiceFinding, isRepeat } from "./findings.ts";
 import { printed, sum } from "./money.ts";
-import { maskerFor, shownOf } from "./shown.ts";
+import { type Masker, shownOf } from "./shown.ts";
 import type { Timing } from "./timing.ts";
 
 /** What an explanation and a drafted letter take off a person's work. */
@@ -32,7 +32,7 @@ export async function analyse(
   step: Steps,
   invoice: Invoice,
   findings: InvoiceFinding[],
-  { left, currency }: { left: Timing["left"]; currency: string },
+  { left, currency, masked }: { left: Timing["left"]; currency: string; masked: Masker },
 ): Promise<Analysis | undefined> {
   const without = async (why: string): Promise<undefined> => void (await step.note("advice", { why }));
   if (isRepeat(findings)) return without("A repeat delivery needs no analysis.");
@@ -41,7 +41,7 @@ export async function analyse(
   const answer = await step.claude("analysis", {
     model: "analysis",
     system: SYSTEM,
-    prompt: promptOf(invoice, findings),
+    prompt: promptOf(invoice, findings, masked),
     schema: Analysis,
     effort: "low",
     maxTokens: 4_000,
@@ -66,11 +66,10 @@ function atStake(invoice: Invoice, findings: InvoiceFinding[], currency: string)
   return printed(differences.lt(whole) ? differences : whole);
 }
 
-function promptOf(invoice: Invoice, findings: InvoiceFinding[]): string {
-  const masked = maskerFor(invoice);
+function promptOf(invoice: Invoice, findings: InvoiceFinding[], masked: Masker): string {
   const { number, issueDate, dueDate, period, currency } = invoice;
   return JSON.stringify({
-    invoice: { number: masked(number), issueDate, dueDate, period, ...shownOf(invoice).shown },
+    invoice: { number: masked(number), issueDate, dueDate, period, ...shownOf(invoice, masked).shown },
     amount: printed(signed(invoice)),
     currency,
     findings: findings.map(({ code, message }) => ({ code, message: masked(message) })),

@@ -1,12 +1,11 @@
 import { z } from "zod";
-import { Invoice } from "./fields.ts";
+import { SentInvoice } from "./sent.ts";
 import { readUbl } from "./ubl/read.ts";
 import { parseXml, UnreadableInvoice } from "./ubl/xml.ts";
 
 /** `{ xml }` or the invoice's fields. XML is read here, so that one that cannot be read opens no case. */
 export const InvoiceData = z.preprocess((data: unknown, context) => {
-  if (typeof data !== "object" || data === null) return data;
-  if (!("xml" in data)) return withAccount(data);
+  if (typeof data !== "object" || data === null || !("xml" in data)) return data;
   try {
     if (typeof data.xml !== "string") throw new UnreadableInvoice("must be the UBL document, as text");
     return readUbl(parseXml(data.xml.trimStart()));
@@ -15,10 +14,4 @@ export const InvoiceData = z.preprocess((data: unknown, context) => {
     context.addIssue({ code: "custom", path: ["xml"], message: error.message });
     return z.NEVER;
   }
-}, Invoice);
-
-/** Unknown fields are ignored, and a lone `iban` must not escape its check that way. */
-function withAccount(fields: object): object {
-  if (!("iban" in fields)) return fields;
-  return { ...fields, ibans: [fields.iban, "ibans" in fields ? fields.ibans : []].flat() };
-}
+}, SentInvoice);

@@ -28,7 +28,7 @@ export const signedAdjustment = ({ kind, amount }: Adjustment): Big =>
 export const netOf = (adjustments: Adjustment[]): Big => sum(adjustments.map(signedAdjustment));
 
 /** Quantity × price, if the line gives both. */
-export function pricedAt({ quantity, price, baseQuantity }: Line): Big | undefined {
+export function pricedAt({ quantity, price, baseQuantity }: Omit<Line, "amount">): Big | undefined {
   return quantity === undefined || price === undefined
     ? undefined
     : Big(quantity).times(price).div(baseQuantity);

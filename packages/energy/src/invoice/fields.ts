@@ -5,7 +5,7 @@ import { z } from "zod";
 const DECIMAL = 'must be a decimal with a point and no thousands marks, such as "1234.50"';
 const DATE = 'must be a date such as "2026-09-30"';
 
-const missingOr = (message: string) => ({
+export const missingOr = (message: string) => ({
   error: ({ input }: { input?: unknown }) => (input === undefined ? "is missing" : message),
 });
 
@@ -35,13 +35,15 @@ export const Decimal = z
 
 export const Currency = Text.toUpperCase().regex(/^[A-Z]{3}$/, 'must be a currency code such as "RON"');
 
-/** XML may add a zone to a date. The day stands as written. */
+const TIME_AND_ZONE = /(?:[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-6]\d(?:\.\d{1,9})?)?(?:Z|[+-]\d\d:\d\d)?$/i;
+
+/** XML may add a zone to a date, and JSON a time. The day stands as written. */
 const Day = z
   .string(missingOr(DATE))
-  .overwrite((text) => text.trim().replace(/(Z|[+-]\d\d:\d\d)$/, ""))
+  .overwrite((text) => text.trim().replace(TIME_AND_ZONE, ""))
   .refine((text) => /^\d{4}-\d\d-\d\d$/.test(text) && DateTime.fromISO(text).isValid, DATE);
 
-const Party = z.object(
+export const Party = z.object(
   { name: Name.optional(), cui: Code.optional(), country: Text.toUpperCase().optional() },
   missingOr("must be an object with a name and a cui"),
 );
@@ -49,10 +51,10 @@ export type Party = z.infer<typeof Party>;
 
 const taxed = { vatCategory: Text.toUpperCase().optional(), vatPercent: Decimal.optional() };
 
-const Adjustment = z.object({ kind: z.enum(["allowance", "charge"]), amount: Decimal, ...taxed });
+export const Adjustment = z.object({ kind: z.enum(["allowance", "charge"]), amount: Decimal, ...taxed });
 export type Adjustment = z.infer<typeof Adjustment>;
 
-const Line = z.object({
+export const Line = z.object({
   name: Text.default(""),
   description: Text.optional(),
   quantity: Decimal.optional(),
@@ -66,6 +68,8 @@ const Line = z.object({
   ...taxed,
 });
 export type Line = z.infer<typeof Line>;
+
+export const VatShare = z.object({ base: Decimal, amount: Decimal, ...taxed });
 
 const Totals = z
   .object({
@@ -102,10 +106,7 @@ export const Invoice = z.object(
     attachments: z.array(Text).default([]),
     lines: z.array(Line, missingOr("must be a list")).min(1, "must have at least one line"),
     adjustments: z.array(Adjustment).default([]),
-    vatBreakdown: z
-      .array(z.object({ base: Decimal, amount: Decimal, ...taxed }))
-      .max(100)
-      .default([]),
+    vatBreakdown: z.array(VatShare).max(100).default([]),
     totals: Totals.default({}),
     payable: Decimal.refine((value) => Big(value).round(2).eq(value), "must have at most two decimals"),
   },

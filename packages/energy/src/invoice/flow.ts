@@ -13,6 +13,7 @@ import { isOwed } from "./proposal.ts";
 import { reader } from "./reader.ts";
 import { markRejected } from "./register.ts";
 import { InvoiceSettings } from "./settings.ts";
+import { maskerFor } from "./shown.ts";
 import { timingOf } from "./timing.ts";
 import { screen, THRESHOLDS } from "./triage.ts";
 
@@ -26,7 +27,7 @@ export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
   exhibits,
   reader,
 
-  async run({ id, data: invoice }, { step, thresholds, settings, currency, timeZone }) {
+  async run({ id, subject, data: invoice }, { step, thresholds, settings, currency, timeZone }) {
     await step.note("read", {
       why: `It has been read, with ${printed(invoice.payable)} ${invoice.currency} printed as payable.`,
       result: { invoice: summaryOf(invoice) },
@@ -46,11 +47,12 @@ export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
       urgency: timing.urgency,
     });
 
-    const screening = await screen(step, invoice, thresholds.unusual);
+    const masked = maskerFor(invoice, subject);
+    const screening = await screen(step, invoice, masked, thresholds.unusual);
     const findings = [...checked, ...screening.findings];
     const analysis =
       findings.length > 0
-        ? await analyse(step, invoice, findings, { left: timing.left, currency })
+        ? await analyse(step, invoice, findings, { left: timing.left, currency, masked })
         : undefined;
 
     const decision = await step.human(

@@ -10,20 +10,21 @@ const DISTINCT_ACCOUNT = /^[A-Z\d]{7,40}$/;
 /** The invoice's own words, as a provider may see them. */
 export type Shown = { supplier: string; items: string[]; notes: string[] };
 
-/** Masks personal codes, and the invoice's own accounts however they are spaced, even if they are no IBANs. */
-export function maskerFor({ ibans }: Invoice): (text: string) => string {
+export type Masker = (text: string) => string;
+
+/** Masks personal codes, the subject's id, and the invoice's own accounts however they are spaced. */
+export function maskerFor({ ibans }: Invoice, subject: string | null): Masker {
   const accounts = ibans.map(accountOf).filter((account) => DISTINCT_ACCOUNT.test(account));
   const patterns = accounts.map((account) => new RegExp([...account].join("[\\s./-]{0,2}"), "gi"));
   return (text) =>
     mask(
       patterns.reduce((rest, pattern) => rest.replace(pattern, "[IBAN]"), text),
-      null,
+      subject,
     );
 }
 
 /** `whole` is false when some of the text did not fit. */
-export function shownOf(invoice: Invoice): { shown: Shown; whole: boolean } {
-  const masked = maskerFor(invoice);
+export function shownOf(invoice: Invoice, masked: Masker): { shown: Shown; whole: boolean } {
   let whole = true;
 
   function fit(texts: string[]): string[] {

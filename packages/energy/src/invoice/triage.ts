@@ -1,7 +1,7 @@
 import { choice, noul, type Steps } from "@worthit/engine";
 import type { Invoice } from "./fields.ts";
 import type { InvoiceFinding } from "./findings.ts";
-import { shownOf } from "./shown.ts";
+import { type Masker, shownOf } from "./shown.ts";
 
 export const THRESHOLDS = { unusual: 0.5 };
 
@@ -29,8 +29,13 @@ export interface Screening {
   gap?: string;
 }
 
-export async function screen(step: Steps, invoice: Invoice, threshold: number): Promise<Screening> {
-  const { shown, whole } = shownOf(invoice);
+export async function screen(
+  step: Steps,
+  invoice: Invoice,
+  masked: Masker,
+  threshold: number,
+): Promise<Screening> {
+  const { shown, whole } = shownOf(invoice, masked);
   const triage = await step.triage("triage", { state: { invoice: shown }, questions, maxWait: "2m" });
   if (!triage.ok) {
     await step.note("screening", { why: `There was no triage (${triage.reason}). ${triage.message}` });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { invoice } from "../../src/invoice/index.ts";
-import { group, IBAN, runData, ubl } from "./support.ts";
+import { group, IBAN, OTHER_IBAN, runData, ubl } from "./support.ts";
 
 const file = (name, content) => ({ name, bytes: Buffer.from(content) });
 const read = (...files) => [...invoice.reader.read(files, { options: {}, settings: {}, timeZone: "UTC" })];
@@ -61,6 +61,54 @@ test("an invoice's fields are checked like its XML, and count as the same invoic
   expect((await runData(fields, { id: "second", records })).findings).toMatchObject([{ copy: "repeat" }]);
   expect((await runData({ ...fields, payable: 790 })).codes).toEqual(["totals_mismatch"]);
   expect(invoice.data.parse(parsed(ubl()))).toEqual(parsed(ubl()));
+});
+
+const party = { name: "Furnizor", cui: 18547290 };
+const plain = (changes) => ({
+  number: "F1",
+  issueDate: "2026-10-01",
+  currency: "RON",
+  supplier: party,
+  buyer: { cui: "12345674" },
+  lines: [{ name: "Energie", amount: 650, vatPercent: 21 }],
+  payable: 786.5,
+  ...changes,
+});
+
+test.each([
+  [{ type: "CreditNote" }, "credit", []],
+  [{ type: 381 }, "credit", []],
+  [{ kind: "credit_note", type: "invoice" }, "credit", []],
+  [{ type: null, supplier: { ...party, country: null, iban: null } }, "payment", []],
+  [{ type: "Factură" }, "payment", []],
+  [{ supplier: { ...party, iban: OTHER_IBAN } }, "held_payment", ["iban_changed"]],
+  [{ supplier: { ...party, ibans: [IBAN, OTHER_IBAN] }, iban: IBAN }, "held_payment", ["iban_changed"]],
+  [{ supplier: "X SRL" }, "held_payment", ["unknown_supplier"]],
+  [{ lines: [{ amount: 650, vatRate: 19 }], payable: 773.5 }, "payment", ["vat_rate"]],
+  [{ lines: [{ quantity: 1000, price: "0.65", vatRate: 0.21 }] }, "payment", []],
+  [{ issueDate: "2026-10-01T09:30:00.000+03:00" }, "payment", []],
+])("the fields %j give a %s", async (changes, kind, codes) => {
+  expect(await runData(plain(changes))).toMatchObject({ proposal: { kind }, codes });
+});
+
+test.each([
+  [{ type: "proforma" }, "type", "credit_note"],
+  [{ type: 381, kind: 384 }, "kind", "another field"],
+  [{ lines: [{ quantity: 1 }] }, "lines.0.amount", "quantity and price"],
+  [{ lines: [{ amount: 1, vatRate: 19, vatPercent: 21 }] }, "lines.0.vatRate", "differs"],
+  [{ supplier: { cui: 1 } }, "supplier", "name"],
+  [{ issueDate: "2026-10-01T25:00:00Z" }, "issueDate", "must be a date"],
+])("the fields %j are rejected at %s", (changes, field, words) => {
+  const { issues } = invoice.data.safeParse(plain(changes)).error;
+  expect(issues.map(({ path }) => path.join("."))).toEqual([field]);
+  expect(issues[0].message).toContain(words);
+});
+
+test("no provider sees the subject's id", async () => {
+  const data = plain({ lines: [{ name: "Energie member-17", amount: 1 }] });
+  const { step } = await runData(data, { event: { subject: "member-17", data } });
+  for (const name of ["triage", "analysis"])
+    expect(JSON.stringify(step(name).sent)).toContain("Energie [ID]");
 });
 
 test("ANAF's signature is skipped by name, unless it is all there is", () => {
