@@ -25,6 +25,19 @@ test.each([
   expect(issues[0].message).toContain(words);
 });
 
+test.each([{ statement: { month: "2026-9" } }, { statement: { amountDue: "111,91" } }, "member-17", null])(
+  "a report of danger loses the member %j, and is accepted",
+  (member) => {
+    expect(message.data.parse({ text: "Iese fum", member })).toEqual({ text: "Iese fum" });
+    expect(message.data.safeParse({ text: "Cât am de plată?", member }).success).toBe(false);
+  },
+);
+
+test("a report of danger keeps a sound member", () => {
+  const data = { text: "Iese fum", member: { role: "prosumer" } };
+  expect(message.data.parse(data)).toEqual(data);
+});
+
 test("the demo's messages are valid, and new to the simulator", () => {
   const learned = message.examples.map(({ state }) => state.message.text);
   for (const { data } of demoDay()) expect(learned).not.toContain(message.data.parse(data).text);

@@ -43,6 +43,16 @@ test.each(Object.entries(PRIVATE).flatMap(([kind, values]) => values.map((value)
   },
 );
 
+test.each([
+  ["0722123456/0733123456", "[PHONE]/[PHONE]"],
+  ["0722 123 456-0733 123 456/0264.123.456", "[PHONE]-[PHONE]/[PHONE]"],
+  ["tel. 722 123 456", "tel. [PHONE]"],
+  ["Telefonul meu este 264123456", "Telefonul meu este [PHONE]"],
+  ["CNP 185010 1123456", "CNP [CNP]"],
+  ["CNP 1850 1011 2345 6", "CNP [CNP]"],
+  ["cnp-ul: 185 0301123456", "cnp-ul: [CNP]"],
+])("masks all of %j", (text, masked) => expect(mask(text, null)).toBe(masked));
+
 test("leaves the amount after a phone number", () => {
   expect(mask("+40 722 123 456 112 lei", null)).toBe("[PHONE] 112 lei");
 });
@@ -52,6 +62,7 @@ test.each([
   "Am plătit 1.234,56 lei și 1 234 567 lei, sold +1234.56",
   "Pe 02.10.2026 14:30, pe 07/09/2026 45 kWh, în 03.2026 4521, la 2026-07-03 12:30",
   "188 96 143 kWh",
+  "Am sunat pe 21.10.2026 9 minute, index 15.10.2026 12345",
   "pe site.ro 12 luni de zile am tot platit",
 ])("leaves %j alone", (text) => expect(mask(text, "member-17")).toBe(text));
 

@@ -19,6 +19,8 @@ test.each([
   "Din 410, 188 au ajuns în comunitate.",
   "În 09/2026, adică 09.2026 sau 2026-09, citit pe 15 octombrie.",
   "Energia dată este creditată la prețul energiei, așa că un kWh dat nu acoperă un kWh luat.",
+  "Energia dată a fost compensată cu cea luată din rețea.",
+  "You are credited for the energy that you give.",
   "Energy you give is credited at the bare energy price.",
   "Vă mulțumim! Veți primi decontul ca de obicei.",
 ])("passes %j", (reply) => expect(codes(reply)).toEqual([]));
@@ -44,6 +46,19 @@ test("112 may come from the message", () => {
 
 test.each([
   "Vă vom rambursa diferența.",
+  "Nu trebuie să plătiți cei 111,91 lei.",
+  "Veți fi creditat cu această sumă.",
+  "Veți fi compensat",
+  "Am aprobat reducerea de 188 lei",
+  "Banii vor intra în cont",
+  "Suma se scade din factura următoare",
+  "Nu este nevoie să achitați factura.",
+  "You don't have to pay this bill",
+  "Your account has been credited with 188 lei",
+  "We are crediting your account",
+  "We have approved a discount.",
+  "Nem kell fizetnie",
+  "Ezt nem kell kifizetnie.",
   "VA RETURNAM SUMA",
   "Veți primi banii înapoi.",
   "Veți primi 188 lei în cont.",

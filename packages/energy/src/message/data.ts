@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { findDanger } from "./danger/index.ts";
 
 /** Small enough that a double holds every digit that a reply prints. */
 const MAX_FIGURE = 999_999_999;
@@ -42,8 +43,18 @@ const Member = z.object({
 });
 export type Member = z.infer<typeof Member>;
 
-export const MessageData = z.object({
+export const Message = z.object({
   text: z.string("must be the member's message, as text").regex(/\S/, "must not be empty"),
   member: Member.optional(),
 });
+
+/** A fault in the platform's records must not cost a member the safety advice, which needs only the text. */
+function sparingDanger(data: unknown): unknown {
+  if (typeof data !== "object" || data === null || !("member" in data) || !("text" in data)) return data;
+  const { text, member } = data;
+  if (typeof text !== "string" || Message.shape.member.safeParse(member).success) return data;
+  return findDanger(text) ? { text } : data;
+}
+
+export const MessageData = z.preprocess(sparingDanger, Message);
 export type MessageData = z.infer<typeof MessageData>;

@@ -40,6 +40,9 @@ export const ENDING = "[a-z]{0,12}";
 export const near = (one: string, other: string): string =>
   `${one} .{0,50}\\b${other}|${other} .{0,50}\\b${one}`;
 
+/** A pattern for up to `most` words of the same clause. */
+export const anyWords = (most: number): string => `(?:[a-z0-9]{1,14} ){0,${most}}`;
+
 /** Matches any of the patterns, as whole words of folded text. */
 export const phrases = (patterns: string[], flags = ""): RegExp =>
   new RegExp(`\\b(?:${patterns.join("|")})\\b`, flags);

@@ -23,18 +23,32 @@ const IBAN = new RegExp(
 const wholeNumber = (forms: string[]): RegExp =>
   new RegExp(String.raw`(?<!\d)(?:${forms.join("|")})(?!\d| ?(?:kwh|lei|ron)\b)`, "gi");
 
+/** A place where a number starts shortly after one of these words. */
+const after = (words: string): string => String.raw`(?=\d)(?<=\b(?:${words})\D{0,30})`;
+
+/** Thirteen digits in free groups could be a date and an index, so these need their name. */
+const NAMED_CNP = wholeNumber([
+  String.raw`${after(String.raw`c\.?n\.?p|cod(?:ul)? numeric`)}\d${digits("12")}`,
+]);
+
 const CNP = wholeNumber([
   String.raw`[1-9]\d{12}`,
   ["[1-9]", "\\d\\d", "(?:0[1-9]|1[0-2])", "[0-3]\\d", "\\d\\d", "\\d{3}", "\\d"].join(String.raw`[\s.-]?`),
 ]);
 
+/** Not inside a date or a decimal, though another phone number may come just before. */
+const APART = String.raw`(?:(?<!\d[./-])|(?<=(?:\d${PHONE_GAP}){9}))`;
+
 const PHONE = wholeNumber([
   String.raw`\(?(?:\+ ?|00)?4${GAP}0${PHONE_GAP}(?:0${PHONE_GAP})?[237]${digits("8")}`,
   // "02.10.2026 14" has ten digits too, so only a space may follow the first two.
-  String.raw`(?<!\d[./-])\(?0[237] ?\d${digits("7")}`,
-  String.raw`(?<!\d[./-])06[ -]?(?:1|[2-9]\d)[ /-]?\d{3}[ -]?\d\d[ -]?\d\d`,
+  String.raw`${APART}\(?0[237] ?\d${digits("7")}`,
+  String.raw`${APART}06[ -]?(?:1|[2-9]\d)[ /-]?\d{3}[ -]?\d\d[ -]?\d\d`,
   String.raw`\(?\+ ?[1-9]${digits("8,14")}`,
   String.raw`00 ?[1-9]\d${digits("8,13")}`,
+  // Without its zero, a number needs a mobile's grouping or a word that names it.
+  String.raw`${APART}7\d\d[ .-]\d{3}[ .-]\d{3}`,
+  String.raw`${after("tel|mobil|phone|whatsapp|sun[aă]|call")}(?!\d\d?[./-]\d\d?[./-]\d{4})[237]${digits("8")}`,
 ]);
 
 /** A shorter id turns up inside other words and numbers by chance. */
@@ -50,6 +64,7 @@ export function mask(text: string, subject: string | null): string {
     .replace(/\p{Cf}/gu, "")
     .replace(EMAIL, "[EMAIL]")
     .replace(IBAN, "[IBAN]")
+    .replace(NAMED_CNP, "[CNP]")
     .replace(PHONE, "[PHONE]")
     .replace(CNP, "[CNP]");
   return subject?.trim() && subject.length <= masked.length

@@ -1,7 +1,7 @@
 import type { EarlierCase, RunContext } from "@worthit/engine";
 import { DateTime } from "luxon";
 import { hasNoAnswersLeft, OUT_OF_ANSWERS } from "./allowance.ts";
-import { MessageData } from "./data.ts";
+import { Message } from "./data.ts";
 import { mask } from "./mask.ts";
 import { MAX_SHOWN_CHARS, type Turn } from "./shown.ts";
 import { withoutFooter } from "./texts.ts";
@@ -9,7 +9,7 @@ import { withoutFooter } from "./texts.ts";
 const EARLIER_MESSAGES = 5;
 const MAX_TURN_CHARS = 1_000;
 
-const Asked = MessageData.pick({ text: true });
+const Asked = Message.pick({ text: true });
 
 export interface Conversation {
   thread: Turn[];
