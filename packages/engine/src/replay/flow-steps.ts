@@ -12,7 +12,7 @@ import type {
 } from "../steps.ts";
 import type { Cursor } from "./cursor.ts";
 import type { ClaudeCall, ClaudeResult, Host } from "./host.ts";
-import { type Meeting, ReplayFault } from "./journal.ts";
+import { constantFingerprintOf, type Meeting, ReplayFault } from "./journal.ts";
 import { checkOptions } from "./step-options.ts";
 
 const DEFAULT_MAX_TOKENS = 4096;
@@ -27,7 +27,7 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
   ): Promise<Triage<Q> | Failure> {
     return cursor.step(name, async () => {
       checkOptions("triage", name, options);
-      const at = cursor.meet(name, "triage", [options.state, options.questions]);
+      const at = cursor.meet(name, "triage", [options.state, constantFingerprintOf(options.questions)]);
       // The client accepts only a reply that answers these very questions.
       return (await cursor.resultOf(at, () => host.triage(at, options))) as Triage<Q> | Failure;
     });
@@ -35,7 +35,12 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
 
   function ask(name: string, call: ClaudeCall): Promise<ClaudeResult> {
     const { system, messages, outputSchema, tools } = call.request;
-    const at = cursor.meet(name, "claude", { system, messages, outputSchema, tools });
+    const at = cursor.meet(name, "claude", [
+      system,
+      messages,
+      outputSchema && constantFingerprintOf(outputSchema),
+      tools,
+    ]);
     return cursor.resultOf(at, () => host.claude(at, call));
   }
 

@@ -14,6 +14,15 @@ export interface Meeting {
 export const fingerprintOf = (value: unknown): string =>
   hash("sha256", JSON.stringify(value), "base64url").slice(0, 22);
 
+const known = new WeakMap<object, string>();
+
+/** For questions and schemas, which are long, and the same objects in case after case. */
+export function constantFingerprintOf(constant: object): string {
+  const fingerprint = known.get(constant) ?? fingerprintOf(constant);
+  known.set(constant, fingerprint);
+  return fingerprint;
+}
+
 const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
 /** Walks one case's journal beside its flow, and notices when the two part ways. */

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Flow } from "@worthit/engine";
 import { type Books, isSimulated } from "@worthit/engine/runtime";
 import { toUsd } from "@worthit/ledger";
@@ -17,6 +18,8 @@ import { type Course, costOfLines, type Figures, lineOf, Totals } from "./figure
 import { likeSteps } from "./like-steps.ts";
 import { wasDeferred } from "./past.ts";
 import { type Replayed, replayCase, type World } from "./replay.ts";
+
+const CASES_A_TURN = 20;
 
 type Side = Omit<Course, "lines"> & { costUsd: string };
 
@@ -65,7 +68,11 @@ export async function whatIf(books: Books, change: Change, days: Days = {}): Pro
     comparison.spend(spent, spent);
   }
   for await (const page of recordedPages(books.db.sql, span)) {
-    for (const recorded of page) await comparison.add(recorded);
+    for (const [index, recorded] of page.entries()) {
+      // Replay waits for no I/O, so the next page is read meanwhile only if the event loop is given turns.
+      if (index % CASES_A_TURN === 0) await setImmediate();
+      await comparison.add(recorded);
+    }
   }
   return { simulated: isSimulated(books), currency: books.terms.currency, ...comparison.result() };
 }
