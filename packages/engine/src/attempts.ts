@@ -1,4 +1,11 @@
-import { type Provider, settingOf, type WindowKey } from "@worthit/ledger";
+import {
+  type Exhausted,
+  type PicoUsd,
+  type Provider,
+  settingOf,
+  toUsd,
+  type WindowKey,
+} from "@worthit/ledger";
 import type { Attempt, AttemptFailure } from "@worthit/models";
 import { alertOf, type OutcomeDraft, type Signal } from "@worthit/store";
 import type { Failure, FailureReason } from "./steps.ts";
@@ -14,6 +21,12 @@ export const TOO_MANY_UNKNOWNS = failed(
 
 export const doesNotFit = (window: WindowKey): string =>
   `It does not fit in what is left of ${settingOf(window)}.`;
+
+/** The night's failure for a hold that no night could grant. */
+export function neverFits({ window, limit }: Exhausted, amount: PicoUsd): Failure | null {
+  const why = `It needs a hold of $${toUsd(amount)}, and ${settingOf(window)} is $${toUsd(limit)} in all.`;
+  return limit < amount ? failed("out_of_budget", why) : null;
+}
 
 /** The step's result, if trying the same provider again could not change it. */
 export function finalFailureOf(failure: AttemptFailure): FinalFailure | null {

@@ -1,17 +1,11 @@
+import { type Bill, type Charge, costOf, type PicoUsd, type Price, priceOf } from "@worthit/ledger";
 import {
-  type Bill,
-  type Charge,
-  costOf,
-  limitOf,
-  type PicoUsd,
-  type Price,
-  priceOf,
-  settingOf,
-  type Terms,
-  toUsd,
-  windowsOf,
-} from "@worthit/ledger";
-import { type ClaudeRequest, claudeInputBound, claudeInputEstimate } from "@worthit/models";
+  type ClaudeRequest,
+  claudeInputBound,
+  claudeInputEstimate,
+  type JevRequest,
+  jevInputBound,
+} from "@worthit/models";
 import type { Config } from "./config.ts";
 import { ReplayFault } from "./replay/journal.ts";
 import type { ExpectedTokens, ModelName } from "./steps.ts";
@@ -88,18 +82,17 @@ export function billOf(price: Price, charge: Charge): Bill {
   };
 }
 
-/** Says which limit is too low for this hold ever to be granted at night, if one is. */
-export function neverFits(
-  worst: PicoUsd,
-  subjectId: number | null,
-  day: string,
-  terms: Terms,
-): string | null {
-  for (const window of windowsOf("nightly", day, subjectId)) {
-    const limit = limitOf(window, terms);
-    if (limit !== null && limit < worst) {
-      return `It needs a hold of $${toUsd(worst)}, and ${settingOf(window)} is $${toUsd(limit)} in all.`;
-    }
-  }
-  return null;
+const JEV_OVERHEAD_TOKENS = 270;
+const JEV_BYTES_PER_TOKEN = 3.8;
+
+export function quoteJev(config: Config, request: JevRequest): Quote {
+  const price = requirePrice(config, request.model);
+  const bound = jevInputBound(request);
+  const usual = JEV_OVERHEAD_TOKENS + Math.round((bound - JEV_OVERHEAD_TOKENS) / JEV_BYTES_PER_TOKEN);
+  return {
+    model: request.model,
+    price,
+    expected: costOf(price, { inputTokens: usual, outputTokens: 0 }),
+    worst: costOf(price, { inputTokens: bound, outputTokens: bound }),
+  };
 }

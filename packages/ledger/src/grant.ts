@@ -33,8 +33,14 @@ export type Verdict =
   | { kind: "granted" }
   /** Only live holds, or those ahead in line, are in the way. */
   | { kind: "wait"; window: WindowKey }
-  /** What is spent leaves no room. */
-  | { kind: "exhausted"; window: WindowKey };
+  | Exhausted;
+
+/** What is spent leaves no room. If a window's whole limit is below the bid, this is that window. */
+export interface Exhausted {
+  kind: "exhausted";
+  window: WindowKey;
+  limit: PicoUsd;
+}
 
 export const byTurn = (a: Place, b: Place): number => b.urgency - a.urgency || a.caseId - b.caseId;
 
@@ -49,12 +55,13 @@ export function grant(
 ): Verdict[] {
   return bids.map((bid) => {
     const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
-    const exhausted = own.find(({ window }) => !couldFit(window, bid));
+    const full = own.filter(({ window }) => !couldFit(window, bid));
+    const exhausted = full.find(({ window }) => (window.limit ?? 0n) < bid.amount) ?? full[0];
     const blocked = exhausted ?? own.find(({ window, line }) => !fitsNow(window, line, bid));
 
     for (const { line } of own)
       if (line) line.places = line.places.filter(({ caseId }) => caseId !== bid.caseId);
-    if (exhausted) return { kind: "exhausted", window: exhausted.key };
+    if (exhausted) return { kind: "exhausted", window: exhausted.key, limit: exhausted.window.limit ?? 0n };
     if (blocked) {
       const { places = [], longer = false } = blocked.line ?? {};
       if (!bid.batch && !isBeyond(blocked.line, bid)) {

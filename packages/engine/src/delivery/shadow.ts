@@ -6,7 +6,7 @@ import { checkOptions } from "../replay/step-options.ts";
 import { resultsOf } from "../replay/summary.ts";
 import type { Decision, HumanOptions, ReplyOptions, Steps } from "../steps.ts";
 
-const DRAFT_STEP = "shadow/draft";
+export const DRAFT_STEP = "shadow/draft";
 const READING_MINUTES = 1;
 
 /** What the journal keeps, as a note's `trace`, in place of a reply. */

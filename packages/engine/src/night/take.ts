@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { dayOf } from "@worthit/ledger";
 import {
   changeDeferrals,
   type DeferralChange,
@@ -20,9 +19,9 @@ import {
   unconfirmedBatch,
   writeSteps,
 } from "@worthit/store";
-import { doesNotFit, failed, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import { doesNotFit, failed, neverFits, TOO_MANY_UNKNOWNS } from "../attempts.ts";
 import { messageOf } from "../issues.ts";
-import { neverFits, type Quote, quoteClaude } from "../quotes.ts";
+import { type Quote, quoteClaude } from "../quotes.ts";
 import type { BatchCall } from "../run/paid-steps.ts";
 import { notWorthTheNight, weighForNight } from "../run/weigh.ts";
 import type { Failure } from "../steps.ts";
@@ -60,11 +59,10 @@ export async function takeDeferred(
   const claude = (await readProviders(tx.sql)).find(({ name }) => name === "claude");
   if (!canBatch || (claude?.closedFor && !mayProbe(claude, now))) return inFlow.length > 0;
 
-  const day = dayOf(now, system.terms.timeZone);
   const ended: [Deferred, Failure][] = [];
   const bids: [Deferred, StepHold][] = [];
   for (const step of steps) {
-    const verdict = step.call && appraise(system, step, step.call, day);
+    const verdict = step.call && appraise(system, step, step.call);
     if (verdict && "ok" in verdict) ended.push([step, verdict]);
     else if (verdict) bids.push([step, holdFor(step, verdict, batchId)]);
   }
@@ -81,7 +79,11 @@ export async function takeDeferred(
     const { caseId } = step;
     // Any other answer is about something that passes, such as a live hold, and the step keeps its turn.
     if (grant.kind === "too_many_unknowns") ended.push([step, TOO_MANY_UNKNOWNS]);
-    if (grant.kind === "exhausted") changes.push({ caseId, passedOver: doesNotFit(grant.window) });
+    if (grant.kind === "exhausted") {
+      const never = neverFits(grant, hold.amount);
+      if (never) ended.push([step, never]);
+      else changes.push({ caseId, passedOver: doesNotFit(grant.window) });
+    }
     if (grant.kind === "granted") {
       changes.push({ caseId, holdId: hold.id, tried: true });
       held.push(step);
@@ -108,7 +110,7 @@ export async function endSteps(tx: Tx, ended: [DeferredStep, Failure][]): Promis
   );
 }
 
-function appraise({ config, terms }: System, step: Deferred, call: BatchCall, day: string): Quote | Failure {
+function appraise({ config, terms }: System, step: Deferred, call: BatchCall): Quote | Failure {
   let quote: Quote;
   try {
     quote = quoteClaude(config, call.request, call.expect, true);
@@ -118,9 +120,7 @@ function appraise({ config, terms }: System, step: Deferred, call: BatchCall, da
   }
   const nightWeighing = weighForNight(call.worth, quote.expected, terms);
   step.detail = { ...step.detail, nightWeighing };
-  if (!nightWeighing.worthIt) return notWorthTheNight(nightWeighing);
-  const never = neverFits(quote.worst, step.subjectId, day, terms);
-  return never ? failed("out_of_budget", never) : quote;
+  return nightWeighing.worthIt ? quote : notWorthTheNight(nightWeighing);
 }
 
 function holdFor(step: Deferred, { model, worst, expected }: Quote, batchId: string): StepHold {

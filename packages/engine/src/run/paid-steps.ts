@@ -1,16 +1,15 @@
-import { costOf, type Provider, type Worth } from "@worthit/ledger";
+import type { Provider, Worth } from "@worthit/ledger";
 import {
   type Answers,
   type Attempt,
   type ClaudeAnswer,
   type ClaudeRequest,
-  jevInputBound,
   type Questions,
   standInAnswers,
   standInRequest,
 } from "@worthit/models";
 import { KEY_SETTINGS } from "../providers.ts";
-import { quoteClaude, requirePrice } from "../quotes.ts";
+import { quoteClaude, quoteJev, requirePrice } from "../quotes.ts";
 import type { ClaudeCall } from "../replay/host.ts";
 import type { Answer, ExpectedTokens, Triage, TriageOptions } from "../steps.ts";
 import type { Candidate } from "./call-once.ts";
@@ -65,10 +64,6 @@ export function triageStep({ station }: Run, options: TriageOptions<Questions>):
   };
 }
 
-/** Jev's fixed overhead, and the bytes of a request that make one token. */
-const JEV_OVERHEAD_TOKENS = 270;
-const JEV_BYTES_PER_TOKEN = 3.8;
-
 function triageCandidate(
   { system: { config }, clients: { jev, claude } }: Station,
   model: string,
@@ -86,13 +81,8 @@ function triageCandidate(
 
   if (price.provider === "jev") {
     if (!jev) return null;
-    const bound = jevInputBound(request);
-    const usual = JEV_OVERHEAD_TOKENS + Math.round((bound - JEV_OVERHEAD_TOKENS) / JEV_BYTES_PER_TOKEN);
     return {
-      model,
-      price,
-      expected: costOf(price, { inputTokens: usual, outputTokens: 0 }),
-      worst: costOf(price, { inputTokens: bound, outputTokens: bound }),
+      ...quoteJev(config, request),
       timeoutMs: config.jev.timeoutMs,
       ask: async (options) => triageOf(await jev.ask(request, options)),
     };

@@ -1,8 +1,8 @@
-import { type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
+import { type Exhausted, type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
 import type { AttemptFailure } from "@worthit/models";
 import { describeClosure, type ProviderRow } from "@worthit/store";
-import { doesNotFit, type FinalFailure, failed, TOO_MANY_UNKNOWNS } from "../attempts.ts";
-import { neverFits, type Quote } from "../quotes.ts";
+import { doesNotFit, type FinalFailure, failed, neverFits, TOO_MANY_UNKNOWNS } from "../attempts.ts";
+import type { Quote } from "../quotes.ts";
 import { type Candidate, callOnce } from "./call-once.ts";
 import { FENCED } from "./run.ts";
 import type { Detour, Visit } from "./visit.ts";
@@ -52,7 +52,7 @@ export async function pay<Result extends object>(
       case "wait":
         return waitInLine(visit, called.window);
       case "exhausted":
-        return outOfMoney(visit, step, candidate, called.window);
+        return outOfMoney(visit, step, candidate, called);
       case "failed":
         if (called.failure.kind === "unfit") continue;
         return tryAgain(visit, called.failure);
@@ -76,16 +76,11 @@ function waitInLine(visit: Visit, window: WindowKey): Detour {
   return visit.wait({ to: "parked", on: "budget" }, obstacle);
 }
 
-function outOfMoney(
-  visit: Visit,
-  { call, subjectId }: PaidStep<unknown>,
-  { worst }: Quote,
-  window: WindowKey,
-): Detour {
-  const { run, atNight, detail } = visit;
-  const never = atNight && neverFits(worst, subjectId, run.today(), run.station.system.terms);
-  if (never) return visit.end(failed("out_of_budget", never));
-  const message = doesNotFit(window);
+function outOfMoney(visit: Visit, { call }: Stake, { worst }: Quote, exhausted: Exhausted): Detour {
+  const { atNight, detail } = visit;
+  const never = atNight && neverFits(exhausted, worst);
+  if (never) return visit.end(never);
+  const message = doesNotFit(exhausted.window);
   const passedOver = atNight ? message : undefined;
   return visit.defer({ reason: "budget", message, valuePerCost: rankOf(detail.weighing), call, passedOver });
 }

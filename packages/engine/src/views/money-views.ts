@@ -3,7 +3,6 @@ import {
   type DayTotals,
   dayOf,
   dayTotals,
-  limitOf,
   minutesValue,
   parseWindow,
   plain,
@@ -173,7 +172,7 @@ export async function budgetViews(books: Books): Promise<BudgetView[]> {
     },
   );
   const subject = `subject/${day}`;
-  const limit = limitOf(subject, terms);
+  const limit = (await readWindows(db.sql, [subject], terms)).get(subject)?.limit ?? null;
   const limitUsd = limit === null ? null : toUsd(limit);
   return [
     ...shared,

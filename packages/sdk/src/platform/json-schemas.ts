@@ -22,8 +22,8 @@ const INGEST_DECIDES = "Ingest also checks what JSON Schema cannot say, so it ma
 /** Ingest reads null as absent, so a field that may be left out may be null too. */
 function allowNulls({ properties = {}, required = [] }: z.core.JSONSchema.BaseSchema): void {
   for (const [key, field] of Object.entries(properties)) {
-    if (!required.includes(key) && typeof field === "object")
-      properties[key] = { anyOf: [field, { type: "null" }] };
+    if (required.includes(key) || typeof field !== "object") continue;
+    if (!field.anyOf?.some(({ type }) => type === "null")) properties[key] = { anyOf: [field, { type: "null" }] };
   }
 }
 

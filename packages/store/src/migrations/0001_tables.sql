@@ -344,6 +344,7 @@ CREATE INDEX "cases_by_arrival" ON "worthit"."cases" USING btree ("received_at")
 CREATE INDEX "cases_of_subject" ON "worthit"."cases" USING btree ("subject_id","id");--> statement-breakpoint
 CREATE INDEX "cases_open" ON "worthit"."cases" USING btree ("state","id") WHERE state <> 'done';--> statement-breakpoint
 CREATE INDEX "cases_deferred" ON "worthit"."cases" USING btree ("wake_at") WHERE state = 'deferred';--> statement-breakpoint
+CREATE INDEX "cases_flagged" ON "worthit"."cases" USING btree ("id") WHERE review;--> statement-breakpoint
 CREATE INDEX "cases_expiring" ON "worthit"."cases" USING btree ("expires_at") WHERE expires_at is not null;--> statement-breakpoint
 CREATE INDEX "cases_parked" ON "worthit"."cases" USING btree ("parked_on","urgency" DESC NULLS FIRST,"id") WHERE parked_on is not null;--> statement-breakpoint
 CREATE INDEX "cases_in_line" ON "worthit"."cases" USING btree ("line_window","urgency" DESC NULLS FIRST,"id") WHERE line_window is not null;--> statement-breakpoint

@@ -81,6 +81,7 @@ export const cases = worthit.table(
     index("cases_of_subject").on(row.subjectId, row.id),
     index("cases_open").on(row.state, row.id).where(sql`state <> 'done'`),
     index("cases_deferred").on(row.wakeAt).where(sql`state = 'deferred'`),
+    index("cases_flagged").on(row.id).where(sql`review`),
     index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
     index("cases_parked")
       .on(row.parkedOn, row.urgency.desc().nullsFirst(), row.id)

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Triage } from "@worthit/engine";
-import { billOf, finalFailureOf, signalOf } from "@worthit/engine/replay";
+import { billOf, finalFailureOf, quoteJev, signalOf } from "@worthit/engine/replay";
 import { type Books, type Config, startLoop } from "@worthit/engine/runtime";
 import { type PicoUsd, type Price, settingOf } from "@worthit/ledger";
 import type { Jev, JevRequest } from "@worthit/models";
@@ -19,7 +19,6 @@ import {
   type Tx,
   writeSteps,
 } from "@worthit/store";
-import { quoteJev } from "../jev-quote.ts";
 import type { Asked } from "./first-triage.ts";
 
 export interface Question {

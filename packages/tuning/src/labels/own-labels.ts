@@ -1,4 +1,5 @@
 import type { Gate, Triage } from "@worthit/engine";
+import { SHADOW_DRAFT } from "@worthit/engine/replay";
 import { type Books, isSimulated } from "@worthit/engine/runtime";
 import { eachRecorded, labelledCases, type RecordedCase } from "@worthit/store";
 import type { Sample } from "../calibration/measure.ts";
@@ -7,7 +8,7 @@ import { recordedStep, resultOf, type Staged, stager } from "../replaying.ts";
 import { thresholdsInForce } from "../versions/versions.ts";
 import { triageAsked } from "./first-triage.ts";
 import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
-import { routeOutsideShadow, SHADOW_DRAFT, sentUnchanged } from "./shadow.ts";
+import { routeOutsideShadow, sentUnchanged } from "./shadow.ts";
 
 export const gatedTypes = ({ config }: Books): string[] =>
   [...config.flows.values()].flatMap(({ type, gates }) => (gates?.length ? type : []));

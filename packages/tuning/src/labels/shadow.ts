@@ -1,9 +1,6 @@
-import { routeOf } from "@worthit/engine/replay";
+import { routeOf, SHADOW_DRAFT } from "@worthit/engine/replay";
 import type { RecordedStep, Route } from "@worthit/store";
 import { resultOf } from "../replaying.ts";
-
-/** Where shadow mode asks a person about the reply that it held. */
-export const SHADOW_DRAFT = "shadow/draft";
 
 type Step = Pick<RecordedStep, "name" | "kind" | "result">;
 

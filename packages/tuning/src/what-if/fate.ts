@@ -1,7 +1,8 @@
 import type { Failure, FailureReason, Worth } from "@worthit/engine";
-import { failed, NIGHT_MARGIN_MS, neverFits, nextNight } from "@worthit/engine/replay";
+import { failed, NIGHT_MARGIN_MS, nextNight } from "@worthit/engine/replay";
 import {
   dayOf,
+  limitOf,
   type PicoUsd,
   type QueueName,
   toPico,
@@ -95,8 +96,11 @@ function fateAtNight(tab: Tab, step: PaidStep, past: Past | undefined, day: stri
   const granted = past && past.failure !== "not_worth_it" ? past.failure !== "out_of_budget" : undefined;
   if (fits(tab, step, "nightly", day, granted))
     return granted ? stands : { is: "run", queue: "nightly", day, batch, deferred: true };
-  const hopeless =
-    granted === false || neverFits(step.quote(batch).worst, step.subjectId, day, tab.change.config.terms);
+  const { worst } = step.quote(batch);
+  const limits = windowsOf("nightly", day, step.subjectId).map((key) =>
+    limitOf(key, tab.change.config.terms),
+  );
+  const hopeless = granted === false || limits.some((limit) => limit !== null && limit < worst);
   return hopeless ? fails("out_of_budget") : { is: "waiting", deferred: true };
 }
 

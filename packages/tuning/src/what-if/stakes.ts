@@ -1,7 +1,13 @@
 import type { GroupOptions, TriageOptions } from "@worthit/engine";
-import { type ClaudeCall, expectedCostOf, modelOf, quoteClaude, requirePrice } from "@worthit/engine/replay";
+import {
+  type ClaudeCall,
+  expectedCostOf,
+  modelOf,
+  quoteClaude,
+  quoteJev,
+  requirePrice,
+} from "@worthit/engine/replay";
 import { type Questions, standInRequest } from "@worthit/models";
-import { quoteJev } from "../jev-quote.ts";
 import type { Change } from "./change.ts";
 import type { PaidStep } from "./fate.ts";
 import { changedModel } from "./pricing.ts";
