@@ -105,7 +105,7 @@ test("a kill after each answer is journalled, before the tool run, trace or repl
   await expectRecovery(site, CALLS, { answerLost: false });
 });
 
-test("a kill before the hold for each call, once all that precedes it is journalled", async () => {
+test("a kill before the hold for each call, and the tool run or weighing that is journalled with it", async () => {
   const earlier = CALLS.slice(0, -1);
   const { site, worker, answer } = await bookingsAt(earlier);
   const holding = await stall(site, "holds");
@@ -116,7 +116,8 @@ test("a kill before the hold for each call, once all that precedes it is journal
   await until(async () => {
     const views = await Promise.all(ids.map(site.case));
     const lastKinds = views.map((view) => view?.steps.at(-1)?.kind);
-    expect(lastKinds).toEqual(["run", "note", "run", "note", "run", "note", "group"]);
+    expect(lastKinds).toEqual(["claude", "note", "claude", "note", "claude", "note", undefined]);
+    expect(await storedBookings(site)).toHaveLength(2);
   });
   await worker.signal("SIGKILL");
   await holding.end();

@@ -11,6 +11,7 @@ import { webConsole } from "./commands/console.ts";
 import { deliveries } from "./commands/deliveries.ts";
 import { demo } from "./commands/demo.ts";
 import { dev } from "./commands/dev.ts";
+import { doctor } from "./commands/doctor.ts";
 import { drain } from "./commands/drain.ts";
 import { inbox } from "./commands/inbox.ts";
 import { ingest } from "./commands/ingest.ts";
@@ -29,7 +30,7 @@ import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
-  "Run it:": [start, ingest, worker, webConsole, operator, migrate],
+  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor],
   "Give it work:": [send, drain],
   "Decide:": [inbox, take, approve, reject, retry, close],
   "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],
