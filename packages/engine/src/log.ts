@@ -1,8 +1,12 @@
 import { type Logger, pino } from "pino";
+import { loggable } from "./watch/loggable.ts";
 
 export type Log = Logger;
 
-/** JSON lines on standard error. Callers pass ids and figures, never an event's data. */
+/**
+ * JSON lines on standard error. Callers pass ids and figures, never an event's data. A case is named by its
+ * event's id, as `caseId`, and an error goes in as `err`, which keeps only what cannot quote a person or a key.
+ */
 export function createLog(level: string): Log {
   return pino(
     {
@@ -10,8 +14,7 @@ export function createLog(level: string): Log {
       base: { pid: process.pid },
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      // A driver's error carries its query's parameters, and with them a person's text.
-      serializers: { err: (error) => ({ type: error?.name, code: error?.code, message: error?.message }) },
+      serializers: { err: (error) => loggable(error) },
     },
     pino.destination({ fd: 2, sync: true }),
   );

@@ -6,6 +6,7 @@ import { within } from "./loop.ts";
 import { connectRedis, type Keys, keysOf } from "./redis/connection.ts";
 import { Dispatcher } from "./redis/dispatcher.ts";
 import { openQueues, type Queues } from "./redis/queues.ts";
+import { logWatcher, type Watcher } from "./watch/watcher.ts";
 
 export interface SystemOptions extends BooksOptions {
   redisUrl: string;
@@ -20,6 +21,8 @@ export interface System extends Books {
   dispatcher: Dispatcher;
   /** For writes that must outlast an outage. It gives up only when the system closes. */
   persistence: Persistence;
+  /** The log, and metrics and traces where they are on. */
+  watchers: Watcher[];
 }
 
 const REDIS_TIMEOUT_MS = 10_000;
@@ -68,6 +71,7 @@ export async function openSystem(options: SystemOptions): Promise<System> {
     queues,
     dispatcher,
     persistence,
+    watchers: [logWatcher(log)],
     async close() {
       await within(LAST_DISPATCH_MS, dispatcher.flushed());
       closing.abort(new Error("The process is stopping."));

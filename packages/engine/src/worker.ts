@@ -1,5 +1,5 @@
 import type { QueueName } from "@worthit/ledger";
-import { callLines, heartbeat, removeWorker, windowsWithLines } from "@worthit/store";
+import { callLines, eventIdOf, heartbeat, removeWorker, windowsWithLines } from "@worthit/store";
 import { Worker } from "bullmq";
 import { throttledWarning } from "./log.ts";
 import { type Stoppable, startLoop, within } from "./loop.ts";
@@ -61,9 +61,10 @@ export async function startQueueWorker(
     },
   );
   worker.on("error", throttledWarning(log, `The ${queue} queue had an error`));
-  worker.on("failed", (job, err) =>
-    log.error({ case: job?.data.caseId, err }, "A job failed; its case gets another"),
-  );
+  worker.on("failed", async (job, err) => {
+    const caseId = job && (await eventIdOf(db.sql, job.data.caseId).catch(() => undefined));
+    log.error({ caseId, err }, "A job failed; its case gets another");
+  });
 
   return {
     async stop() {

@@ -28,3 +28,4 @@ export * from "./tuning/index.ts";
 export * from "./views/audit.ts";
 export * from "./views/books.ts";
 export * from "./views/cases.ts";
+export * from "./watch.ts";

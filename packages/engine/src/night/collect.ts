@@ -45,6 +45,8 @@ async function readResults(
   const write = async (): Promise<void> => {
     const group = items.splice(0);
     if (group.length > 0) await db.transaction((tx) => settleItems(tx, system, group));
+    for (const item of group)
+      for (const watcher of system.watchers) watcher.batchAnswered?.({ ...item, elapsedMs: batch.ageMs });
   };
   for await (const { holdId, attempt } of batches.results(providerId)) {
     const hold = unbilled.get(holdId);

@@ -53,7 +53,9 @@ export async function callOnce<Result extends object>(
   });
   if (grant.kind !== "granted") return grant;
 
+  const askedMs = performance.now();
   const attempt = await candidate.ask({ holdId, timeoutMs });
+  const elapsedMs = performance.now() - askedMs;
   const called = outcomeOf(attempt, hasStandIn);
   const step = called.kind === "ended" ? visit.writeOf(called.result) : undefined;
   if (step) run.took(step);
@@ -68,6 +70,16 @@ export async function callOnce<Result extends object>(
     answer: step && { step, epoch },
     alert: attempt.result.ok ? undefined : rejectionAlertOf(attempt, model, run.today()),
   });
+  const ended = {
+    case: run.case,
+    step: at.step.name,
+    holdId,
+    provider: price.provider,
+    model,
+    attempt,
+    elapsedMs,
+  };
+  for (const watcher of station.system.watchers) watcher.called(ended);
   return stillOurs ? called : { kind: "fenced" };
 }
 

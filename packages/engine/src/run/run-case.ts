@@ -5,6 +5,8 @@ import { contextOf } from "../policy.ts";
 import type { Ending } from "../replay/cursor.ts";
 import { ReplayFault } from "../replay/journal.ts";
 import { play } from "../replay/play.ts";
+import { placeOf } from "../watch/loggable.ts";
+import type { EndedRun } from "../watch/watcher.ts";
 import { Run, type Stop } from "./run.ts";
 import type { Station } from "./station.ts";
 import { workerHost } from "./worker-host.ts";
@@ -18,15 +20,23 @@ export async function runCase(station: Station, claim: Claim): Promise<boolean> 
   const claimed = await station.claim(claim);
   if (!claimed) return false;
 
+  const startedMs = performance.now();
   const run = new Run(station, claimed);
   const playing = Promise.race([playCase(run, claimed), run.stuck]);
   const ending = await playing
     .catch((error): Ending<Stop> => ({ kind: "threw", error }))
     .finally(run.unwatch);
-  if (ending.kind === "finished") await run.finish();
-  else if (ending.kind === "threw") await run.leave(afterThrow(run, ending.error));
-  else if (ending.why) await run.leave(ending.why);
+  const to = await endRun(run, ending);
+  const elapsedMs = performance.now() - startedMs;
+  const ended = { case: run.case, queue: station.queue, to, threw: ending.kind === "threw", elapsedMs };
+  for (const watcher of station.system.watchers) watcher.ran(ended);
   return true;
+}
+
+async function endRun(run: Run, ending: Ending<Stop>): Promise<EndedRun["to"]> {
+  if (ending.kind === "finished") return (await run.finish()) ? "done" : "fenced";
+  const stop = ending.kind === "threw" ? afterThrow(run, ending.error) : ending.why;
+  return stop && (await run.leave(stop)) ? stop.move.to : "fenced";
 }
 
 async function playCase(run: Run, { row, journal }: ClaimedCase): Promise<Ending<Stop>> {
@@ -60,10 +70,8 @@ function afterThrow(run: Run, error: unknown): NonNullable<Stop> {
   const { attempts, eventId, type } = run.case;
   const { queue, system } = run.station;
   // The message may quote the event, so it goes to the case and only the place goes to the log.
-  const frames = error instanceof Error ? error.stack?.split(error.message).at(-1) : undefined;
-  const at = /^\s+at (.*:\d+:\d+\)?)$/m.exec(frames ?? "")?.[1];
   system.log.error(
-    { caseId: eventId, type, attempts, at },
+    { caseId: eventId, type, attempts, at: placeOf(error) },
     "A flow threw. If it keeps on, the inbox will have the error",
   );
   if (!(error instanceof ReplayFault) && attempts < MOST_THROWS) {
