@@ -2,6 +2,7 @@ export * from "./book-outcomes.ts";
 export * from "./budgets.ts";
 export * from "./close-holds.ts";
 export type { Bill } from "./closing.ts";
+export * from "./correct-charge.ts";
 export * from "./day-totals.ts";
 export * from "./grant.ts";
 export * from "./money.ts";

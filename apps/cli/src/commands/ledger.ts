@@ -1,14 +1,58 @@
-import { ledgerViews } from "@worthit/engine/runtime";
-import { readable } from "@worthit/ledger";
+import { ConfigError, isSimulated, type LedgerView, ledgerViews } from "@worthit/engine/runtime";
+import { correctCharge, type PicoUsd, readable, toPico, toUsd } from "@worthit/ledger";
+import { InvalidArgumentError } from "commander";
+import { z } from "zod";
 import { withBooks } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
-import { timeIn } from "../print/output.ts";
+import { complain, fail, print, printJson, timeIn } from "../print/output.ts";
 import { printList } from "../print/table.ts";
+import { verdictOf } from "./approve.ts";
+
+function dollars(text: string): PicoUsd {
+  if (/^\d{1,9}(\.\d{1,12})?$/.test(text)) return toPico(text);
+  throw new InvalidArgumentError("Expected the call's whole cost in dollars, such as 0.0004 or 0.");
+}
+
+const WHERE_HOLDS_ARE = '"worthit ledger --case ID" lists the holds of a case.';
+
+const WHY_NOT = {
+  unknown: `There is no such hold. ${WHERE_HOLDS_ARE}`,
+  open: "Its call is still under way. Correct it once it is in the ledger.",
+  unbilled: "Its call was never billed, so it has no charge to correct.",
+};
+
+const correct = command(
+  "correct",
+  "set what a call really cost, with a correcting row",
+  "ledger correct HOLD --cost-usd 0.0004 --by NAME",
+)
+  // The program hands its settings down one level only.
+  .exitOverride()
+  .argument("<hold>", "the hold's id")
+  .requiredOption("--cost-usd <dollars>", "the call's whole cost, not the difference", dollars)
+  .requiredOption("--by <name>", "who corrects it")
+  .addOption(jsonOption())
+  .action((holdId: string, { costUsd: cost, by: name }: { costUsd: PicoUsd; by: string }) => {
+    if (z.guid().safeParse(holdId).error)
+      throw new ConfigError(`${JSON.stringify(holdId)} is not a hold's id. ${WHERE_HOLDS_ARE}`);
+    const { by } = verdictOf({ by: name, approved: true });
+    return withBooks(correct, async (books) => {
+      const result = await books.db.transaction(({ sql }) => correctCharge(sql, { holdId, cost, by }));
+      if (!result.ok) return fail(`${holdId}: ${WHY_NOT[result.why]}`);
+      if (result.overHold) complain('That is more than was held, which "worthit audit" reports as a fault.');
+      const [wasUsd, costUsd] = [toUsd(result.was), toUsd(cost)];
+      // The parent has a --json too, and takes it first.
+      await (correct.optsWithGlobals().json
+        ? printJson({ holdId, wasUsd, costUsd, by, simulated: isSimulated(books) })
+        : print(`${holdId}: booked at $${costUsd}, and was $${wasUsd}.`));
+    });
+  });
 
 export const ledger = command("ledger", "list the ledger's rows", "ledger --day 2026-09-30 --json")
   .option("--day <date>", "only this local day's", day)
   .option("--case <id>", "only this case's")
   .addOption(jsonOption())
+  .addCommand(correct)
   .action((options: { day?: string; case?: string; json?: boolean }) =>
     withBooks(ledger, (books) =>
       printList(books, ledgerViews(books, { day: options.day, eventId: options.case }), {
@@ -27,6 +71,7 @@ export const ledger = command("ledger", "list the ledger's rows", "ledger --day 
           [books.terms.currency]: (row) => row.model && readable(row.cost, 1),
           "min saved>": (row) => row.savedMinutes || "",
           "min spent>": (row) => row.operatorMinutes || "",
+          ...(options.case !== undefined && { hold: (row: LedgerView) => row.holdId }),
         },
       }),
     ),
