@@ -44,6 +44,13 @@ export const Verdict = z.object({
 });
 export type Verdict = z.infer<typeof Verdict>;
 
+interface Decided {
+  ok: true;
+  decision: Decision;
+  /** What was proposed, when the person approved more than that. */
+  raisedFrom?: string;
+}
+
 /** Why nothing was changed. "conflict" means that the case is not as the person believed. */
 export interface Declined {
   ok: false;
@@ -63,7 +70,7 @@ export function decide(
   { db, terms }: System,
   eventId: string,
   verdict: Verdict,
-): Promise<{ ok: true; decision: Decision } | Declined> {
+): Promise<Decided | Declined> {
   return db.transaction(async (tx) => {
     const row = await lockCaseOfEvent(tx.sql, eventId);
     if (!row) return noSuchCase(eventId);
@@ -105,7 +112,9 @@ export function decide(
     };
     await bookOutcomes(tx.sql, [booking], terms);
     await resume(tx, row);
-    return { ok: true, decision };
+    const proposed = ask.proposal?.amount ?? "0";
+    const raised = new Big(proposal?.amount ?? 0).abs().gt(new Big(proposed).abs());
+    return { ok: true, decision, ...(raised && { raisedFrom: proposed }) };
   });
 }
 
@@ -137,14 +146,25 @@ function stepMeant(row: CaseRow, asks: StepRow[], verdict: Verdict): StepRow | D
   if (verdict.shown !== undefined && verdict.shown !== fingerprintOf(ask)) {
     return declined("conflict", "What the case proposes has changed since it was shown. Look at it again.");
   }
-  if (verdict.amount !== undefined && (!verdict.approved || ask.proposal?.amount === undefined)) {
-    return declined("invalid", "An amount can only be given when approving a proposal that has one.");
-  }
-  if (verdict.amount && new Big(verdict.amount).times(ask.proposal?.amount ?? 0).lt(0)) {
-    const why = `The proposal is for ${ask.proposal?.amount}, and ${verdict.amount} would send the money the other way.`;
-    return declined("invalid", `${why} Give the amount the same sign, or reject the proposal.`);
-  }
-  return waiting;
+  const objection = objectionTo(verdict, ask.proposal?.amount);
+  return objection ? declined("invalid", objection) : waiting;
+}
+
+/** An edit adjusts a proposal. One that makes it another proposal has passed none of the flow's checks. */
+function objectionTo({ approved, amount }: Verdict, proposed: string | undefined): string | undefined {
+  if (amount === undefined) return undefined;
+  if (!approved || proposed === undefined)
+    return "An amount can only be given when approving a proposal that has one.";
+
+  const [given, own] = [new Big(amount), new Big(proposed)];
+  if (own.eq(0) && !given.eq(0))
+    return "The proposal releases no money, and an approval cannot add any. Approve it as it is, or reject it.";
+  const both = `The proposal is for ${proposed}, and ${amount}`;
+  if (given.times(own).lt(0))
+    return `${both} would send the money the other way. Give the amount the same sign, or reject the proposal.`;
+  if (given.abs().gt(own.abs().times(2)))
+    return `${both} is more than twice that. Check the decimal mark, or reject the proposal and send the right figures.`;
+  return undefined;
 }
 
 function decisionOf(

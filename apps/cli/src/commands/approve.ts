@@ -2,7 +2,7 @@ import { ConfigError, type Declined, decide, describeIssues, Verdict } from "@wo
 import type { Command } from "commander";
 import { withSystem } from "../context.ts";
 import { command, jsonOption, minutes } from "../options.ts";
-import { fail, print, printJson } from "../print/output.ts";
+import { complain, fail, print, printJson } from "../print/output.ts";
 
 export function verdictOf(options: object): Verdict {
   const verdict = Verdict.safeParse(options);
@@ -22,7 +22,10 @@ function deciding(verb: Command, approved: boolean): Command {
     .option("--step <name>", "the step that waits; needed once a case has asked more than once")
     .option("--shown <fingerprint>", 'decide only if the case still shows what "inbox --json" gave this for')
     .option("--text <text>", "your own words, in place of the draft")
-    .option("--amount <amount>", "when approving: a signed amount in place of the proposal's")
+    .option(
+      "--amount <amount>",
+      "when approving: an amount in place of the proposal's, of the same sign and at most twice as large",
+    )
     .option("--minutes <n>", "the minutes that this really took", minutes)
     .addOption(jsonOption())
     .action((id: string, options: { json?: boolean }) => {
@@ -30,6 +33,8 @@ function deciding(verb: Command, approved: boolean): Command {
       return withSystem(verb, async (system) => {
         const result = await decide(system, id, verdict);
         if (!result.ok) return reportDeclined(id, result);
+        if (result.raisedFrom)
+          complain(`${id}: you approved more than the ${result.raisedFrom} that was proposed.`);
         if (options.json) return printJson({ id, ...result.decision });
         const { by, proposal } = result.decision;
         const money = approved && proposal?.amount ? ` for ${proposal.amount} ${proposal.currency}` : "";

@@ -1,25 +1,44 @@
 import type { Proposal } from "@worthit/engine";
-import { type InboxItem, inboxItems, isSimulated, type Taken, takenCases } from "@worthit/engine/runtime";
+import {
+  ConfigError,
+  type InboxItem,
+  inboxItems,
+  isSimulated,
+  type Taken,
+  takenCases,
+} from "@worthit/engine/runtime";
 import { withBooks } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
 
-export const inbox = command("inbox", "list what waits for a person, most urgent first", "inbox")
+export const inbox = command(
+  "inbox",
+  "list what waits for a person, most urgent first",
+  "inbox",
+  "inbox --type invoice",
+)
+  .option("--type <type>", "only this flow's cases")
   .addOption(jsonOption())
-  .action(({ json }: { json?: boolean }) =>
+  .action(({ type, json }: { type?: string; json?: boolean }) =>
     withBooks(inbox, async (books) => {
       let count = 0;
       const taken = await takenCases(books);
       for await (const waiting of inboxItems(books)) {
+        if (type !== undefined && waiting.type !== type) continue;
         const item = { ...waiting, taken: taken.get(waiting.id) ?? null };
         count += 1;
         await (json ? printJson(item) : print(...itemLines(item, books.terms.timeZone), ""));
+      }
+      // A flow that has left the config can still have cases here, so only an empty list is suspect.
+      if (type !== undefined && count === 0 && !books.config.flows.has(type)) {
+        const known = [...books.config.flows.keys()].join(", ");
+        throw new ConfigError(`--type: no flow handles ${JSON.stringify(type)}. There are: ${known}.`);
       }
       if (json) return;
       await print(
         count > 0
           ? `${counted(count, "case")}. Decide with "worthit approve|reject ID --by NAME".`
-          : "The inbox is empty.",
+          : `The inbox ${type === undefined ? "is empty" : `has no ${type} case`}.`,
       );
       if (isSimulated(books)) await print(SIMULATED_NOTICE);
     }),
