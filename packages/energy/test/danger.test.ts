@@ -4,6 +4,10 @@ import { examples } from "../src/message/examples.ts";
 
 const REPORTS = {
   ro: [
+    "Soba a luat foc",
+    "Am făcut focul în sobă și iese fum din perete",
+    "De la soba cu foc s-a aprins acoperișul",
+    "Ard lemnele de lângă contor",
     "Panoul de pe garaj a căzut în curte",
     "Invertorul e plin de apă",
     "Sunt fire pe jos",
@@ -110,6 +114,12 @@ const REPORTS = {
 };
 
 const LOOK_ALIKES = [
+  "Mă încălzesc la soba cu foc",
+  "Iarna fac focul în sobă, deci consum puțin",
+  "Ardem lemne, nu avem calorifere",
+  "Pompa merge la foc continuu",
+  "Îmi trebuie aviz de la pompieri pentru baterie?",
+  "We have a wood-burning stove",
   "Cum se aprinde bateria?",
   "De ce e factura așa umflată deși am baterie?",
   "Am baterie și factura tot umflată este",

@@ -228,3 +228,51 @@ test.each([
   expect(sent.match(/Ignoră/g)).toHaveLength(1);
   expect(sent).not.toContain("member-17");
 });
+
+describe("a request for a person", () => {
+  test.each([
+    ["Vreau să vorbesc cu un om", "Am primit"],
+    ["Bună ziua, as vrea sa vorbesc cu o persoana, va rog!", "Am primit"],
+    ["„Let me talk to a person”.", "We have received"],
+    ["Szeretnék egy ügyintézővel beszélni", "Üzenetét"],
+  ])("%j reaches one with no model, and is no complaint", async (text, opening) => {
+    const result = await run({ text });
+    expect(path(result)).toBe("acknowledgement decision");
+    expect(result.replies[0].text).toMatch(new RegExp(`^${opening}\\D*$`));
+    expect(stepOf(result, "complaint")).toBeUndefined();
+  });
+
+  test("that says more is triaged, and can be a complaint", async () => {
+    const result = await run({
+      text: "M-ați furat. Vreau să vorbesc cu un om",
+      answers: { escalation: 0.9 },
+    });
+    expect(path(result)).toBe(PERSON);
+    expect(result.result.complaint.number).toBe(1);
+  });
+});
+
+describe("a statement with a misspelt key", () => {
+  const CLAUSES = {
+    givenKwh: "dat comunității 188",
+    receivedKwh: "din comunitate 96",
+    gridKwh: "din rețea 143",
+  };
+
+  test.each(Object.keys(statement))(
+    "for %s says what it lacks, and states no figure for it",
+    async (field) => {
+      const { [field]: value, ...rest } = statement;
+      const result = await run({ member: { statement: { ...rest, [`${field}_`]: value } } });
+      expect(stepOf(result, "route").result.why).toContain(`The statement has no ${field};`);
+
+      const optional = ["givenKwh", "receivedKwh"].includes(field);
+      expect(path(result)).toBe(optional ? TEMPLATE : MODEL);
+      if (!optional) return;
+      const stated = result.replies[0].text.match(/\S+ \S+ [\d.,]+(?= kWh)/g);
+      expect(stated).toEqual(
+        Object.entries(CLAUSES).flatMap(([name, clause]) => (name === field ? [] : clause)),
+      );
+    },
+  );
+});

@@ -36,6 +36,7 @@ const Statement = z.object({
   gridKwh: Kwh.optional(),
 });
 export type Statement = z.infer<typeof Statement>;
+const STATEMENT_FIELDS = Statement.keyof().options;
 
 const Member = z.object({
   role: z.string('must be text, such as "prosumer"').optional(),
@@ -47,6 +48,13 @@ export const Message = z.object({
   text: z.string("must be the member's message, as text").regex(/\S/, "must not be empty"),
   member: Member.optional(),
 });
+
+/** Unknown keys are ignored, so a misspelt one shows only as a field that is absent. */
+export function gapsIn({ member }: MessageData): string[] {
+  const statement = member?.statement;
+  const absent = statement ? STATEMENT_FIELDS.filter((field) => statement[field] === undefined) : [];
+  return absent.length > 0 ? [`The statement has no ${absent.join(", ")}; other keys are not read.`] : [];
+}
 
 /** A fault in the platform's records must not cost a member the safety advice, which needs only the text. */
 function sparingDanger(data: unknown): unknown {

@@ -1,9 +1,10 @@
 import { defineFlow } from "@worthit/engine";
 import { claimTemplate, OUT_OF_ANSWERS } from "./allowance.ts";
 import { answerWithClaude, sendAnswer } from "./answer.ts";
+import { asksForPerson } from "./asks-for-person.ts";
 import { groundsOf, UNREAD } from "./complaint.ts";
 import { findDanger } from "./danger/index.ts";
-import { MessageData } from "./data.ts";
+import { gapsIn, MessageData } from "./data.ts";
 import type { Desk } from "./desk.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
@@ -34,7 +35,8 @@ export const message = defineFlow({
     const tooLong = length.value > length.threshold;
     // Megabytes are slow to search, so their verdict is journalled and no replay searches them again.
     const danger = tooLong ? await step.run("danger", () => findDanger(data.text)) : findDanger(data.text);
-    const detected = await detectLanguage(data.text, danger?.language);
+    const askedIn = asksForPerson(data.text);
+    const detected = await detectLanguage(data.text, danger?.language ?? askedIn);
     const base = {
       step,
       subject,
@@ -58,6 +60,10 @@ export const message = defineFlow({
         : await step.run("thread", (context) => readConversation(context, subject, timeZone));
     const unread = { ...base, thread, grounds: UNREAD };
 
+    if (askedIn) {
+      await step.note("route", { why: "The message asks for a person, and says nothing else." });
+      return handOver({ ...base, thread }, { title: "A member asks for a person" });
+    }
     if (tooLong) {
       await step.note("route", { why: "The message is too long to send to a model.", checks: [length] });
       return handOver(unread, { title: "A very long message, which no model has read" });
@@ -79,7 +85,8 @@ export const message = defineFlow({
         route = chooseRoute(triage, { unfit: "the member has had it already" }, thresholds);
       if (claim === "spent") route = chooseRoute(triage, template, thresholds, OUT_OF_ANSWERS);
     }
-    await step.note("route", { why: route.why, checks: route.checks, urgency: route.urgency });
+    const why = [route.why, ...gapsIn(data)].join(" ");
+    await step.note("route", { why, checks: route.checks, urgency: route.urgency });
 
     const pressing = route.to === "danger" || route.to === "urgent";
     const grounds = groundsOf(triage.answers, thresholds.complaint, pressing);

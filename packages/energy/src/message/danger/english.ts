@@ -24,6 +24,7 @@ export const english: WordList = {
     "(?:i|don t|do not) smoke|(?:quit|stopped|no) smoking|smoke and mirrors",
     "fire insurance|(?:should|will|must) fire|sure fire",
     "hot water",
+    "(?:wood|log|coal|pellet) burning (?:stove|boiler)s?|(?:we|i) burn (?:wood|logs|coal|pellets)|fire (?:safety certificate|resistant)",
     `(?:snow|ice) (?:on (?:the|my|our) (?:solar )?[a-z]{1,12} )?(?:has |is )?(?:not )?melt${ENDING}|melt${ENDING} (?:the )?(?:snow|ice)`,
     // In Romanian, "fire" means wires.
     `${oneOf("doua trei patru cinci niste cateva multe cate aceste alte cele ce de cu pe din prin si sau am au avem sunt")} fire`,

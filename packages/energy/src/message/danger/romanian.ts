@@ -16,6 +16,8 @@ const soared = `${oneOf("explod explozi umfl")}${ENDING}`;
 const lamp = `${oneOf("lumin bec led neon")}(?:a|ile|ul|uri|urile)?`;
 const supply = oneOf("curentul energia tensiunea reteaua internetul semnalul conexiunea productia puterea");
 const weather = oneOf("vara veri zi ziua zile zilele vreme vremea soare soarele");
+const stove = oneOf("soba sobe sobele semineu semineul");
+const fuel = oneOf("lemne peleti brichete carbuni");
 const snow = oneOf("zapada gheata");
 
 export const romanian: WordList = {
@@ -34,6 +36,11 @@ export const romanian: WordList = {
     "ard(?:e|em|eti)? (?:gazul|banii?)",
     "m am ars cu (?:factura|voi|contractul)",
     `${oneOf("scump suparat")}[aei]? foc|foc de scump[aei]?|foc si para|mana in foc|paie pe foc|lemne de foc`,
+    // A fire where it belongs. One that has left the stove is reported in other words, which still count.
+    `${stove} (?:cu|pe) foc|foc(?:ul)? ${oneOf("in la")} ${stove}|${oneOf("incalzesc incalzim incalzire gatesc gatim")} ${oneOf("cu la")} foc`,
+    `${stove} (?:care )?arde ${fuel}|ard(?:e|em)? ${fuel} ${oneOf("in la")} ${stove}|ardem ${fuel}`,
+    "la foc (?:mic|continuu|automat)|foc de (?:tabara|paie)|proba de foc|ard(?:e|em)? etapele",
+    `${oneOf("rezistent ignifug")}${ENDING} la foc|${oneOf("autorizati aviz")}${ENDING} (?:de securitate la incendiu|(?:de la )?pompieri)`,
     "praf si fum|fum fara foc|fum de tigara",
     `asigurar${ENDING} (?:de|la|pentru|impotriva|contra) incendi${ENDING}`,
     "apa fierbinte",
