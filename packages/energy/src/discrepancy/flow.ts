@@ -1,5 +1,6 @@
 import { defineFlow, type Steps } from "@worthit/engine";
-import { type Analysis, analysisRequest, promptOf } from "./analysis.ts";
+import { markRejected } from "../rejections.ts";
+import { type Analysis, analysisRequest, asksForCorrection, promptOf } from "./analysis.ts";
 import { DiscrepancyData } from "./data.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
@@ -9,6 +10,7 @@ import { DIRECTIONS } from "./intervals.ts";
 import { questions, stateOf } from "./questions.ts";
 import { reader } from "./reader/index.ts";
 import { type Reconciliation, reconcile } from "./reconcile.ts";
+import { proposedBefore, register } from "./register.ts";
 import { Settings } from "./settings.ts";
 
 /** Compares the distributor's meter with the gateway. Code diagnoses, Claude explains and a person decides. */
@@ -21,7 +23,7 @@ export const discrepancy = defineFlow({
   gates,
   reader,
 
-  async run({ data }, { step, settings: { meters }, currency, timeZone }) {
+  async run({ id, data }, { step, settings: { meters }, currency, timeZone }) {
     const meter = String(data.meter);
     // Journalled, so that a case which waits through an upgrade keeps the figures that it was judged on.
     const found = await step.run("reconcile", () => reconcile(data, meters, timeZone));
@@ -46,8 +48,15 @@ export const discrepancy = defineFlow({
     });
     if (!toPerson) return;
 
+    const corrects = !analysis || asksForCorrection(analysis.action);
+    const earlier = corrects
+      ? await step.run("register", ({ records }) => register(records, id, meter, found))
+      : [];
+    if (earlier.length > 0) await step.note("repeat", { findings: [proposedBefore(earlier)] });
+
     // The letter is for the distributor, so it leaves in the decision and never as a reply to the subject.
-    const { approved, by } = await step.human("decision", inboxItem(dispute, analysis));
+    const { approved, by } = await step.human("decision", inboxItem(dispute, analysis, earlier));
+    if (corrects && !approved) await step.run("release", ({ records }) => markRejected(records, id));
     await step.note("decided", {
       why: `${by} ${approved ? "approved" : "rejected"} the proposal.`,
       result: { approved },

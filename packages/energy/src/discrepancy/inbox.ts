@@ -4,6 +4,7 @@ import { type Analysis, asksForCorrection, promptOf } from "./analysis.ts";
 import { UNNAMED_METER } from "./data.ts";
 import { letterOf, plainBody } from "./letter.ts";
 import type { Reconciliation } from "./reconcile.ts";
+import { proposedBefore } from "./register.ts";
 
 /** Comparing the files, finding the cause and writing to the distributor. */
 export const BY_HAND_MINUTES = 20;
@@ -19,7 +20,8 @@ export interface Dispute {
   byHandMinutes: number;
 }
 
-export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
+/** `earlier` are the cases that already propose a correction of the same energy. */
+export function inboxItem(dispute: Dispute, analysis: Analysis | undefined, earlier: string[]): HumanOptions {
   const { meter, found, currency, timeZone, byHandMinutes } = dispute;
   const code = found.findings[0]?.code ?? "unexplained";
   const messages = found.findings.map(({ message }) => message);
@@ -29,6 +31,9 @@ export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
   const corrects = asksForCorrection(action);
   const money = { amount: corrects ? found.amount : "0.00", difference: found.amount, currency };
   const remarks = analysis ? remarksOn(analysis, dispute) : [];
+  const label = corrects ? code : `${code}, no correction`;
+  const repeats = earlier.length > 0;
+  const warnings = repeats ? [proposedBefore(earlier).message] : [];
   const proposal = {
     meter,
     period: found.period,
@@ -36,16 +41,18 @@ export function inboxItem(dispute: Dispute, analysis?: Analysis): HumanOptions {
     evidence: analysis?.evidence ?? messages,
     action,
     disputedKwh: found.disputedKwh,
+    ...(repeats && { proposedBefore: earlier }),
   };
   return {
-    title: `Meter ${meter.replace(/\s+/g, " ")}: ${code.replace("_", " ")}, ${stake}`,
-    brief: [...messages, ...factsOf(dispute), ...remarks].join("\n"),
+    title: `Meter ${meter.replace(/\s+/g, " ")}: ${code.replace("_", " ")}, ${stake}${repeats ? ", proposed before" : ""}`,
+    brief: [...warnings, ...messages, ...factsOf(dispute), ...remarks].join("\n"),
     draft: corrects
       ? letterOf(analysis?.letter.trim() || plainBody(found), meter, found, timeZone)
       : undefined,
     proposal: priced ? { ...proposal, ...money } : proposal,
     avoids: priced && corrects,
-    alike: corrects ? code : `${code}, no correction`,
+    // With no label, a repeat cannot be approved unread among its like.
+    alike: repeats ? undefined : label,
     minutes: analysis ? REVIEW_MINUTES.analysed : REVIEW_MINUTES.plain,
     byHandMinutes,
   };

@@ -1,4 +1,5 @@
 import { defineFlow } from "@worthit/engine";
+import { markRejected } from "../rejections.ts";
 import { analyse } from "./analysis.ts";
 import { checkEarlier } from "./checks/earlier.ts";
 import { checkInvoice } from "./checks/index.ts";
@@ -11,7 +12,6 @@ import { printed } from "./money.ts";
 import { sameParty } from "./parties.ts";
 import { isOwed } from "./proposal.ts";
 import { reader } from "./reader.ts";
-import { markRejected } from "./register.ts";
 import { InvoiceSettings } from "./settings.ts";
 import { maskerFor } from "./shown.ts";
 import { timingOf } from "./timing.ts";

@@ -2,6 +2,7 @@ import type { Records } from "@worthit/engine";
 import Big from "big.js";
 import { z } from "zod";
 import { digestOf } from "../digest.ts";
+import { wasRejected } from "../rejections.ts";
 import { isCreditNote, signed, signedGross } from "./document.ts";
 import type { Invoice } from "./fields.ts";
 import { printed } from "./money.ts";
@@ -54,7 +55,7 @@ export async function join(records: Records, list: string, entry: Entry): Promis
   for (let place = 0; place < MAX_LIST; place++) {
     const holder = Entry.parse((await records.claim(`${list}/${place}`, entry)).value);
     if (holder.caseId === entry.caseId) break;
-    const rejected = await wasRejected(records, holder);
+    const rejected = await wasRejected(records, holder.caseId);
     earlier.push({ ...holder, rejected });
     if (!rejected && holder.number === entry.number && holder.content === entry.content) break;
   }
@@ -68,15 +69,7 @@ export async function standing(records: Records, list: string): Promise<Entry[]>
     const value = await records.get(`${list}/${place}`);
     if (value === undefined) break;
     const entry = Entry.parse(value);
-    if (!(await wasRejected(records, entry))) entries.push(entry);
+    if (!(await wasRejected(records, entry.caseId))) entries.push(entry);
   }
   return entries;
 }
-
-const rejectionKey = (caseId: string): string => `rejected/${digestOf(caseId)}`;
-
-export const markRejected = (records: Records, caseId: string): Promise<void> =>
-  records.put(rejectionKey(caseId), true);
-
-const wasRejected = async (records: Records, { caseId }: Entry): Promise<boolean> =>
-  (await records.get(rejectionKey(caseId))) === true;

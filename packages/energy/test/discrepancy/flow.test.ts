@@ -116,3 +116,45 @@ test("tells the person when the amount is negative, and when the meter has no id
   );
   expect((await run(totals)).asked[0].brief).not.toMatch(/favour the member|did not name/);
 });
+
+const SEPTEMBER = { start: "2026-09-01", end: "2026-09-30" };
+function dispute(id, records, { meter = "M-1", period = SEPTEMBER, kwh = 212, approved } = {}) {
+  const data = {
+    meter,
+    pricePerKwh: 1,
+    distributor: { importKwh: kwh, period },
+    gateway: { importKwh: 100 },
+  };
+  return run({ id, data }, { records, decisions: approved === undefined ? {} : { decision: { approved } } });
+}
+
+test.each([
+  ["the same month, with other figures", {}, { kwh: 230, meter: "m-1" }, true],
+  ["the same month, already approved", { approved: true }, {}, true],
+  [
+    "a period that shares one day",
+    {},
+    { period: { start: "2026-09-30", end: "2026-11-15" }, kwh: 300 },
+    true,
+  ],
+  ["the same totals with no period", {}, { period: null }, true],
+  ["the same totals of an unnamed meter", { meter: "unnamed" }, { meter: "unnamed" }, true],
+  ["other totals of an unnamed meter", { meter: "unnamed" }, { meter: "unnamed", kwh: 230 }, false],
+  ["the next month, with the same totals", {}, { period: "2026-10" }, false],
+  ["another meter", {}, { meter: "M-2" }, false],
+  ["the same month, once rejected", { approved: false }, {}, false],
+])("a second correction for %s is marked as a repeat, or not", async (_, first, second, repeats) => {
+  const records = new Map();
+  expect((await dispute("first", records, first)).asked[0].proposal.proposedBefore).toBeUndefined();
+  const { asked, findings } = await dispute("second", records, second);
+  const [{ title, brief, proposal, alike }] = asked;
+
+  expect(proposal.proposedBefore).toEqual(repeats ? ["first"] : undefined);
+  const signs = [
+    findings.some(({ code }) => code === "proposed_before"),
+    title.endsWith("proposed before"),
+    brief.includes('proposed in "first"'),
+    alike === undefined,
+  ];
+  expect(signs).toEqual(signs.map(() => repeats));
+});

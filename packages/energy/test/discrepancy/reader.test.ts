@@ -117,6 +117,16 @@ describe("pairing", () => {
     expect(pairs({ "a.csv": clean, "b.csv": portal })).toEqual(["event b.csv a.csv unnamed"]);
   });
 
+  test("a folder names a meter among others, and a lone pair's only if it looks like an id", () => {
+    const within = (folder) => ({ [`${folder}/distributor.csv`]: clean, [`${folder}/gateway.csv`]: clean });
+    const meters = (files) => read(files).map(({ data }) => data?.meter);
+    for (const folder of ["Downloads", "export-48213", "20260930"])
+      expect(meters(within(folder))).toEqual(["unnamed"]);
+    expect(meters({ ...within("Downloads"), "notes.pdf": "%PDF-1.7" })).toEqual(["unnamed", undefined]);
+    for (const folder of ["RO001E111111", "7654321"]) expect(meters(within(folder))).toEqual([folder]);
+    expect(meters({ ...within("casa-1"), ...within("casa-2") })).toEqual(["casa-1", "casa-2"]);
+  });
+
   test("a month's files pair by meter, and a bad pair stops no other", () => {
     const files = {
       "m.zip/gateway/RO001E111111.csv": "nothing",

@@ -15,6 +15,8 @@ export interface Name {
   meter: string | undefined;
   /** Whether `meter` is a point of delivery's code, and so certainly a meter's id. */
   isPod: boolean;
+  /** Whether `meter` is just the name of the file's folder, and looks like no id. */
+  isFolder: boolean;
   /** The digits of any dates, which tell one month's pair from the next. */
   dates: string;
 }
@@ -26,10 +28,12 @@ export function readName(path: string): Name {
     .reverse();
   const near = nearestFirst.slice(0, 3);
   const pod = near.map((part) => POD.exec(part)?.[0].toUpperCase()).find(Boolean);
+  const [own, folder] = nearestFirst.slice(0, 2).map(meterIn);
   return {
     side: near.map(sideIn).find(Boolean),
-    meter: pod ?? nearestFirst.slice(0, 2).map(meterIn).find(Boolean),
+    meter: pod ?? (own || folder || undefined),
     isPod: pod !== undefined,
+    isFolder: !pod && !own && !(folder && /^\d{5,}$/.test(nearestFirst[1] ?? "")),
     dates: near.map((part) => part.match(DATE)?.join("").replace(/\D/g, "")).find(Boolean) ?? "",
   };
 }

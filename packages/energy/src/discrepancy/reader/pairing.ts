@@ -4,7 +4,7 @@ import { type Name, readName } from "./names.ts";
 
 export interface NamedFile extends InputFile, Name {}
 
-export interface FilePair extends Record<SideName, InputFile> {
+export interface FilePair extends Record<SideName, NamedFile> {
   kind: "pair";
   meter: string | undefined;
 }
@@ -13,6 +13,14 @@ type IsWide = (file: InputFile) => boolean;
 
 export function pairFiles(inputs: InputFile[], isWide: IsWide, meterGiven: boolean): (FilePair | Reading)[] {
   const files = inputs.map((file) => ({ ...file, ...readName(file.name) }));
+  const all = pairAll(files, isWide, meterGiven);
+  // Folders tell several meters apart. The folder of a lone pair is only where it was saved.
+  const [lone, ...others] = all.filter((found) => found.kind === "pair");
+  if (lone?.distributor.isFolder && lone.gateway.isFolder && others.length === 0) lone.meter = undefined;
+  return all;
+}
+
+function pairAll(files: NamedFile[], isWide: IsWide, meterGiven: boolean): (FilePair | Reading)[] {
   const [first, second] = files;
   if (first && second && files.length === 2) {
     const twoMeters = first.isPod && second.isPod && first.meter !== second.meter;

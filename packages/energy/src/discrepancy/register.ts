@@ -1,0 +1,70 @@
+import type { Finding, Records } from "@worthit/engine";
+import { DateTime } from "luxon";
+import { z } from "zod";
+import { digestOf } from "../digest.ts";
+import { wasRejected } from "../rejections.ts";
+import { UNNAMED_METER } from "./data.ts";
+import type { Reconciliation } from "./reconcile.ts";
+
+const Entry = z.object({
+  caseId: z.string(),
+  period: z.object({ from: z.string(), to: z.string() }).nullable(),
+});
+type Entry = z.infer<typeof Entry>;
+
+/** Three cases a day for one meter. A list that is full is still read. */
+const MAX_LIST = 100;
+/** Counted back from the period's end. */
+const MAX_MONTHS = 36;
+
+/** Registers a proposed correction, and returns the standing cases that propose one for the same energy. */
+export async function register(
+  records: Records,
+  caseId: string,
+  meter: string,
+  found: Reconciliation,
+): Promise<string[]> {
+  const entry = { caseId, period: found.period };
+  const others = await Promise.all(listsOf(meter, found).map((list) => join(records, list, entry)));
+  const overlapping = others.flat().filter((other) => overlap(other, entry));
+  const standing: string[] = [];
+  for (const id of new Set(overlapping.map((other) => other.caseId)))
+    if (!(await wasRejected(records, id))) standing.push(id);
+  return standing;
+}
+
+export const proposedBefore = (cases: string[]): Finding => ({
+  code: "proposed_before",
+  message:
+    `A correction for this meter and some or all of this time was proposed in ${cases.map((id) => JSON.stringify(id)).join(", ")}, ` +
+    "and has not been rejected. Approving both claims the same energy twice.",
+  cases,
+});
+
+/** One for each month that the period touches. With no meter or no period, only equal totals show a repeat. */
+function listsOf(meter: string, { period, totals }: Reconciliation): string[] {
+  const id = meter.toUpperCase();
+  const kwh = Object.values(totals).map((total) => total && [total.distributorKwh, total.gatewayKwh]);
+  const ofTotals = `totals/${digestOf(id, kwh)}`;
+  if (!period || meter === UNNAMED_METER) return [ofTotals];
+
+  const first = DateTime.fromISO(period.from, { zone: "utc" }).startOf("month");
+  const last = DateTime.fromISO(period.to, { zone: "utc" }).minus(1).startOf("month");
+  const months = Array.from({ length: MAX_MONTHS }, (_, back) => last.minus({ months: back }));
+  const touched = months.filter((month) => month >= first);
+  return [ofTotals, ...touched.map((month) => `meter/${digestOf(id, month.year, month.month)}`)];
+}
+
+/** Each place is one atomic claim, so of two cases that arrive together at least one sees the other. */
+async function join(records: Records, list: string, entry: Entry): Promise<Entry[]> {
+  const earlier: Entry[] = [];
+  for (let place = 0; place < MAX_LIST; place++) {
+    const holder = Entry.parse((await records.claim(`${list}/${place}`, entry)).value);
+    if (holder.caseId === entry.caseId) break;
+    earlier.push(holder);
+  }
+  return earlier;
+}
+
+const overlap = ({ period: a }: Entry, { period: b }: Entry): boolean =>
+  !a || !b || (Date.parse(a.from) < Date.parse(b.to) && Date.parse(b.from) < Date.parse(a.to));
