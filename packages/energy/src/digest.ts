@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
-export const digestOf = (...parts: unknown[]): string =>
-  createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 24);
+export const digestOf = (...parts: unknown[]): string => hash("sha256", JSON.stringify(parts)).slice(0, 24);

@@ -1,4 +1,5 @@
 // What a flow may use. Processes that run flows import ./runtime.ts.
+export { dayOf } from "@worthit/ledger";
 export type { Answers, Json } from "@worthit/models";
 export { choice, noul, score } from "@worthit/models";
 export type { Duration } from "./duration.ts";

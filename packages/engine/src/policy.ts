@@ -24,7 +24,8 @@ export function contextOf(flow: Flow, policy: Policy): Omit<FlowContext, "step">
   }
   const mode = (typeof policy.mode === "object" ? policy.mode[flow.type] : policy.mode) ?? "live";
   return {
-    ...policy,
+    currency: policy.currency,
+    timeZone: policy.timeZone,
     thresholds: { ...flow.thresholds, ...policy.thresholds },
     settings: settings?.data,
     mode,

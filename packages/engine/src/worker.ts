@@ -37,7 +37,10 @@ export async function startQueueWorker(
   const night = queue === "nightly" ? startNightShift(system, clients.claude?.batches ?? null) : null;
 
   const running = new Set<Promise<unknown>>();
-  const connection = await connectRedis(system.redisUrl, log, { maxRetriesPerRequest: null });
+  const connection = await connectRedis(system.redisUrl, log, {
+    maxRetriesPerRequest: null,
+    enableAutoPipelining: true,
+  });
   const worker = new Worker<JobData>(
     queue,
     async ({ id: jobId = "", data: { caseId } }) => {

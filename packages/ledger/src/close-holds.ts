@@ -36,7 +36,7 @@ export async function closeHolds(sql: Sql, bills: HoldBill[]): Promise<Closed> {
   });
   if (changes.length === 0) return { warnings: [], overruns: [] };
 
-  const rows = changes.map(({ hold, closing, bill }) => ({ ...rowOf(closing, bill), state: hold.state }));
+  const rows = changes.map(({ hold, closing, bill }) => ({ state: hold.state, ...rowOf(closing, bill) }));
   const [, warnings] = await Promise.all([
     sql`
       with r as (

@@ -32,9 +32,9 @@ export async function takeHolds(
 ): Promise<Verdict[]> {
   if (requests.length === 0) return [];
   const bids = requests.map((request) => ({
-    ...request,
     windows: windowsOf(request.queue, day, request.subjectId),
     batch: "batchId" in request.owner,
+    ...request,
   }));
   const keys = [...new Set(bids.flatMap((bid) => bid.windows))];
   // Sent together and run in this order, which spares a round trip under the lock.

@@ -1,4 +1,5 @@
 import type { ClaudeMessage, ClaudeRequest, JevRequest } from "./contract.ts";
+import { jevBodyOf } from "./jev/body.ts";
 import { jsonBytes } from "./json.ts";
 
 // Neither provider publishes a bound. These rest on a token never being shorter than a byte.
@@ -9,10 +10,11 @@ const CLAUDE_HIDDEN_PROMPT_USUAL_TOKENS = 300;
 const CLAUDE_USUAL_BYTES_PER_TOKEN = 3;
 
 /** Jev frames each option in up to 18 tokens, which is more than the bytes of a short one. */
-export function jevInputBound({ model, state, questions }: JevRequest): number {
+export function jevInputBound(request: JevRequest): number {
   let options = 0;
-  for (const question of Object.values(questions)) options += Object.keys(question.criteria ?? {}).length;
-  return JEV_REQUEST_TOKENS + JEV_OPTION_TOKENS * options + jsonBytes({ model, state, questions });
+  for (const question of Object.values(request.questions))
+    options += Object.keys(question.criteria ?? {}).length;
+  return JEV_REQUEST_TOKENS + JEV_OPTION_TOKENS * options + Buffer.byteLength(jevBodyOf(request));
 }
 
 /**

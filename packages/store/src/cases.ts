@@ -64,13 +64,13 @@ export async function claimCases(
     // A statement of its own, so that it sees an answer journalled while the claim waited for its lock.
     readJournals(sql, ids),
   ]);
-  const claimed = new Map(rows.map(({ now, ...row }) => [row.jobId, { row: caseFrom(row), now }]));
+  const claimed = new Map(rows.map((row) => [row.jobId, row]));
   const journals = new Map<number, StepRow[]>(ids.map((id) => [id, []]));
   for (const step of steps) journals.get(step.caseId)?.push(step);
   return claims.map(({ caseId, jobId }) => {
-    const found = claimed.get(jobId);
+    const row = claimed.get(jobId);
     claimed.delete(jobId);
-    return found ? { ...found, journal: journals.get(caseId) ?? [] } : null;
+    return row ? { row: caseFrom(row), now: row.now, journal: journals.get(caseId) ?? [] } : null;
   });
 }
 

@@ -1,5 +1,6 @@
 import { recordset, type Sql } from "@worthit/ledger";
 import type { StepKind, steps } from "./schema/cases.ts";
+import { documents } from "./schema/columns.ts";
 
 /** Names one step of one run. */
 export interface StepRef {
@@ -31,19 +32,24 @@ export async function writeSteps(sql: Sql, writes: StepWrite[]): Promise<Set<str
     fingerprint: step.fingerprint,
     kind: step.kind,
     position: step.position,
-    started_at: step.startedAt,
+    started_at: step.startedAt.toISOString(),
     failures: step.failures ?? 0,
-    detail: step.detail && JSON.stringify(step.detail),
-    result: step.result && JSON.stringify(step.result),
+    has_detail: Boolean(step.detail),
+    has_result: Boolean(step.result),
   }));
   const written = await sql<{ caseId: number; name: string }[]>`
     insert into worthit.steps as s
       (case_id, name, fingerprint, kind, position, started_at, failures, detail, result, finished_at)
-    select case_id, name, fingerprint, kind, position, started_at, failures, detail::json, result::json,
-           case when result is not null then worthit.now() end
-    from json_to_recordset(${recordset(rows)}::text::json) as r(
-      case_id bigint, name text, fingerprint text, kind text, position int, started_at timestamptz,
-      failures int, detail text, result text)
+    select case_id, name, fingerprint, kind, position, started_at, failures,
+           case when has_detail then detail end, case when has_result then result end,
+           case when has_result then worthit.now() end
+    from rows from (
+      json_to_recordset(${recordset(rows)}::text::json) as (
+        case_id bigint, name text, fingerprint text, kind text, position int, started_at timestamptz,
+        failures int, has_detail boolean, has_result boolean),
+      json_array_elements(${documents(writes.map(({ detail }) => detail))}::text::json),
+      json_array_elements(${documents(writes.map(({ result }) => result))}::text::json)
+    ) as r(case_id, name, fingerprint, kind, position, started_at, failures, has_detail, has_result, detail, result)
     on conflict (case_id, name, fingerprint) do update
     set failures = excluded.failures, detail = coalesce(excluded.detail, s.detail), result = excluded.result,
         finished_at = excluded.finished_at

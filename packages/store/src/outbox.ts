@@ -1,6 +1,6 @@
 import { recordset, type Sql } from "@worthit/ledger";
 import type { Outcome, Tx } from "./database.ts";
-import { escapeText, unescapeText } from "./schema/columns.ts";
+import { documents, escapeText, unescapeText } from "./schema/columns.ts";
 
 export type OutcomeType =
   | "case.replied"
@@ -53,20 +53,22 @@ const isDanger = ({ type, data }: Pick<Outcome, "type" | "data">): boolean =>
  */
 export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.length === 0) return;
-  const rows = drafts.map(({ type, caseId, seq, subject, data, onceKey }) => ({
+  const rows = drafts.map(({ type, caseId, seq, subject, onceKey }) => ({
     type,
     case_id: caseId,
     seq,
     subject: subject == null ? null : escapeText(subject),
-    data: JSON.stringify(data),
     once_key: onceKey,
   }));
   const stored = await tx.sql<Outcome[]>`
     with stored as (
       insert into worthit.outcomes (type, case_id, seq, subject, data, once_key)
-      select type, case_id, seq, subject, data::json, once_key
-      from json_to_recordset(${recordset(rows)}::text::json)
-        as r(type text, case_id bigint, seq int, subject text, data text, once_key text)
+      select type, case_id, seq, subject, data, once_key
+      from rows from (
+        json_to_recordset(${recordset(rows)}::text::json)
+          as (type text, case_id bigint, seq int, subject text, once_key text),
+        json_array_elements(${documents(drafts.map(({ data }) => data))}::text::json)
+      ) as r(type, case_id, seq, subject, once_key, data)
       on conflict do nothing
       returning position, id, type, case_id, subject, data, created_at
     ), queued as (

@@ -70,7 +70,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
   const rows = all.map((progress) => ({
     id: progress.case.id,
     urgency: progress.case.urgency,
-    deadline_at: progress.case.deadlineAt,
+    deadline_at: progress.case.deadlineAt.toISOString(),
     expires_at: progress.case.expiresAt,
     route: progress.case.route,
     review: progress.case.review,

@@ -1,5 +1,4 @@
-import type { RunContext } from "@worthit/engine";
-import { DateTime } from "luxon";
+import { dayOf, type RunContext } from "@worthit/engine";
 import { digestOf } from "../digest.ts";
 
 // A subject's messages can run side by side, and the history shows none of their replies until they are sent.
@@ -10,7 +9,7 @@ const ANSWERS_A_DAY = 3;
 export const OUT_OF_ANSWERS = `The member has had ${ANSWERS_A_DAY} automatic answers today`;
 
 function answerKey(subject: string, now: Date, zone: string, nth: number): string {
-  return `answer:${digestOf(subject, DateTime.fromJSDate(now, { zone }).toISODate(), nth)}`;
+  return `answer:${digestOf(subject, dayOf(now, zone), nth)}`;
 }
 
 export async function hasNoAnswersLeft(

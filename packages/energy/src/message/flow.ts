@@ -13,7 +13,7 @@ import { detectLanguage } from "./language.ts";
 import { handOver, handOverUrgently, handOverWithBrief, raiseAlarm } from "./people.ts";
 import { questions } from "./questions.ts";
 import { chooseRoute, DANGER_URGENCY, type Route, THRESHOLDS } from "./route.ts";
-import { MessageSettings } from "./settings.ts";
+import { type Community, MessageSettings } from "./settings.ts";
 import { lengthCheck, type Shown, shownOf } from "./shown.ts";
 import { templateFor } from "./template.ts";
 import { type Conversation, readConversation } from "./thread.ts";
@@ -58,7 +58,7 @@ export const message = defineFlow({
       subject === null
         ? { thread: [] }
         : await step.run("thread", (context) => readConversation(context, subject, timeZone));
-    const unread = { ...base, thread, grounds: UNREAD };
+    const unread = { thread, grounds: UNREAD, ...base };
 
     if (askedIn) {
       await step.note("route", { why: "The message asks for a person, and says nothing else." });
@@ -90,11 +90,11 @@ export const message = defineFlow({
 
     const pressing = route.to === "danger" || route.to === "urgent";
     const grounds = groundsOf(triage.answers, thresholds.complaint, pressing);
-    return follow(route, { ...base, thread, grounds }, { ...state, community });
+    return follow(route, { thread, grounds, ...base }, state, community);
   },
 });
 
-function follow(route: Route, desk: Desk, shown: Shown): Promise<void> {
+function follow(route: Route, desk: Desk, state: Shown, community?: Community): Promise<void> {
   switch (route.to) {
     case "danger":
       return raiseAlarm(desk);
@@ -102,11 +102,11 @@ function follow(route: Route, desk: Desk, shown: Shown): Promise<void> {
       return handOverUrgently(desk);
     case "person":
       return route.briefed
-        ? handOverWithBrief(desk, route.title, shown)
+        ? handOverWithBrief(desk, route.title, { ...state, community })
         : handOver(desk, { title: route.title });
     case "template":
       return sendAnswer(desk, route.text);
     case "model":
-      return answerWithClaude(desk, shown, route.review);
+      return answerWithClaude(desk, { ...state, community }, route.review);
   }
 }

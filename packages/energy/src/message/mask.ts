@@ -67,10 +67,13 @@ export function mask(text: string, subject: string | null): string {
     .replace(NAMED_CNP, "[CNP]")
     .replace(PHONE, "[PHONE]")
     .replace(CNP, "[CNP]");
-  return subject?.trim() && subject.length <= masked.length
+  // Compiling a pattern for each subject is dear, and few messages hold their own id.
+  return subject?.trim() && caseless(masked).includes(caseless(subject.toWellFormed()))
     ? masked.replace(idPattern(subject), "[ID]")
     : masked;
 }
+
+const caseless = (text: string): string => text.toLowerCase().toUpperCase();
 
 function idPattern(id: string): RegExp {
   const literal = id.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");

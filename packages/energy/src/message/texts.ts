@@ -1,4 +1,3 @@
-import { DateTime } from "luxon";
 import type { Complaint } from "./complaint.ts";
 import type { Language } from "./language.ts";
 
@@ -75,7 +74,12 @@ const TEXTS: Record<Language, Texts> = {
   },
 };
 
-const DATE_FORMATS: Record<Language, string> = { ro: "dd.MM.yyyy", en: "d MMMM yyyy", hu: "yyyy. MM. dd." };
+const DIGITS = { day: "2-digit", month: "2-digit", year: "numeric", timeZone: "UTC" } as const;
+const DATE_FORMATS: Record<Language, Intl.DateTimeFormat> = {
+  ro: new Intl.DateTimeFormat("ro", DIGITS),
+  en: new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" }),
+  hu: new Intl.DateTimeFormat("hu", DIGITS),
+};
 
 /** Every automatic reply says that it is one, and how to reach a person. */
 export function withFooter(text: string, { language, contact }: Voice): string {
@@ -95,8 +99,7 @@ export const fixedText = (name: "safety" | "decided", voice: Voice): string =>
 export function acknowledgementOf(voice: Voice, complaint?: Complaint): string {
   const { acknowledgement, registered } = TEXTS[voice.language];
   if (!complaint) return withFooter(acknowledgement, voice);
-  const written = (iso: string): string =>
-    DateTime.fromISO(iso, { setZone: true, locale: "en" }).toFormat(DATE_FORMATS[voice.language]);
+  const written = (iso: string): string => DATE_FORMATS[voice.language].format(new Date(iso.slice(0, 10)));
   const registration = registered(complaint.number, written(complaint.date), written(complaint.deadline));
   return withFooter(`${acknowledgement} ${registration}`, voice);
 }

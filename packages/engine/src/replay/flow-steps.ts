@@ -130,7 +130,7 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
     alert: (name, options) => inPlace("alert", name, options, (at) => host.alert(at, options)),
     note: (name, options) =>
       inPlace("note", name, options, (at) =>
-        host.note(at, { ...options, deadline: options.deadline?.toISOString() }),
+        host.note(at, Object.assign({}, options, { deadline: options.deadline?.toISOString() })),
       ),
   };
 }

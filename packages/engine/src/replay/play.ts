@@ -15,7 +15,7 @@ export interface Play<Why> {
 /** Runs a flow from the top until it finishes, throws, or reaches a step that its host cannot take now. */
 export function play<Why>(flow: Flow, { event, context, journal, host }: Play<Why>): Promise<Ending<Why>> {
   const cursor = new Cursor(new Journal(journal), host);
-  const run = async (): Promise<unknown> => flow.run(event, { ...context, step: stepsOf(cursor, host) });
+  const run = async (): Promise<unknown> => flow.run(event, { step: stepsOf(cursor, host), ...context });
   run().then(
     () => cursor.finish(),
     (error) => cursor.fail(error),

@@ -82,9 +82,9 @@ function triageCandidate(
   if (price.provider === "jev") {
     if (!jev) return null;
     return {
-      ...quoteJev(config, request),
       timeoutMs: config.jev.timeoutMs,
       ask: async (options) => triageOf(await jev.ask(request, options)),
+      ...quoteJev(config, request),
     };
   }
   if (!claude) return null;

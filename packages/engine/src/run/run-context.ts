@@ -20,10 +20,10 @@ function recordsOf({ station, case: row }: Run, step: string): Records {
     persistently(() => db.transaction(work), persistence);
   const draws = new Map<string, number>();
   return {
-    get: async (key) => (await station.record({ ...owner, key }))?.value,
+    get: async (key) => (await station.record({ key, ...owner }))?.value,
     put: (key, value) => safely(({ sql }) => putRecord(sql, owner, key, value)),
     async claim(key, value) {
-      const found = await station.record({ ...owner, key, claim: { value } });
+      const found = await station.record({ key, claim: { value }, ...owner });
       if (!found) throw new TypeError(`The record "${key}" cannot be claimed without a value.`);
       return found;
     },

@@ -63,7 +63,7 @@ export class Run {
   }
 
   writeOf({ step, row }: Meeting, facts: StepFacts, startedAt = this.now()): StepWrite {
-    return { ...step, ...facts, caseId: this.case.id, startedAt: row?.startedAt ?? startedAt };
+    return { caseId: this.case.id, startedAt: row?.startedAt ?? startedAt, ...step, ...facts };
   }
 
   /** Journals a step: finished if it has a result, and otherwise waiting. */
@@ -90,10 +90,10 @@ export class Run {
 
   book(booking: Pick<Booking, "step" | "savedMinutes">): void {
     this.#unsaved.bookings.push({
-      ...booking,
       caseId: this.case.id,
       queue: this.station.queue,
       day: this.today(),
+      ...booking,
     });
   }
 
@@ -129,7 +129,7 @@ export class Run {
   #save(move: Move | null, until?: Date): Promise<boolean> {
     const now = this.now();
     const expiresAt = until ?? this.#expiryAfter(move, now);
-    const progress = { ...this.#unsaved, case: { ...this.case, expiresAt }, now, move };
+    const progress = { case: { ...this.case, expiresAt }, now, move, ...this.#unsaved };
     this.#unsaved = nothing();
     this.#saving = this.#saving.then((current) => current && this.station.save(progress));
     return this.#saving;

@@ -9,15 +9,16 @@ import { runContextOf } from "./run-context.ts";
 import { Visit } from "./visit.ts";
 import { weigh } from "./weigh.ts";
 
+/** Through JSON now, so that this run goes on with the very value that later ones will replay. */
+const asStored = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value));
+
 /** Carries out a flow's steps for real. */
 export function workerHost(run: Run): Host<Stop> {
   const { config } = run.station.system;
 
   function done<Result extends object>(at: Meeting, result: Result, startedAt?: Date): Result {
-    // Through JSON now, so that this run goes on with the very value that later ones will replay.
-    const stored: Result = JSON.parse(JSON.stringify(result));
-    run.record(run.writeOf(at, { result: stored }, startedAt));
-    return stored;
+    run.record(run.writeOf(at, { result }, startedAt));
+    return result;
   }
 
   return {
@@ -59,7 +60,7 @@ export function workerHost(run: Run): Host<Stop> {
     async run(at, task) {
       if (!(await run.flush())) return FENCED;
       const context = runContextOf(run, at.step.name);
-      return done(at, { value: await task(context) }, context.now);
+      return done(at, asStored({ value: await task(context) }), context.now);
     },
 
     async reply(at, options) {
@@ -68,7 +69,7 @@ export function workerHost(run: Run): Host<Stop> {
       run.case.review ||= review;
       run.announce("case.replied", { text, automatic });
       if (savedMinutes) run.book({ step: at.step.name, savedMinutes });
-      return done(at, options);
+      return done(at, { ...options });
     },
 
     async alert(at, { code, message }) {
@@ -79,7 +80,7 @@ export function workerHost(run: Run): Host<Stop> {
     async note(at, note) {
       run.case.urgency = note.urgency ?? run.case.urgency;
       if (note.deadline) run.case.deadlineAt = new Date(note.deadline);
-      return done(at, note);
+      return done(at, asStored(note));
     },
   };
 }

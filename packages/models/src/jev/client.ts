@@ -5,7 +5,7 @@ import { CONNECT_TIMEOUT_MS, isSuccess } from "../http/exchange.ts";
 import { failedAttempt, silenceFailure, unsendable } from "../http/failures.ts";
 import { post } from "../http/post.ts";
 import { checkedBaseUrl, checkedKey } from "../http/settings.ts";
-import { wellFormedJson } from "../json.ts";
+import { jevBodyOf } from "./body.ts";
 import { JEV, jevFailure } from "./errors.ts";
 import { readJevReply } from "./reply.ts";
 
@@ -52,10 +52,9 @@ export function createJev({ apiKey, baseUrl }: JevAccess): Jev {
   };
 }
 
-/** Picks the three fields, because Jev answers 400 to any other. */
-function bodyOf({ model, state, questions }: JevRequest): string | null {
+function bodyOf(request: JevRequest): string | null {
   try {
-    return wellFormedJson({ model, state, questions });
+    return jevBodyOf(request);
   } catch {
     return null;
   }

@@ -23,7 +23,8 @@ const INGEST_DECIDES = "Ingest also checks what JSON Schema cannot say, so it ma
 function allowNulls({ properties = {}, required = [] }: z.core.JSONSchema.BaseSchema): void {
   for (const [key, field] of Object.entries(properties)) {
     if (required.includes(key) || typeof field !== "object") continue;
-    if (!field.anyOf?.some(({ type }) => type === "null")) properties[key] = { anyOf: [field, { type: "null" }] };
+    if (!field.anyOf?.some(({ type }) => type === "null"))
+      properties[key] = { anyOf: [field, { type: "null" }] };
   }
 }
 

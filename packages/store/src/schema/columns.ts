@@ -22,3 +22,6 @@ export const document = <T>() =>
     dataType: () => "json",
     toDriver: (value) => JSON.stringify(value),
   })();
+
+/** Many documents as the one parameter of `json_array_elements`, which unlike `json_to_recordset` lets a NUL through. */
+export const documents = (values: unknown[]): string => JSON.stringify(values);
