@@ -10,9 +10,9 @@ import {
   serveDestination,
 } from "@worthit/store";
 import { type Config, ConfigError } from "./config.ts";
-import { messageOf } from "./issues.ts";
 import type { Log } from "./log.ts";
 import { termsOfToday } from "./rates/terms.ts";
+import { requireEncodedLogin, unusable } from "./unusable.ts";
 
 export interface BooksOptions {
   config: Config;
@@ -33,21 +33,33 @@ export interface Books {
 }
 
 export async function upgradeDatabase(databaseUrl: string): Promise<number> {
+  requireEncodedLogin("DATABASE_URL", databaseUrl);
   try {
     return await migrate(databaseUrl);
   } catch (error) {
     if (error instanceof NewerDatabaseError) throw new ConfigError(error.message);
-    const why = error instanceof AggregateError ? messageOf(error.errors[0]) : messageOf(error);
-    throw new Error(`Postgres cannot be used at DATABASE_URL: ${why}`, { cause: error });
+    throw unusable("DATABASE_URL", error);
   }
+}
+
+/** Opens the database as it is, whatever its version. Opening it writes nothing. */
+export async function connectDatabase(
+  url: string,
+  poolSize: number,
+  onCommit: (followups: Followups) => void = () => {},
+): Promise<Database> {
+  requireEncodedLogin("DATABASE_URL", url);
+  return openDatabase({ url, poolSize, onCommit }).catch((error) => {
+    throw unusable("DATABASE_URL", error);
+  });
 }
 
 export async function openBooks(
   { config, log, databaseUrl, poolSize = 8 }: BooksOptions,
-  onCommit: (followups: Followups) => void = () => {},
+  onCommit?: (followups: Followups) => void,
 ): Promise<Books> {
   await upgradeDatabase(databaseUrl);
-  const db = openDatabase({ url: databaseUrl, poolSize, onCommit });
+  const db = await connectDatabase(databaseUrl, poolSize, onCommit);
   // Before any role starts, so that this process's very first outcome is delivered.
   await serveDestinations(db, config);
   return {

@@ -1,6 +1,7 @@
 import type { QueueName, Sql } from "@worthit/ledger";
 import { drizzle, type PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import postgres from "postgres";
+import { isPooled, THROUGH_POOLER } from "./pooler.ts";
 
 export interface Job {
   id: string;
@@ -44,6 +45,8 @@ export interface Database {
   sql: postgres.Sql;
   /** For views and reports. It has its own connections, so that a slow report never holds up a settlement. */
   read: PostgresJsDatabase;
+  /** PgBouncer, or the like, stands between. */
+  pooled: boolean;
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }
@@ -51,8 +54,14 @@ export interface Database {
 const INT8 = 20;
 const DATE = 1082;
 
-export function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Database {
-  const shared = { connect_timeout: 10, onnotice: () => {}, connection: { application_name: "worthit" } };
+export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Promise<Database> {
+  const pooled = await isPooled(url);
+  const shared = {
+    connect_timeout: 10,
+    onnotice: () => {},
+    connection: { application_name: "worthit" },
+    ...(pooled && THROUGH_POOLER),
+  };
   const sql: postgres.Sql = postgres(url, {
     ...shared,
     max: poolSize,
@@ -69,6 +78,7 @@ export function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Data
 
   return {
     sql,
+    pooled,
     read: drizzle(reader, { casing: "snake_case" }),
     async transaction(work) {
       const followups: Followups = { jobs: [], staleJobs: [], outcomes: [] };

@@ -1,6 +1,7 @@
+import { isIP } from "node:net";
 import { Redis, type RedisOptions, ReplyError } from "ioredis";
-import { messageOf } from "../issues.ts";
 import { type Log, throttledWarning } from "../log.ts";
+import { requireEncodedLogin, unusable } from "../unusable.ts";
 
 export interface Keys {
   events: string;
@@ -19,7 +20,9 @@ export const keysOf = (prefix: string): Keys => ({
 
 /** Fails if Redis cannot be reached now. After that it reconnects by itself, for good. */
 export async function connectRedis(url: string, log: Log, options: RedisOptions): Promise<Redis> {
+  requireEncodedLogin("REDIS_URL", url);
   const redis = new Redis(url, {
+    ...tlsOf(url),
     lazyConnect: true,
     connectTimeout: 10_000,
     keepAlive: 10_000,
@@ -35,11 +38,18 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     await redis.connect();
   } catch (error) {
     redis.disconnect();
-    throw new Error(`Redis cannot be reached at REDIS_URL: ${messageOf(cause ?? error)}`, { cause: error });
+    throw unusable("REDIS_URL", cause ?? error);
   }
   return redis
     .off("error", remember)
     .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
+}
+
+/** ioredis does not say which host it wants, and a service with many on one address needs to be told. */
+function tlsOf(url: string): Pick<RedisOptions, "tls"> {
+  const { protocol, hostname } = new URL(url);
+  const isName = !isIP(hostname) && !hostname.startsWith("[");
+  return protocol === "rediss:" && isName ? { tls: { servername: hostname } } : {};
 }
 
 /** One field of INFO. Null where the server will not say. */
