@@ -37,6 +37,7 @@ describe("the console's door", () => {
       ...["decide", "decide-together", "take", "retry", "close"].map((verb) => `/api/inbox/${verb}`),
       "/api/reviews",
       "/api/uploads",
+      "/api/labels",
     ]);
 
     const own = await site.request("/queues/api/queues/fast/pause", {

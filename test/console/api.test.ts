@@ -1,13 +1,13 @@
 import { defineFlow } from "@worthit/engine";
 import { budgetViews } from "@worthit/engine/runtime";
-import { alertOf, emit } from "@worthit/store";
+import { alertOf, emit, openCalibrationCase } from "@worthit/store";
 import { parse } from "csv-parse/sync";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { openReceiver } from "../support/receiver.ts";
 import { until } from "../support/site.ts";
-import { openConsole, seen } from "./support.ts";
+import { calibrate, openConsole, seen } from "./support.ts";
 
 const refund = defineFlow({
   type: "refund",
@@ -27,6 +27,69 @@ const refund = defineFlow({
 });
 
 describe("the console's API", () => {
+  test("labels a sampled case blind, and applies and undoes a calibration", async () => {
+    const site = await openConsole({ config: { labels: { earlyShare: 1 } }, script: routeTo("person") });
+    const [approver, admin] = await Promise.all([site.as("approver"), site.as("admin")]);
+    await site.run(["ingest", "fast", "expensive"]);
+    await site.push(messageEvent("m-1", "Indexul e greșit"));
+    await site.rests(1);
+
+    const [sampled] = (await approver("labels")).body.cases;
+    expect(Object.keys(sampled)).toEqual([
+      "id",
+      "type",
+      "subject",
+      "receivedAt",
+      "findings",
+      "exhibits",
+      "questions",
+    ]);
+    expect(sampled.exhibits[0].text).toBe("Indexul e greșit");
+    expect((await approver("labels", { id: "m-1", answers: { template: false } })).status).toBe(400);
+    const answers = { template: false, escalate: true };
+    expect((await approver("labels", { id: "m-1", answers })).body).toEqual({ ok: true, counts: true });
+    expect(await site.sql`select answers, labelled_by from worthit.labels`).toEqual([
+      { answers, labelledBy: "approver" },
+    ]);
+    expect((await approver("labels")).body).toEqual({ cases: [], more: false });
+
+    await site.system.db.transaction((tx) => openCalibrationCase(tx, "test"));
+    expect((await admin("cases")).body.cases.map(({ id }) => id)).toEqual(["m-1"]);
+    expect((await admin("overview")).body.report).toMatchObject({ cases: 1, routes: { none: 0 } });
+
+    const status = async () => (await admin("calibration")).body;
+    const before = await status();
+    expect(before).toMatchObject({ latest: null, thresholds: { template: 0.85 }, versions: [] });
+    const tooFew = await calibrate(site, { rows: 3 });
+    expect((await status()).latest.whyNotApplicable).toContain("No threshold was certified");
+    expect((await admin("calibration/apply", { id: tooFew })).status).toBe(400);
+
+    const id = await calibrate(site, { source: "<b>.csv" });
+    expect((await approver("calibration/report")).body).toSatisfy(
+      (page) => page.includes(".csv") && !page.includes("<b>"),
+    );
+    const twice = (path, body) => Promise.all([admin(path, body), admin(path, body)]);
+    const [{ body: applied }, repeat] = await twice("calibration/apply", { id });
+    expect(repeat.body).toEqual(applied);
+    expect(applied.thresholds.template).not.toBe(0.85);
+    expect(await status()).toMatchObject({
+      thresholds: applied.thresholds,
+      versions: [{ appliedBy: "admin" }],
+    });
+
+    const { body: newer } = await admin("calibration/apply", { id: await calibrate(site) });
+    const undone = await twice("calibration/undo", { version: newer.version });
+    expect(undone.map(({ status }) => status).sort()).toEqual([200, 409]);
+    expect((await admin("calibration/undo", { version: applied.version })).status).toBe(200);
+    expect((await status()).thresholds).toEqual(before.thresholds);
+    expect((await admin("actions")).body.map(({ operator, action }) => `${operator} ${action}`)).toEqual([
+      "admin undo_thresholds",
+      "admin undo_thresholds",
+      "admin apply_calibration",
+      "admin apply_calibration",
+    ]);
+  });
+
   test("orders the inbox, decides like items together, and books the measured minutes", async () => {
     const site = await openConsole({ config: { flows: [refund] } });
     const [approver] = await Promise.all([site.as("approver"), site.run(["ingest", "fast"])]);

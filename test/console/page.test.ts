@@ -3,7 +3,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
 import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
-import { openConsole } from "./support.ts";
+import { calibrate, openConsole } from "./support.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"> <b>Indexul</b> e greșit';
 
@@ -73,15 +73,18 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     const site = await siteWith(
       [...events, messageEvent("m-1", "Cum funcționează împărțirea surplusului între vecini?")],
       {
-        config: { thresholds: { review: 0.9 } },
+        config: { thresholds: { review: 0.9 }, labels: { earlyShare: 1 } },
         script: (call) => (JSON.stringify(call).includes("surplusului") ? routeTo("model")(call) : undefined),
       },
     );
+    await calibrate(site);
     const page = await signIn(browser, site, "admin");
     const pages = {
       "/?id=invoice-5": "tr.noted",
       "/case?id=d-3": ".recharts-reference-area",
       "/review": "text=Mark as read",
+      "/review?show=sample": "text=Start over",
+      "/calibration": "text=Apply to new cases",
       "/cases": "text=invoice-5",
       "/overview": ".recharts-bar",
       "/controls": "text=Pause Claude",

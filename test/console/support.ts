@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { addOperator, issue, startConsole } from "@worthit/console";
+import { calibrateAnswers, storeCalibration } from "@worthit/tuning";
 import { onTestFinished } from "vitest";
 import { openSite } from "../support/site.ts";
 
@@ -45,6 +46,13 @@ export async function openConsole(options) {
       return Object.assign(call, { authorization });
     },
   };
+}
+
+/** Stores a calibration on answers that are all right. Too few of them certify nothing. */
+export function calibrate({ system }, { rows = 60, source = "answers.csv" } = {}) {
+  const answers = Array.from({ length: rows }, () => ({ gold: "bill", pred: "bill", confidence: 0.97 }));
+  const options = { source, config: system.config, target: 0.9, confidence: 0.95 };
+  return storeCalibration(system, calibrateAnswers({ answers, model: null, simulated: true }, options));
 }
 
 export const seen = ({ id, question: { step, shown } }) => ({ id, step, shown });

@@ -6,6 +6,7 @@ import {
   useMutation,
   useQuery,
 } from "@tanstack/react-query";
+import type { CalibrationStatus, Sample } from "../src/shapes/calibration.ts";
 import type { Case, CasePage, Inbox } from "../src/shapes/cases.ts";
 import type { Actions, Deliveries } from "../src/shapes/controls.ts";
 import type { Overview, Session } from "../src/shapes/overview.ts";
@@ -19,6 +20,8 @@ interface Reads {
   overview: Overview;
   actions: Actions;
   deliveries: Deliveries;
+  labels: Sample;
+  calibration: CalibrationStatus;
 }
 
 export class ApiError extends Error {

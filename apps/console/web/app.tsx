@@ -1,7 +1,19 @@
-import { ChartColumn, Flag, Inbox, Layers, LogOut, Moon, Search, SlidersHorizontal, Sun } from "lucide-react";
+import {
+  ChartColumn,
+  Flag,
+  Inbox,
+  Layers,
+  LogOut,
+  Moon,
+  Search,
+  SlidersHorizontal,
+  Sun,
+  Target,
+} from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { hasStatus, useRead } from "./api.ts";
+import { CalibrationPage } from "./calibration/calibration-page.tsx";
 import { CasePage } from "./case/case-page.tsx";
 import { CasesPage } from "./case/cases-page.tsx";
 import { ReviewPage } from "./case/review-page.tsx";
@@ -20,6 +32,7 @@ const PAGES = [
   { name: "review", path: "/review", Icon: Flag, Page: ReviewPage },
   { name: "cases", path: "/cases", Icon: Search, Page: CasesPage },
   { name: "overview", path: "/overview", Icon: ChartColumn, Page: OverviewPage },
+  { name: "calibration", path: "/calibration", Icon: Target, Page: CalibrationPage },
   { name: "controls", path: "/controls", Icon: SlidersHorizontal, Page: ControlsPage },
 ] as const;
 

@@ -50,6 +50,7 @@ export function formatsFor(language: Language, timeZone: string) {
     number: numbers({ maximumFractionDigits: 3 }),
     rough: numbers({ maximumFractionDigits: 1 }),
     percent: numbers({ style: "percent" }),
+    finePercent: numbers({ style: "percent", maximumFractionDigits: 1 }),
     time: times({ day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" }),
     moment: times({ dateStyle: "medium", timeStyle: "short" }),
     clock: times({ timeStyle: "medium" }),

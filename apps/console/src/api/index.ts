@@ -4,13 +4,24 @@ import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import { needOf, SESSION_COOKIE } from "../access/guard.ts";
 import { bookRoutes } from "./books.ts";
+import { calibrationRoutes } from "./calibration.ts";
 import { caseRoutes } from "./cases.ts";
 import { controlRoutes } from "./controls.ts";
 import { deliveryRoutes } from "./deliveries.ts";
 import { inboxRoutes } from "./inbox.ts";
+import { labelRoutes } from "./labels.ts";
 import { uploadRoutes } from "./upload.ts";
 
-const ROUTE_GROUPS = [inboxRoutes, caseRoutes, bookRoutes, controlRoutes, deliveryRoutes, uploadRoutes];
+const ROUTE_GROUPS = [
+  inboxRoutes,
+  caseRoutes,
+  bookRoutes,
+  controlRoutes,
+  deliveryRoutes,
+  uploadRoutes,
+  labelRoutes,
+  calibrationRoutes,
+];
 
 /** The JSON API, and the OpenAPI document that is made from its routes. */
 export async function serveApi(app: FastifyInstance, system: System): Promise<void> {

@@ -1,7 +1,9 @@
 import { fingerprintOf, parseData } from "@worthit/engine/replay";
 import { type Books, type CaseView, caseView, messageOf, takenCases } from "@worthit/engine/runtime";
 import { waitingPage } from "@worthit/store";
+import { casesToLabel } from "@worthit/tuning";
 import { z } from "zod";
+import type { Sample } from "../shapes/calibration.ts";
 import { type Case, type Inbox, Question } from "../shapes/cases.ts";
 import { Exhibit } from "../shapes/exhibits.ts";
 import { timelineStep } from "./timeline.ts";
@@ -38,8 +40,24 @@ export async function caseOf(books: Books, id: string): Promise<Case | undefined
   };
 }
 
+/** The exhibits are made without the case's result, since knowing what was decided would sway the label. */
+export async function sampleOf(books: Books, limit: number): Promise<Sample> {
+  const requests = await casesToLabel(books, limit + 1);
+  const cases = await Promise.all(
+    requests.slice(0, limit).map(async ({ data, ...request }) => {
+      const findings = (await caseView(books, request.id))?.findings ?? [];
+      const exhibits = exhibitsOf(books, { type: request.type, data, findings, result: {} });
+      return { ...request, findings, exhibits };
+    }),
+  );
+  return { cases, more: requests.length > limit };
+}
+
 /** A flow with no exhibits, or with broken ones, still has its case shown: as the raw data. */
-function exhibitsOf({ config, terms, log }: Books, { type, data, findings, result }: CaseView): Exhibit[] {
+function exhibitsOf(
+  { config, terms, log }: Books,
+  { type, data, findings, result }: Pick<CaseView, "type" | "data" | "findings" | "result">,
+): Exhibit[] {
   const flow = config.flows.get(type);
   try {
     const parsed = flow && parseData(flow, data);

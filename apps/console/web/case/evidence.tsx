@@ -7,7 +7,11 @@ import { Curves } from "../ui/lazy-charts.tsx";
 import { Card, Facts, Table, Tag } from "../ui/parts.tsx";
 
 /** What a case is about: its findings, and whatever its flow gives to be drawn. */
-export function Evidence({ of: { findings, exhibits } }: { of: Case }): ReactNode {
+export function Evidence({
+  of: { findings, exhibits },
+}: {
+  of: Pick<Case, "findings" | "exhibits">;
+}): ReactNode {
   const { t, f } = useDesk();
   return (
     <>

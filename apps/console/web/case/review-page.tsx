@@ -1,21 +1,49 @@
 import type { ReactNode } from "react";
+import { useSearchParams } from "wouter";
 import type { CaseSummary } from "../../src/shapes/cases.ts";
 import { useRead, useWrite } from "../api.ts";
+import { SampledCases } from "../calibration/sample.tsx";
 import { useDesk } from "../context.ts";
 import { CaseLink, Loaded, Trouble } from "../ui/parts.tsx";
 import { CaseList } from "./case-list.tsx";
 
+/** The two lists are never shown together: a flagged reply would give away what was decided of a sampled case. */
 export function ReviewPage(): ReactNode {
   const { t } = useDesk();
+  const [search, setSearch] = useSearchParams();
+  const labelling = search.get("show") === "sample";
+  // The newest case comes first, so reading again by itself would swap the one that is being read.
+  const sample = useRead(
+    "labels",
+    {},
+    {
+      refetchOnWindowFocus: false,
+      refetchOnReconnect: false,
+      refetchInterval: ({ state }) => !state.data?.cases.length && 30_000,
+    },
+  );
   return (
     <main className="page narrow">
-      <div>
-        <h1>{t.flaggedReplies}</h1>
-        <p className="muted">{t.flaggedHelp}</p>
+      <div className="buttons">
+        <button type="button" aria-pressed={!labelling} onClick={() => setSearch({})}>
+          {t.flagged}
+        </button>
+        <button type="button" aria-pressed={labelling} onClick={() => setSearch({ show: "sample" })}>
+          {t.toLabel}
+          {sample.data && ` (${sample.data.cases.length}${sample.data.more ? "+" : ""})`}
+        </button>
       </div>
-      <CaseList search={{ review: "unread", limit: "10" }} empty={t.noFlagged} refetchInterval={30_000}>
-        {(cases) => cases.map((one) => <FlaggedReply key={one.id} of={one} />)}
-      </CaseList>
+      <div>
+        <h1>{labelling ? t.sampledCases : t.flaggedReplies}</h1>
+        <p className="muted">{labelling ? t.sampledHelp : t.flaggedHelp}</p>
+      </div>
+      {labelling ? (
+        <Loaded query={sample}>{(data) => <SampledCases of={data} />}</Loaded>
+      ) : (
+        <CaseList search={{ review: "unread", limit: "10" }} empty={t.noFlagged} refetchInterval={30_000}>
+          {(cases) => cases.map((one) => <FlaggedReply key={one.id} of={one} />)}
+        </CaseList>
+      )}
     </main>
   );
 }

@@ -1,8 +1,9 @@
-import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gte, lt, ne, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { type CaseState, cases, type Route, subjects } from "../schema/cases.ts";
 import { escapeText } from "../schema/columns.ts";
 import { reviews } from "../schema/console.ts";
+import { CALIBRATION_TYPE } from "../tuning/calibration-case.ts";
 
 export interface CaseSearch {
   /** Looked for in the id, the subject, the reply and the event's data. */
@@ -24,6 +25,7 @@ export function searchCases(
 ): Promise<{ id: number; eventId: string }[]> {
   const unread = sql`${cases.review} and not exists (select from ${reviews} r where r.case_id = ${cases.id})`;
   const matching = and(
+    ne(cases.type, CALIBRATION_TYPE),
     text ? containing(text) : undefined,
     state && eq(cases.state, state),
     route && eq(cases.route, route),
