@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { demoDiscrepancies, message } from "@worthit/energy";
 import { noul } from "@worthit/engine";
@@ -6,8 +6,9 @@ import { clientsFor, reportOf, today } from "@worthit/engine/runtime";
 import { resolveConfig } from "@worthit/sdk/config";
 import * as tuning from "@worthit/tuning";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { changeOf } from "../../apps/cli/src/what-if-change.ts";
 import { launch } from "../support/processes.ts";
-import { openSite } from "../support/site.ts";
+import { openSite, sumOf, until } from "../support/site.ts";
 import { asking, byText, times } from "./support.ts";
 
 const AIM = { target: 0.8, confidence: 0.95 };
@@ -27,7 +28,10 @@ async function plan({ system, env }, rows, config = system.config) {
   const { jev, close } = clientsFor("fast", config, env);
   onTestFinished(close);
   const planned = await tuning.planTriage({ ...system, config, terms: config.terms }, events);
-  return { ...planned, pay: () => planned.ask(jev, () => {}) };
+  return {
+    ...planned,
+    pay: () => planned.ask(jev, { onProgress() {}, signal: new AbortController().signal }),
+  };
 }
 
 async function apply({ system }, changes = {}) {
@@ -57,7 +61,7 @@ describe("labelled events", () => {
       "--json",
     ]);
     expect(code, stderr).toBe(0);
-    expect(stderr).toMatch(/32 questions to ask Jev.*should cost \$0\.00.*32\/32/s);
+    expect(stderr).toMatch(/32 questions to ask Jev.*should cost \$0\.00.*no "time" on 32 events.*32\/32/s);
     expect(JSON.parse(stdout)).toMatchObject({
       threshold: 0.95,
       coverage: 0.5,
@@ -67,6 +71,9 @@ describe("labelled events", () => {
       gates: [
         {
           model: "jev-1.14.0",
+          summary: expect.stringMatching(
+            /80% of the cases that reach it are right.*template and fromStatement together.*Would an explanation.*other rules/,
+          ),
           current: { errors: 16 },
           proposed: { thresholds: { template: 0.95, fromStatement: 0.95 } },
         },
@@ -79,7 +86,11 @@ describe("labelled events", () => {
     });
     expect(await readFile(join(site.folder, "calibration.html"), "utf8")).toContain("Simulated");
     expect(await plan(site, LABELLED)).toMatchObject({ toAsk: 0, answered: 32 });
-    expect(await site.inbox()).toEqual([]);
+    expect([await site.inbox(), await site.cases()]).toEqual([[], []]);
+    expect(await apply(site)).toMatchObject({
+      ok: false,
+      message: expect.stringContaining("Version 1 certified template and fromStatement together"),
+    });
     expect((await site.outcomes()).map(({ type, subject }) => [type, subject])).toEqual([
       ["case.closed", undefined],
     ]);
@@ -102,19 +113,67 @@ describe("labelled events", () => {
     await site.expectBalanced();
   });
 
-  test("stop at the budget, and two runs at once pay only for what is left", async () => {
+  test("stop at half of the day's budget, and two runs at once pay only for what is left", async () => {
     const site = await openSite({ script: byText });
-    const tight = resolveConfig({ budgets: { fast: { day: "0.0004 USD" } } });
-    await expect((await plan(site, LABELLED, tight)).pay()).rejects.toThrow("budgets.fast.day");
+    const tight = resolveConfig({ budgets: { fast: { day: "0.001 USD" } } });
+    await expect((await plan(site, LABELLED, tight)).pay()).rejects.toThrow("half of budgets.fast.day");
     await site.expectBalanced();
     const paid = site.calls("jev").length;
-    expect(paid).toBeGreaterThan(0);
+    expect(Number(sumOf(await site.ledger()))).toSatisfy((usd) => usd > 0 && usd < 0.00075);
 
     const plans = [await plan(site, LABELLED), await plan(site, LABELLED)];
     expect(plans[0].toAsk).toBe(32 - paid);
     await Promise.all(plans.map(({ pay }) => pay()));
     expect(site.calls("jev")).toHaveLength(32);
     await site.expectBalanced();
+  });
+
+  test("reach a dev's simulator, and Ctrl-C lets the calls under way settle", async () => {
+    let answer: () => void;
+    const held = new Promise<void>((resolve) => {
+      answer = resolve;
+    });
+    let asked = 0;
+    const site = await openSite({
+      async script(call) {
+        asked += 1;
+        await held;
+        return byText(call);
+      },
+    });
+    await mkdir(join(site.folder, ".worthit"));
+    const dev = { ...site.env, pid: process.pid, simulator: site.simulator.env };
+    await writeFile(join(site.folder, ".worthit/dev.json"), JSON.stringify(dev));
+
+    const run = launch(["calibrate", "-", "--target", "0.8"], {
+      cwd: site.folder,
+      env: {},
+      input: jsonLines(LABELLED),
+    });
+    await until(() => expect(asked, run.output.stderr).toBe(6));
+    run.child.kill("SIGINT");
+    await until(() => expect(run.output.stderr).toContain("Stopping"));
+    answer();
+    expect(await run.ended).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("Interrupted. The answers"),
+    });
+    expect(await plan(site, LABELLED)).toMatchObject({ answered: 6, toAsk: 26 });
+    await site.expectBalanced();
+  });
+
+  test("that ask the same count once", async () => {
+    const site = await openSite({ script: byText });
+    const planned = await plan(
+      site,
+      times(20, (id) => ({ ...asking("same", 0.95), id, labels: { template: true } })),
+    );
+    await planned.pay();
+    expect(await planned.calibrate(AIM, "copies")).toMatchObject({
+      rows: 1,
+      threshold: null,
+      leftOut: { "labels of events that ask just what an earlier one does": 19 },
+    });
   });
 
   test("of meter differences are measured, with nothing to apply", async () => {
@@ -173,6 +232,32 @@ describe("the operators' labels", () => {
     });
   });
 
+  test("certify nothing while drawn cases are passed over, however long ago", async () => {
+    const site = await openSite({
+      script: byText,
+      config: { labels: { earlyShare: 1, enough: 16, share: 0 } },
+    });
+    await site.run(["ingest", "fast"]);
+    await site.push(...times(24, (n) => asking(`m${n}`, 0.95)));
+    await site.rests(24);
+    const template = async () => (await tuning.calibrateOwnLabels(site.system, AIM)).gates[0];
+    const answers = { template: true, escalate: false };
+
+    const drawn = (await tuning.casesToLabel(site.system, 60)).map(({ id }) => id);
+    const skipped = drawn.slice(5, 9);
+    for (const id of drawn.slice(0, 20).filter((id) => !skipped.includes(id)))
+      await tuning.labelCase(site.system, id, { answers, by: "operator" });
+    expect(await template()).toMatchObject({
+      drawn: 20,
+      proposed: null,
+      summary: expect.stringMatching(/^Drawn 20, labelled 16\. No threshold.*Label 3 more/),
+    });
+
+    await site.setClock(Date.now() + 60 * 86_400_000);
+    expect(await labelAll(site, answers)).toEqual(skipped);
+    expect(await template()).toMatchObject({ drawn: 20, rows: 20, proposed: { threshold: 0.95 } });
+  });
+
   test("include each decision on a held template in shadow mode", async () => {
     const site = await openSite({ script: byText, config: { mode: "shadow" } });
     await site.run();
@@ -185,7 +270,14 @@ describe("the operators' labels", () => {
     for (const id of ["t0", "by-model", "escalated"]) await site.decide(id);
     await site.decide("t1", { text: "Altceva." });
     const { gates } = await tuning.calibrateOwnLabels(site.system, AIM);
-    expect(gates).toMatchObject([{ gate: "template", rows: 2, current: { trials: 2, errors: 1 } }]);
+    expect(gates).toMatchObject([{ gate: "template", drawn: 3, rows: 2, current: { trials: 2, errors: 1 } }]);
+
+    const stricter = changeOf(site.system.config, ["thresholds.template=0.99"]);
+    expect(await tuning.whatIf(site.system, stricter)).toMatchObject({
+      labelled: 2,
+      before: { errors: 1 },
+      after: { errors: 0 },
+    });
   });
 
   test("never include a stand-in's answers", async () => {

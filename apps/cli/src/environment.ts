@@ -28,3 +28,9 @@ export function urlOf(name: keyof typeof SCHEMES): string {
   if (!SCHEMES[name].test(url)) throw new ConfigError(`${name} should look like ${EXAMPLES[name]}`);
   return url;
 }
+
+/** Where Jev is. A command that joins a simulated `dev` asks its simulator, whatever keys the environment has. */
+export function jevEnvironment(): NodeJS.ProcessEnv {
+  const { DATABASE_URL, REDIS_URL } = process.env;
+  return (DATABASE_URL || REDIS_URL ? undefined : runningDev()?.simulator) ?? process.env;
+}

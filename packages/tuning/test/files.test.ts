@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { calibrationPage } from "../src/index.ts";
 import { calibrated, read } from "./support.ts";
 
@@ -27,6 +27,7 @@ test.each([
   ["gold,pred,confidence,model\na,a,1,jev-1.13.0\na,a,1,jev-1.14.0", 'line 3, column "model"'],
   ['{"gold":"a","pred":"a","confidence":1}\n{"gold":"a","pred":"a"}', 'line 2, column "confidence"'],
   ['{"gold":"a","pred":"a","confidence":1}\n{"gold":', "line 2, column 9"],
+  ["id,gold,pred,confidence\n7,a,a,1\n8,a,a,1\n7,a,a,1", 'line 4, column "id": "7" is there twice'],
   [`${EVENTS}1,message,Salut,maybe`, 'line 2, column "labels.template": expected true or false'],
   [`${EVENTS}1,message,,yes`, 'line 2, column "data.text"'],
   [`${EVENTS}1,message,Salut,yes\n1,message,Salut,yes`, 'line 3, column "id"'],
@@ -48,6 +49,14 @@ test("a spreadsheet's dotted columns make an event", () => {
       },
       labels: { escalate: false },
     },
+  ]);
+});
+
+test("an event with no time arrives at the start of the local day, so that a second run asks the same", () => {
+  vi.useFakeTimers({ now: new Date("2026-10-02T11:22:33Z") });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(read(`${EVENTS}1,message,Salut,yes`).events).toMatchObject([
+    { dated: false, event: { receivedAt: new Date("2026-10-01T21:00Z") } },
   ]);
 });
 

@@ -8,9 +8,11 @@ import { readable } from "@worthit/ledger";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
 import { InvalidArgumentError, Option } from "commander";
 import { configOf, withBooks } from "../context.ts";
+import { jevEnvironment } from "../environment.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, counted, fail, print, printJson } from "../print/output.ts";
 import { progressBar } from "../print/progress.ts";
+import { stopSignal } from "../stop-signal.ts";
 
 // Its statistics would slow the start of every other command.
 const loadTuning = () => import("@worthit/tuning");
@@ -109,17 +111,22 @@ async function fromFile(file: InputFile, aim: Aim, options: Options): Promise<vo
   });
 }
 
-const estimateOf = ({ events, answered, toAsk, expectedUsd, worstUsd }: TriagePlan): string =>
+const estimateOf = ({ events, undated, answered, toAsk, expectedUsd, worstUsd }: TriagePlan): string =>
   `${counted(events, "labelled event")}: ${counted(toAsk, "question")} to ask Jev, and ${answered} answered before. ` +
-  `That should cost $${readable(expectedUsd)}, and at most $${readable(worstUsd)}, under the fast budget.`;
+  `That should cost $${readable(expectedUsd)}, and at most $${readable(worstUsd)}, under the fast budget.` +
+  (undated > 0
+    ? `\nThere is no "time" on ${counted(undated, "event")}, so today is assumed. A flow that reads the date, as for "last month", may judge them otherwise than it did.`
+    : "");
 
 async function triage(books: Books, plan: TriagePlan): Promise<void> {
-  const { jev, mode, close } = clientsFor("fast", books.config, process.env);
+  const { jev, mode, close } = clientsFor("fast", books.config, jevEnvironment());
   const bar = progressBar(plan.toAsk);
   try {
     if (!jev || !mode) throw new ConfigError("Triaging labelled events needs TYPESAFE_API_KEY to be set.");
     await requireMode(books, mode);
-    await plan.ask(jev, bar.show);
+    const signal = stopSignal();
+    signal.addEventListener("abort", () => complain("Stopping, once the calls under way are booked."));
+    await plan.ask(jev, { onProgress: bar.show, signal });
   } finally {
     bar.end();
     await close();

@@ -42,8 +42,9 @@ export const dev = command("dev", "run every process on private servers until st
           start("console", "--port", `${consolePort}`),
           startWorkers(),
         ]);
-        const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG } = env;
-        const withdraw = announceDev({ DATABASE_URL, REDIS_URL, WORTHIT_CONFIG });
+        const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG, TYPESAFE_API_KEY, TYPESAFE_BASE_URL } = env;
+        const simulator = live ? undefined : { TYPESAFE_API_KEY, TYPESAFE_BASE_URL };
+        const withdraw = announceDev({ DATABASE_URL, REDIS_URL, WORTHIT_CONFIG, simulator });
         await print(
           live
             ? "worthit is running LIVE: calls cost real money, within the budgets."

@@ -1,11 +1,10 @@
 import type { Books } from "@worthit/engine/runtime";
-import { lockVersions, logAction } from "@worthit/store";
 import { applyCalibration, calibrationPage, latestCalibration, undoThresholds } from "@worthit/tuning";
 import { z } from "zod";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { CalibrationStatus, Version } from "../shapes/calibration.ts";
 import { answers } from "../shapes/common.ts";
-import { calibrationStatus, versionOf, versionsInForce } from "../views/calibration.ts";
+import { calibrationStatus, versionOf } from "../views/calibration.ts";
 import type { Api } from "./api.ts";
 
 export function calibrationRoutes(api: Api, books: Books): void {
@@ -39,13 +38,8 @@ export function calibrationRoutes(api: Api, books: Books): void {
         response: answers(Version),
       },
     },
-    ({ body: { id }, operator }) =>
-      withVersionsLocked(books, async (locked, newest) => {
-        if (newest?.calibrationId === id) return newest;
-        const { version } = unlessDeclined(await applyCalibration(locked, id, operator.name));
-        await logAction(locked.db.sql, operator.name, "apply_calibration", detailOf(version));
-        return versionOf(version);
-      }),
+    async ({ body, operator }) =>
+      versionOf(unlessDeclined(await applyCalibration(books, body.id, operator.name)).version),
   );
 
   api.post(
@@ -57,31 +51,7 @@ export function calibrationRoutes(api: Api, books: Books): void {
         response: answers(Version),
       },
     },
-    ({ body, operator }) =>
-      withVersionsLocked(books, async (locked, newest) => {
-        if (newest?.version !== body.version)
-          throw new Problem("conflict", `Version ${body.version} is not the newest in force.`);
-        const { version } = unlessDeclined(await undoThresholds(locked, operator.name));
-        await logAction(locked.db.sql, operator.name, "undo_thresholds", detailOf(version));
-        return versionOf(version);
-      }),
+    async ({ body, operator }) =>
+      versionOf(unlessDeclined(await undoThresholds(books, operator.name, body.version)).version),
   );
-}
-
-const detailOf = ({ version, thresholds }: Pick<Version, "version" | "thresholds">) => ({
-  version,
-  ...thresholds,
-});
-
-/** Gives books that work in one transaction, so that a check, its change and its log entry stand or fall together. */
-function withVersionsLocked(
-  books: Books,
-  change: (locked: Books, newest: Version | undefined) => Promise<Version>,
-): Promise<Version> {
-  return books.db.transaction(async (tx) => {
-    await lockVersions(tx.sql);
-    const locked: Books = { ...books, db: { ...books.db, sql: tx.sql, transaction: (work) => work(tx) } };
-    const [newest] = await versionsInForce(locked);
-    return change(locked, newest);
-  });
 }

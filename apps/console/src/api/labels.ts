@@ -14,7 +14,7 @@ export function labelRoutes(api: Api, books: Books): void {
     "/labels",
     {
       schema: {
-        summary: "The newest sampled cases that wait for a label, without what was decided",
+        summary: "The oldest sampled cases that wait for a label, without what was decided",
         response: answers(Sample),
       },
     },

@@ -8,7 +8,7 @@ export const versionOf = (version: tuning.Version): Version => ({
 });
 
 /** Newest first. */
-export async function versionsInForce(books: Books): Promise<Version[]> {
+async function versionsInForce(books: Books): Promise<Version[]> {
   const versions = await tuning.thresholdVersions(books);
   return versions
     .filter(({ undoneAt }) => !undoneAt)
@@ -24,7 +24,11 @@ export async function calibrationStatus(books: Books): Promise<CalibrationStatus
     tuning.doubtsOf(books),
   ]);
   const latest = stored
-    ? { ...stored.report, id: stored.id, whyNotApplicable: tuning.whyNotApplicable(books, stored.report) }
+    ? {
+        ...stored.report,
+        id: stored.id,
+        whyNotApplicable: await tuning.whyNotApplicable(books, stored.report),
+      }
     : null;
   return { latest, thresholds, versions, doubts };
 }

@@ -1,5 +1,5 @@
 import { type Books, budgetViews, nightStatus, reportOf, today } from "@worthit/engine/runtime";
-import { plain, QUEUES, readWindows, toUsd } from "@worthit/ledger";
+import { plain, QUEUES } from "@worthit/ledger";
 import {
   costByDay,
   costShares,
@@ -44,17 +44,9 @@ export async function overviewOf(books: Books, chosenDay?: string): Promise<Over
 }
 
 async function budgetsOf(books: Books, day: string): Promise<Budget[]> {
-  const { db, terms } = books;
-  const key = `subject/${day}`;
-  const [views, raises, windows] = await Promise.all([
-    budgetViews(books),
-    raisesOfDay(db.sql, day),
-    readWindows(db.sql, [key], terms),
-  ]);
-  const subjectLimit = windows.get(key)?.limit ?? null;
+  const [views, raises] = await Promise.all([budgetViews(books), raisesOfDay(books.db.sql, day)]);
   return views.map((view) => ({
     ...view,
-    ...(view.budget === "subject" && subjectLimit !== null && { limitUsd: toUsd(subjectLimit) }),
     raisedUsd: plain((view.span === "day" && raises.get(view.budget)) || 0),
   }));
 }

@@ -12,16 +12,7 @@ export function ReviewPage(): ReactNode {
   const { t } = useDesk();
   const [search, setSearch] = useSearchParams();
   const labelling = search.get("show") === "sample";
-  // The newest case comes first, so reading again by itself would swap the one that is being read.
-  const sample = useRead(
-    "labels",
-    {},
-    {
-      refetchOnWindowFocus: false,
-      refetchOnReconnect: false,
-      refetchInterval: ({ state }) => !state.data?.cases.length && 30_000,
-    },
-  );
+  const sample = useRead("labels", {}, { refetchInterval: 30_000 });
   return (
     <main className="page narrow">
       <div className="buttons">

@@ -1,9 +1,24 @@
 import { ledger } from "@worthit/ledger";
-import { and, asc, count, desc, eq, getTableColumns, gt, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  count,
+  desc,
+  eq,
+  getTableColumns,
+  gt,
+  gte,
+  inArray,
+  lt,
+  ne,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import type { CaseRow } from "../cases.ts";
 import { type CaseState, cases, type Route, subjects } from "../schema/cases.ts";
 import { type DeferralReason, deferrals } from "../schema/night.ts";
+import { CALIBRATION_TYPE } from "../tuning/calibration-case.ts";
 import { inPages, PAGE } from "./pages.ts";
 
 export type CaseListing = Omit<CaseRow, "data"> & { costUsd: string; deferredFor: DeferralReason | null };
@@ -34,7 +49,7 @@ function matching({ state, route, type, subject, review, eventIds }: CaseFilter)
   return and(
     state && eq(cases.state, state),
     route && eq(cases.route, route),
-    type === undefined ? undefined : eq(cases.type, type),
+    type === undefined ? ne(cases.type, CALIBRATION_TYPE) : eq(cases.type, type),
     subject === undefined ? undefined : eq(subjects.name, subject),
     review === undefined ? undefined : eq(cases.review, review),
     eventIds && inArray(cases.eventId, eventIds),

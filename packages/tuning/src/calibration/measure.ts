@@ -1,8 +1,15 @@
 import type { Thresholds } from "@worthit/engine";
 import { accuracyOf, lowerBound } from "../statistics/binomial.ts";
-import { candidatesOf, certify, type Observation, type Tally, tally } from "../statistics/certify.ts";
+import {
+  candidatesOf,
+  certify,
+  type Observation,
+  type Refusal,
+  type Tally,
+  tally,
+} from "../statistics/certify.ts";
 import type { Aim, Bin, Calibration, Confusion, Measurement, Performance } from "./types.ts";
-import { certifiedSummary, refusedSummary } from "./wording.ts";
+import { certifiedSummary, drawnSummary, refusedSummary, scopeOf, unfairSummary } from "./wording.ts";
 
 export interface Sample extends Observation {
   /** By threshold. The score stands for any that is missing. */
@@ -14,7 +21,17 @@ export interface Sample extends Observation {
 export interface Subject extends Pick<Measurement, "flow" | "gate" | "measure" | "model" | "questions"> {
   /** The thresholds to propose a value for, as they are now. */
   thresholds: Thresholds;
+  /** What the labels answer, if they are a gate's. */
+  ask?: string;
+  /** How many cases were drawn for a label, where that is known. */
+  drawn?: number;
 }
+
+/** People pass over the hard cases first, so few may go unlabelled, and never more than the target lets be wrong. */
+const MOST_UNLABELLED = 0.05;
+
+const labelsNeeded = (drawn: number, target: number): number =>
+  Math.ceil(drawn * Math.max(target, 1 - MOST_UNLABELLED));
 
 export function opensAt(thresholds: Thresholds): (sample: Sample) => boolean {
   const bars = Object.entries(thresholds);
@@ -22,7 +39,11 @@ export function opensAt(thresholds: Thresholds): (sample: Sample) => boolean {
     score !== null && bars.every(([name, bar]) => (figures?.[name] ?? score) >= bar);
 }
 
-export function measureGate({ thresholds, ...subject }: Subject, samples: Sample[], aim: Aim): Measurement {
+export function measureGate(
+  { thresholds, ask, drawn, ...subject }: Subject,
+  samples: Sample[],
+  aim: Aim,
+): Measurement {
   const { measure } = subject;
   const { confidence } = aim;
   const target = measure === "recall" && aim.miss !== undefined ? 1 - aim.miss : aim.target;
@@ -33,32 +54,42 @@ export function measureGate({ thresholds, ...subject }: Subject, samples: Sample
   });
 
   const curve = candidatesOf(samples, measure).map(rated);
-  const verdict = certify(curve, { target, confidence });
   const names = Object.keys(thresholds);
   const common = {
     ...subject,
     target,
     rows: samples.length,
+    drawn: drawn ?? null,
     current: names.length > 0 ? { thresholds, ...rated(tally(samples, measure, opensAt(thresholds))) } : null,
     curve,
     reliability: reliabilityOf(samples),
   };
-  if ("refusal" in verdict) {
-    const summary = refusedSummary(measure, target, verdict.refusal);
-    return {
-      ...common,
-      ...verdict,
-      proposed: null,
-      summary,
-      confusions: confusionsOf(samples, thresholds, null),
-    };
+  const preface = drawn === undefined ? "" : `${drawnSummary(drawn, samples.length)} `;
+  const refused = (refusal: Refusal, summary: string): Measurement => ({
+    ...common,
+    refusal,
+    proposed: null,
+    summary: preface + summary,
+    confusions: confusionsOf(samples, thresholds, null),
+  });
+
+  const lacking = labelsNeeded(drawn ?? 0, target) - samples.length;
+  if (lacking > 0) {
+    const mostTrials = Math.max(...curve.map(({ trials }) => trials));
+    return refused(
+      { moreLabels: "could_help", trialsNeeded: null, tested: null, mostTrials },
+      unfairSummary(lacking),
+    );
   }
+  const verdict = certify(curve, { target, confidence });
+  if ("refusal" in verdict) return refused(verdict.refusal, refusedSummary(measure, target, verdict.refusal));
+
   const point = rated(verdict.certified);
   return {
     ...common,
     refusal: null,
     proposed: { ...point, thresholds: Object.fromEntries(names.map((name) => [name, point.threshold])) },
-    summary: certifiedSummary(measure, point, target, confidence),
+    summary: `${preface}${certifiedSummary(measure, point, target, confidence)} ${scopeOf(measure, names, ask)}`,
     confusions: confusionsOf(samples, thresholds, point.threshold),
   };
 }

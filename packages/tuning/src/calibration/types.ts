@@ -43,6 +43,8 @@ export interface Measurement {
   measure: Measure;
   target: number;
   rows: number;
+  /** For the operators' labels: the cases that should have had one, those that have included. */
+  drawn: number | null;
   /** The Jev version and the questions that it was measured on, where they are known. */
   model: string | null;
   questions: Questions | null;

@@ -21,7 +21,7 @@ const exactly = (share: number): string => `${Number((100 * share).toPrecision(1
 
 export const claimOf = (measure: Measure, target: number): string =>
   measure === "precision"
-    ? `at least ${exactly(target)} of the answers it keeps are right`
+    ? `at least ${exactly(target)} of the cases that reach it are right`
     : `it misses at most ${exactly(1 - target)} of the cases it should catch`;
 
 export function certifiedSummary(measure: Measure, point: Point, target: number, confidence: number): string {
@@ -33,6 +33,21 @@ export function certifiedSummary(measure: Measure, point: Point, target: number,
     `Here it ${seen}, and covers ${percent(coverage)}.`
   );
 }
+
+/** What the claim's words mean, and what the claim is not about. */
+export function scopeOf(measure: Measure, thresholds: string[], ask: string | undefined): string {
+  if (!ask) return "An answer is right if pred is gold. No other threshold or rule was measured with it.";
+  const joint = thresholds.length > 1 ? `It is one value for ${thresholds.join(" and ")} together. ` : "";
+  const meaning = measure === "precision" ? "A case is right" : "It should catch a case";
+  return `${joint}${meaning} if its label says yes to "${ask}" The flow's other rules were not measured with it.`;
+}
+
+export const drawnSummary = (drawn: number, labelled: number): string =>
+  `Drawn ${drawn}, labelled ${labelled}.`;
+
+export const unfairSummary = (lacking: number): string =>
+  "No threshold can be certified: the cases that were passed over may be the hard ones. " +
+  `Label ${lacking} more, oldest first, in the console's review tab, or decide the replies that shadow mode holds.`;
 
 export function refusedSummary(
   measure: Measure,

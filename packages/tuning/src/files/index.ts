@@ -2,7 +2,7 @@ import type { InputFile } from "@worthit/engine";
 import type { Config } from "@worthit/engine/runtime";
 import { type LabelledEvent, labelledEventsOf } from "./labelled-events.ts";
 import { type RecordedAnswers, recordedAnswersOf } from "./recorded-answers.ts";
-import { rowsOf } from "./rows.ts";
+import { refuseRepeatedIds, rowsOf } from "./rows.ts";
 
 const ANSWER_COLUMNS = ["gold", "pred", "confidence"];
 
@@ -19,6 +19,7 @@ export function readCalibrationFile(
     ANSWER_COLUMNS.filter((name) => names.includes(name)).length >= 2 ||
     (names.includes("id") && holdsEvents(names));
   const rows = rowsOf(file, isHeader);
+  refuseRepeatedIds(rows);
   if (holdsEvents([...(rows[0]?.fields.keys() ?? [])])) {
     return { events: labelledEventsOf(rows, config.flows, config.policy.timeZone) };
   }

@@ -7,6 +7,8 @@ import { badCell, isBlank, quoted, type Row, textIn, yesOrNo } from "./rows.ts";
 export interface LabelledEvent {
   flow: Flow;
   event: FlowEvent<unknown>;
+  /** Whether the file says when it arrived. If not, it is taken to arrive today. */
+  dated: boolean;
   /** By gate: whether it should open. */
   labels: Record<string, boolean>;
 }
@@ -16,12 +18,10 @@ export function labelledEventsOf(
   flows: ReadonlyMap<string, Flow>,
   timeZone: string,
 ): LabelledEvent[] {
-  const ids = new Set<string>();
+  // Not this very moment: a flow that shows Jev the time would then ask, and pay, anew at every run.
+  const today = DateTime.now().setZone(timeZone).startOf("day").toJSDate();
   return rows.map((row) => {
     const id = textIn(row, "id");
-    if (ids.has(id)) throw badCell(row, "id", `${quoted(id)} is there twice, and would count twice`);
-    ids.add(id);
-
     const flow = flowOf(row, flows);
     const data = parseData(flow, nested(row, "data"));
     if (data.error) {
@@ -29,8 +29,10 @@ export function labelledEventsOf(
       throw badCell(row, fieldOf(["data", ...(issue?.path ?? [])]), issue?.message ?? "it is not valid");
     }
     const subject = isBlank(row.fields.get("subject")) ? null : textIn(row, "subject");
-    const event = { id, type: flow.type, subject, data: data.data, receivedAt: timeOf(row, timeZone) };
-    return { flow, event, labels: labelsOf(row, flow) };
+    const dated = !isBlank(row.fields.get("time"));
+    const receivedAt = dated ? timeOf(row, timeZone) : today;
+    const event = { id, type: flow.type, subject, data: data.data, receivedAt };
+    return { flow, event, dated, labels: labelsOf(row, flow) };
   });
 }
 
@@ -47,7 +49,6 @@ function flowOf(row: Row, flows: ReadonlyMap<string, Flow>): Flow {
 }
 
 function timeOf(row: Row, zone: string): Date {
-  if (isBlank(row.fields.get("time"))) return new Date();
   const text = textIn(row, "time");
   const time = DateTime.fromISO(text.replace(" ", "T"), { zone });
   if (time.isValid) return time.toJSDate();

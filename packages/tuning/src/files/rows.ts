@@ -114,6 +114,16 @@ export function textIn(row: Row, column: string): string {
   return String(value).normalize().trim();
 }
 
+/** A row that is there twice would pass for two independent labels. Rows with no id cannot be told apart. */
+export function refuseRepeatedIds(rows: Row[]): void {
+  const ids = new Set<string>();
+  for (const row of rows.filter(({ fields }) => !isBlank(fields.get("id")))) {
+    const id = textIn(row, "id");
+    if (ids.has(id)) throw badCell(row, "id", `${quoted(id)} is there twice, and would count twice`);
+    ids.add(id);
+  }
+}
+
 /** Takes a decimal comma, a percentage and a dollar sign. No figure here is large enough to have thousands. */
 export function numberIn(row: Row, column: string, most: number): number {
   const text = textIn(row, column);

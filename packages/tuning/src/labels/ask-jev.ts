@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Triage } from "@worthit/engine";
 import { billOf, finalFailureOf, quoteJev, signalOf } from "@worthit/engine/replay";
-import { type Books, type Config, startLoop } from "@worthit/engine/runtime";
-import { type PicoUsd, type Price, settingOf } from "@worthit/ledger";
+import { type Books, type Config, startLoop, today } from "@worthit/engine/runtime";
+import { type PicoUsd, type Price, readWindows, settingOf } from "@worthit/ledger";
 import type { Jev, JevRequest } from "@worthit/models";
 import {
   describeClosure,
@@ -45,7 +45,14 @@ const MOST_PAUSES = 240;
 const MOST_FAILURES = 4;
 const SETTLING_MS = 60_000;
 
+export interface Asking {
+  onProgress(done: number): void;
+  /** Once it aborts no call starts. Those under way are settled, or the next run would pay for them again. */
+  signal: AbortSignal;
+}
+
 interface Caller {
+  signal: AbortSignal;
   books: Books;
   jev: Jev;
   workerId: string;
@@ -57,10 +64,11 @@ export async function askAll(
   books: Books,
   jev: Jev,
   questions: Question[],
-  onProgress: (done: number) => void,
+  { onProgress, signal }: Asking,
 ): Promise<void> {
   const { db, config, log, installation } = books;
   const caller = {
+    signal,
     books,
     jev,
     workerId: randomUUID(),
@@ -87,7 +95,10 @@ export async function askAll(
   await heart.stop();
   await removeWorker(db.sql, caller.workerId);
   for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
+  if (signal.aborted) throw stopped(INTERRUPTED);
 }
+
+const INTERRUPTED = "Interrupted.";
 
 const stopped = (why: string): Error =>
   new Error(`${why} The answers so far are kept: run the same command again to go on.`);
@@ -95,6 +106,8 @@ const stopped = (why: string): Error =>
 async function askOne(caller: Caller, question: Question): Promise<void> {
   let failures = 0;
   for (let pauses = 0; pauses < MOST_PAUSES; pauses += 1) {
+    await leaveHalf(caller.books, question);
+    if (caller.signal.aborted) throw stopped(INTERRUPTED);
     const holdId = randomUUID();
     const grant = await write(caller, (tx) => hold(tx, caller, question, holdId));
     if (grant.kind === "fenced" || grant.kind === "too_many_unknowns") return;
@@ -110,6 +123,16 @@ async function askOne(caller: Caller, question: Question): Promise<void> {
     await sleep(PAUSE_MS);
   }
   throw stopped("Other calls have held the budget, or Jev's rate limit, for two minutes.");
+}
+
+/** Live triage draws on the same budget. This is no hold, so the few calls under way may pass the half. */
+async function leaveHalf(books: Books, { worst }: Question): Promise<void> {
+  const key = `fast/${await today(books)}`;
+  const { limit = null, spent = 0n } = (await readWindows(books.db.sql, [key], books.terms)).get(key) ?? {};
+  if (limit === null || spent + worst <= limit / 2n) return;
+  throw stopped(
+    `Calibration stops at half of ${settingOf(key)}, to leave the rest to live triage. Raise it, or wait for tomorrow.`,
+  );
 }
 
 function write<T>({ books: { db, log } }: Caller, work: (tx: Tx) => Promise<T>): Promise<T> {

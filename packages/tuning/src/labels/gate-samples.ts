@@ -14,6 +14,8 @@ export interface Labelled {
 /** What could be measured, and how many labels could not, by why. */
 export class Evidence {
   readonly labelled: Labelled[] = [];
+  /** Cases that belong to the sample and have no label. */
+  readonly unlabelled: Pick<Labelled, "gate" | "model">[] = [];
   readonly leftOut: Record<string, number> = {};
 
   leaveOut(why: string, count = 1): void {
@@ -39,10 +41,15 @@ export interface Measuring extends Pick<Calibration, "source" | "simulated"> {
   aim: Aim;
   /** In force now. */
   thresholds: Thresholds;
+  /** The labels are of a sample that we drew, so it is known how many are missing. */
+  byLot?: boolean;
 }
 
 /** Measures each gate that has labels, on the version that gave its last answer. Precision gates come first. */
-export function calibrateGates(evidence: Evidence, { aim, thresholds, ...about }: Measuring): Calibration {
+export function calibrateGates(
+  evidence: Evidence,
+  { aim, thresholds, byLot, ...about }: Measuring,
+): Calibration {
   const { labelled } = evidence;
   const latest = new Map(labelled.map((row) => [row.gate, row]));
   const gates = [...latest.values()].map(({ flow, gate, model }) => {
@@ -52,9 +59,11 @@ export function calibrateGates(evidence: Evidence, { aim, thresholds, ...about }
 
     const inForce = Object.entries({ ...flow.thresholds, ...thresholds });
     const current = Object.fromEntries(inForce.filter(([name]) => gate.thresholds.includes(name)));
-    const { name, measure, questions } = gate;
+    const missing = evidence.unlabelled.filter((row) => row.gate === gate && row.model === model).length;
+    const drawn = byLot ? samples.length + missing : undefined;
+    const { name, ask, measure, questions } = gate;
     return measureGate(
-      { flow: flow.type, gate: name, measure, model, questions, thresholds: current },
+      { flow: flow.type, gate: name, measure, model, questions, thresholds: current, ask, drawn },
       samples,
       aim,
     );

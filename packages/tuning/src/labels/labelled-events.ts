@@ -9,7 +9,7 @@ import type { LabelledEvent } from "../files/labelled-events.ts";
 import { resultOf, type Staged } from "../replaying.ts";
 import { answeringVersions } from "../versions/drift.ts";
 import { thresholdsInForce } from "../versions/versions.ts";
-import { askAll, type Question, questionOf } from "./ask-jev.ts";
+import { type Asking, askAll, type Question, questionOf } from "./ask-jev.ts";
 import { fromScratch, triageAsked } from "./first-triage.ts";
 import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
 
@@ -24,13 +24,15 @@ interface Label {
 /** What calibrating on labelled events would take. Making one costs nothing. */
 export interface TriagePlan {
   events: number;
+  /** Events with no time, which are taken to arrive today. */
+  undated: number;
   /** Distinct questions. */
   answered: number;
   toAsk: number;
   expectedUsd: string;
   worstUsd: string;
   /** Pays for the questions that have no answer. If it cannot go on it throws, and what it has paid for is kept. */
-  ask(jev: Jev, onProgress: (done: number) => void): Promise<void>;
+  ask(jev: Jev, asking: Asking): Promise<void>;
   calibrate(aim: Aim, source: string): Promise<Calibration>;
 }
 
@@ -58,21 +60,26 @@ export async function planTriage(books: Books, events: LabelledEvent[]): Promise
   const open = [...questions.values()].filter(({ fingerprint }) => !known.has(fingerprint));
   return {
     events: events.length,
+    undated: events.filter(({ dated }) => !dated).length,
     answered: known.size,
     toAsk: open.length,
     expectedUsd: toUsd(open.reduce((sum, { expected }) => sum + expected, 0n)),
     worstUsd: toUsd(open.reduce((sum, { worst }) => sum + worst, 0n)),
-    ask: (jev, onProgress) => askAll(books, jev, open, onProgress),
+    ask: (jev, asking) => askAll(books, jev, open, asking),
     async calibrate(aim, source) {
       const answers = await readAnswers();
       const evidence = new Evidence();
+      const counted = new Set<string>();
       for (const { staged, gate, shouldOpen, question } of labels) {
         const triage = question && answers.get(question.fingerprint);
-        if (triage) await evidence.add(staged, gate, triage, { shouldOpen });
-        else
-          evidence.leaveOut(
-            question ? NO_TRIAGE : "labels of events that their flow settles before any triage",
-          );
+        // Identical questions share one answer, so a second is no independent trial of it.
+        const trial = `${staged.flow.type}/${gate.name}/${question?.fingerprint}`;
+        if (!question) evidence.leaveOut("labels of events that their flow settles before any triage");
+        else if (!triage) evidence.leaveOut(NO_TRIAGE);
+        else if (counted.has(trial))
+          evidence.leaveOut("labels of events that ask just what an earlier one does");
+        else await evidence.add(staged, gate, triage, { shouldOpen });
+        counted.add(trial);
       }
       const thresholds = await thresholdsInForce(books);
       return calibrateGates(evidence, { aim, source, thresholds, simulated: isSimulated(books) });

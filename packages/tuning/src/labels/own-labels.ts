@@ -8,24 +8,24 @@ import { recordedStep, resultOf, type Staged, stager } from "../replaying.ts";
 import { thresholdsInForce } from "../versions/versions.ts";
 import { triageAsked } from "./first-triage.ts";
 import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
-import { routeOutsideShadow, sentUnchanged } from "./shadow.ts";
-
-export const gatedTypes = ({ config }: Books): string[] =>
-  [...config.flows.values()].flatMap(({ type, gates }) => (gates?.length ? type : []));
+import { gatedTypes, passedOver } from "./sample.ts";
+import { heldBy, sentUnchanged } from "./shadow.ts";
 
 /** Calibrates on what operators said of the sample, and of the replies that shadow mode held. */
 export async function calibrateOwnLabels(books: Books, aim: Aim): Promise<Calibration> {
-  const evidence = await ownLabels(books, new Date(0));
-  const about = { source: "The operators' labels", simulated: isSimulated(books) };
+  const evidence = await ownLabels(books, new Date(0), await passedOver(books));
+  const about = { source: "The operators' labels", simulated: isSimulated(books), byLot: true };
   return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(books) });
 }
 
-/** The fair labels of cases that arrived since a time, oldest first. */
-export async function ownLabels(books: Books, since: Date): Promise<Evidence> {
+/** The fair labels of cases that arrived since a time, oldest first. `owing` are cases that should have had one. */
+export async function ownLabels(books: Books, since: Date, owing: number[] = []): Promise<Evidence> {
   const { sql } = books.db;
   const stage = stager(books);
   const evidence = new Evidence();
-  const ids = await labelledCases(sql, { types: gatedTypes(books), since, decidedAt: SHADOW_DRAFT });
+  const labelled = await labelledCases(sql, { types: gatedTypes(books), since, decidedAt: SHADOW_DRAFT });
+  const ids = [...new Set([...labelled, ...owing])].sort((a, b) => a - b);
+  const owed = new Set(owing);
 
   for await (const recorded of eachRecorded(sql, ids)) {
     if (recorded.sampled === false)
@@ -34,19 +34,25 @@ export async function ownLabels(books: Books, since: Date): Promise<Evidence> {
         Object.keys(recorded.label ?? {}).length,
       );
     const staged = await stage(recorded);
-    if (typeof staged === "string") evidence.leaveOut(NO_TRIAGE);
-    else await addLabels(evidence, recorded, staged);
+    if (typeof staged !== "string") await addLabels(evidence, recorded, staged, owed.has(recorded.id));
+    else if (recorded.sampled || sentUnchanged(recorded.steps) !== undefined) evidence.leaveOut(NO_TRIAGE);
   }
   return evidence;
 }
 
-async function addLabels(evidence: Evidence, recorded: RecordedCase, staged: Staged): Promise<void> {
+async function addLabels(
+  evidence: Evidence,
+  recorded: RecordedCase,
+  staged: Staged,
+  owed: boolean,
+): Promise<void> {
   for (const gate of staged.flow.gates ?? []) {
     const label = labelOf(recorded, gate, staged);
-    if (!label) continue;
+    if (!label && !owed && !heldBy(recorded.steps, gate)) continue;
     const triage = await recordedTriage(recorded, staged, gate);
-    if (triage) await evidence.add(staged, gate, triage, label);
-    else evidence.leaveOut(NO_TRIAGE);
+    if (label && triage) await evidence.add(staged, gate, triage, label);
+    else if (label) evidence.leaveOut(NO_TRIAGE);
+    else if (triage?.calibrated) evidence.unlabelled.push({ gate, model: triage.model });
   }
 }
 
@@ -59,8 +65,7 @@ function labelOf(
   if (given !== undefined) return { shouldOpen: given };
 
   const right = sentUnchanged(steps);
-  if (right === undefined || gate.measure !== "precision" || routeOutsideShadow(steps) !== gate.route)
-    return null;
+  if (right === undefined || !heldBy(steps, gate)) return null;
   return {
     shouldOpen: right,
     fairFrom: Math.max(0, ...gate.thresholds.map((name) => context.thresholds[name] ?? 0)),
@@ -68,11 +73,7 @@ function labelOf(
 }
 
 /** The case's triage, if today's flow would ask just what it asked then. */
-export async function recordedTriage(
-  recorded: RecordedCase,
-  staged: Staged,
-  gate: Gate,
-): Promise<Triage | null> {
+async function recordedTriage(recorded: RecordedCase, staged: Staged, gate: Gate): Promise<Triage | null> {
   const asked = await triageAsked(staged, gate.step, {
     run: async (at) => resultOf(recordedStep(recorded, at), "run"),
     triage: (at) => resultOf(recordedStep(recorded, at), "triage"),

@@ -1,16 +1,15 @@
 import type { Books, Declined } from "@worthit/engine/runtime";
 import {
   caseOfEvent,
-  countSampledLabels,
   type Draw,
+  labelledSpan,
   nowIn,
   type RecordedCase,
   readRecorded,
   saveLabel,
   unlabelledSample,
 } from "@worthit/store";
-import { resultOf } from "../replaying.ts";
-import { gatedTypes } from "./own-labels.ts";
+import { resultOf, stager } from "../replaying.ts";
 
 /** A case that waits for a quick label. It leaves out the model's answers and the route, which would sway it. */
 export interface LabelRequest {
@@ -30,28 +29,41 @@ export interface SampleState {
   share: number;
 }
 
-const OFFERED_FOR_MS = 30 * 86_400_000;
+/** How far back the sample begins. */
+const FIRST_OFFER_MS = 30 * 86_400_000;
+
+export const gatedTypes = ({ config }: Books): string[] =>
+  [...config.flows.values()].flatMap(({ type, gates }) => (gates?.length ? type : []));
 
 export async function sampleStates(books: Books): Promise<SampleState[]> {
-  const { earlyShare, enough, share } = books.config.labels;
-  const counts = await countSampledLabels(books.db.sql);
-  return gatedTypes(books).map((type) => {
-    const labels = counts.get(type) ?? 0;
-    return { type, labels, share: labels < enough ? earlyShare : share };
-  });
+  return (await drawsOf(books)).map(({ type, labels, share }) => ({ type, labels, share }));
 }
 
 async function drawsOf(books: Books): Promise<Draw[]> {
-  const [states, now] = await Promise.all([sampleStates(books), nowIn(books.db.sql)]);
-  return states.map(({ type, share }) => ({ type, share, since: new Date(now.getTime() - OFFERED_FOR_MS) }));
+  const { earlyShare, enough, share } = books.config.labels;
+  const since = new Date((await nowIn(books.db.sql)).getTime() - FIRST_OFFER_MS);
+  return Promise.all(
+    gatedTypes(books).map(async (type) => {
+      const span = await labelledSpan(books.db.sql, type, enough);
+      return { ...span, type, since, earlyShare, share: span.labels < enough ? earlyShare : share };
+    }),
+  );
 }
 
-/** The newest cases of the sample that have no label. They must be labelled as they come: skipping biases it. */
+/** Drawn cases with no label, between labelled ones. Those that labelling has not reached yet bias nothing. */
+export async function passedOver(books: Books): Promise<number[]> {
+  const gaps = (await drawsOf(books)).map((draw) =>
+    unlabelledSample(books.db.sql, draw, { afterId: draw.firstId ?? 0, beforeId: draw.lastId ?? 0 }),
+  );
+  return (await Promise.all(gaps)).flat();
+}
+
+/** The oldest cases of the sample that have no label. Labelled in this order, none is passed over. */
 export async function casesToLabel(books: Books, limit = 20): Promise<LabelRequest[]> {
   const found = await Promise.all((await drawsOf(books)).map((draw) => unlabelledIn(books, draw, limit)));
   return found
     .flat()
-    .sort((a, b) => b.id - a.id)
+    .sort((a, b) => a.id - b.id)
     .slice(0, limit)
     .map(({ eventId, type, subject, receivedAt, data }) => ({
       id: eventId,
@@ -63,12 +75,16 @@ export async function casesToLabel(books: Books, limit = 20): Promise<LabelReque
     }));
 }
 
-async function unlabelledIn({ db }: Books, draw: Draw, limit: number): Promise<RecordedCase[]> {
+async function unlabelledIn(books: Books, draw: Draw, limit: number): Promise<RecordedCase[]> {
+  const { sql } = books.db;
+  const stage = stager(books);
   const found: RecordedCase[] = [];
-  for (let beforeId: number | undefined = Number.MAX_SAFE_INTEGER; beforeId && found.length < limit; ) {
-    const ids: number[] = await unlabelledSample(db.sql, draw, beforeId, limit);
-    found.push(...(await readRecorded(db.sql, ids)).filter(wasTriagedByJev));
-    beforeId = ids.at(-1);
+  for (let afterId: number | undefined = 0; afterId !== undefined && found.length < limit; ) {
+    const ids: number[] = await unlabelledSample(sql, draw, { afterId, limit });
+    // One that its flow can no longer read would stand at the head of the line for good.
+    for (const recorded of await readRecorded(sql, ids))
+      if (wasTriagedByJev(recorded) && typeof (await stage(recorded)) !== "string") found.push(recorded);
+    afterId = ids.at(-1);
   }
   return found;
 }

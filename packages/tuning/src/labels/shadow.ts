@@ -1,3 +1,4 @@
+import type { Gate } from "@worthit/engine";
 import { routeOf, SHADOW_DRAFT } from "@worthit/engine/replay";
 import type { RecordedStep, Route } from "@worthit/store";
 import { resultOf } from "../replaying.ts";
@@ -18,3 +19,7 @@ export function sentUnchanged(steps: Step[]): boolean | undefined {
   );
   return decision?.approved && !decision.edited;
 }
+
+/** Whether shadow mode held a reply that this gate let through, so that the decision on it is the gate's label. */
+export const heldBy = (steps: Step[], { measure, route }: Pick<Gate, "measure" | "route">): boolean =>
+  measure === "precision" && route !== undefined && routeOutsideShadow(steps) === route;

@@ -1,9 +1,11 @@
 import type { Thresholds } from "@worthit/engine";
 import { type Books, type Declined, isSimulated } from "@worthit/engine/runtime";
+import type { Sql } from "@worthit/ledger";
 import {
   addVersion,
   appliedThresholds,
   lockVersions,
+  logAction,
   readCalibration,
   readVersions,
   saveCalibration,
@@ -51,17 +53,34 @@ function guaranteesOf({ gates, confidence }: Calibration): Guarantee[] {
   );
 }
 
+const thresholdsOf = (guarantees: Guarantee[]): Thresholds =>
+  Object.assign({}, ...guarantees.map(({ thresholds }) => thresholds));
+
 /** Why a calibration cannot be applied here, or null if it can. */
-export function whyNotApplicable(books: Books, calibration: Calibration): string | null {
+export async function whyNotApplicable(books: Books, calibration: Calibration): Promise<string | null> {
   if (calibration.simulated && !isSimulated(books)) {
     return "These thresholds were measured on simulated answers, and this database is not a simulated one.";
   }
   const guarantees = guaranteesOf(calibration);
   if (guarantees.length === 0) return "No threshold was certified, so there is nothing to apply.";
   const stale = guarantees.find((guarantee) => questionsOf(books.config, guarantee) === "changed");
-  return stale
-    ? `The ${stale.flow} flow's questions have changed since this was measured. Calibrate again.`
-    : null;
+  if (stale)
+    return `The ${stale.flow} flow's questions have changed since this was measured. Calibrate again.`;
+  return whyItSplits(thresholdsOf(guarantees), await thresholdVersions(books));
+}
+
+/** Thresholds that were certified as one rule hold only together: setting one alone would end the guarantee unseen. */
+function whyItSplits(proposed: Thresholds, versions: Version[]): string | null {
+  for (const { version, thresholds } of guaranteesInForce(versions)) {
+    const names = Object.keys(thresholds);
+    const replaced = names.filter((name) => Object.hasOwn(proposed, name));
+    if (replaced.length === 0 || replaced.length === names.length) continue;
+    return (
+      `Version ${version} certified ${names.join(" and ")} together, and this would set only ${replaced.join(" and ")}. ` +
+      "Calibrate on labelled events or the operators' labels, or undo that version first."
+    );
+  }
+  return null;
 }
 
 /** Makes a stored calibration's certified thresholds the newest version. Applying it twice in a row makes one. */
@@ -72,35 +91,43 @@ export async function applyCalibration(
 ): Promise<{ ok: true; version: Version } | Declined> {
   const stored = await readCalibration<Calibration>(books.db.sql, calibrationId);
   if (!stored) return declined("not_found", `There is no calibration ${calibrationId}.`);
-  const why = whyNotApplicable(books, stored.report);
+  const why = await whyNotApplicable(books, stored.report);
   if (why) return declined("invalid", why);
 
   const guarantees = guaranteesOf(stored.report);
-  const thresholds: Thresholds = Object.assign({}, ...guarantees.map((guarantee) => guarantee.thresholds));
+  const thresholds = thresholdsOf(guarantees);
   return books.db.transaction(async ({ sql }) => {
     await lockVersions(sql);
-    const newest = (await readVersions<Guarantee>(sql)).findLast(({ undoneAt }) => !undoneAt);
+    const newest = await newestInForce(sql);
     if (newest?.calibrationId === calibrationId) return { ok: true, version: newest };
-    return {
-      ok: true,
-      version: await addVersion(sql, { calibrationId, thresholds, guarantees, appliedBy: by }),
-    };
+    const version = await addVersion(sql, { calibrationId, thresholds, guarantees, appliedBy: by });
+    await logAction(sql, by, "apply_calibration", { version: version.version, ...thresholds });
+    return { ok: true, version };
   });
 }
 
-/** Takes back the newest version in force. New cases get what they would have had without it. */
+/**
+ * Takes back the newest version in force. New cases get what they would have had without it. A caller that may
+ * repeat itself names the version that it `means`, so that no second one is taken back.
+ */
 export function undoThresholds(
   { db }: Books,
   by: string,
+  means?: number,
 ): Promise<{ ok: true; version: Version } | Declined> {
   return db.transaction(async ({ sql }) => {
     await lockVersions(sql);
+    if (means !== undefined && means !== (await newestInForce(sql))?.version)
+      return declined("conflict", `Version ${means} is not the newest in force.`);
     const version = await undoLatestVersion<Guarantee>(sql, by);
-    return version
-      ? { ok: true, version }
-      : declined("conflict", "No version is in force: the config's thresholds apply.");
+    if (!version) return declined("conflict", "No version is in force: the config's thresholds apply.");
+    await logAction(sql, by, "undo_thresholds", { version: version.version, ...version.thresholds });
+    return { ok: true, version };
   });
 }
+
+const newestInForce = async (sql: Sql): Promise<Version | undefined> =>
+  (await readVersions<Guarantee>(sql)).findLast(({ undoneAt }) => !undoneAt);
 
 /** The guarantees whose thresholds no later version has replaced. */
 export function guaranteesInForce(

@@ -2,19 +2,14 @@ import { setImmediate } from "node:timers/promises";
 import type { Flow } from "@worthit/engine";
 import { type Books, isSimulated } from "@worthit/engine/runtime";
 import { toUsd } from "@worthit/ledger";
-import {
-  CALIBRATION_TYPE,
-  type RecordedCase,
-  type Route,
-  recordedPages,
-  spentByEarlierCases,
-} from "@worthit/store";
+import { CALIBRATION_TYPE, type RecordedCase, recordedPages, spentByEarlierCases } from "@worthit/store";
 import { DateTime } from "luxon";
 import { routeOutsideShadow } from "../labels/shadow.ts";
 import { stager } from "../replaying.ts";
 import { Budgets, type Spending } from "./budgets.ts";
 import { amendPolicy, type Change } from "./change.ts";
 import { type Course, costOfLines, type Figures, lineOf, Totals } from "./figures.ts";
+import { labelsOf, speaksAgainst } from "./labels.ts";
 import { likeSteps } from "./like-steps.ts";
 import { wasDeferred } from "./past.ts";
 import { type Replayed, replayCase, type World } from "./replay.ts";
@@ -34,7 +29,7 @@ export interface WhatIf {
   simulated: boolean;
   currency: string;
   cases: number;
-  /** Cases with a label from the fair sample. `errors` are among these. */
+  /** Cases with a label from the fair sample, or a decision on a reply that shadow mode held. `errors` are among these. */
   labelled: number;
   before: Figures;
   after: Figures;
@@ -127,14 +122,15 @@ class Comparison {
       this.#found.changed.push(changeOf(recorded, before, replayed));
 
     this.#found.cases += 1;
-    this.#found.labelled += Number(recorded.sampled === true);
+    const labels = labelsOf(recorded, this.#flows.get(recorded.type)?.gates ?? []);
+    this.#found.labelled += Number(labels.length > 0);
     this.spend(before.spent, after.spent);
     for (const [totals, course] of [
       [this.#totals.before, before],
       [this.#totals.after, after],
     ] as const) {
       totals.addCase(course);
-      totals.errors += Number(this.#isError(recorded, course.judgedRoute));
+      totals.errors += Number(labels.some((label) => speaksAgainst(label, course.judgedRoute)));
     }
   }
 
@@ -160,15 +156,6 @@ class Comparison {
     aside.cases += 1;
     aside.cost += costOfLines(lines);
     aside.reasons.set(why, (aside.reasons.get(why) ?? 0) + 1);
-  }
-
-  #isError({ type, label, sampled }: RecordedCase, route: Route | null): boolean {
-    if (!label || !sampled || !route) return false;
-    return (this.#flows.get(type)?.gates ?? []).some(({ name, measure, route: opened }) =>
-      measure === "precision"
-        ? label[name] === false && route === opened
-        : label[name] === true && opened && route !== opened,
-    );
   }
 
   result(): Omit<WhatIf, "simulated" | "currency"> {
