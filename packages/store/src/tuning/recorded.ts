@@ -5,6 +5,7 @@ import type { StepRow } from "../journal.ts";
 type Facts = "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "policyId" | "deferAsked";
 type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review";
 
+/** A note or an alert comes without its result, which is long and which replay makes anew. */
 export type RecordedStep = Pick<
   StepRow,
   "caseId" | "name" | "kind" | "fingerprint" | "position" | "detail" | "result"
@@ -53,7 +54,9 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
       where c.id = any(${ids}::bigint[]) order by c.id`,
     sql<RecordedStep[]>`
-      select case_id, name, kind, fingerprint, position, detail, result from worthit.steps
+      select case_id, name, kind, fingerprint, position, detail,
+             case when kind not in ('note', 'alert') then result end as result
+      from worthit.steps
       where case_id = any(${ids}::bigint[]) order by case_id, position`,
     sql<Entry[]>`
       select l.case_id, l.step, kind, l.queue, l.day, h.model, h.windows, batch, input_tokens, output_tokens,
@@ -64,7 +67,7 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
       where l.case_id = any(${ids}::bigint[]) order by l.id`,
   ]);
   const recorded = new Map<number, RecordedCase>(
-    cases.map((row) => [row.id, { ...caseFrom(row), steps: [], entries: [] }]),
+    cases.map((row) => [row.id, Object.assign(caseFrom(row), { steps: [], entries: [] })]),
   );
   for (const step of steps) recorded.get(step.caseId)?.steps.push(step);
   for (const entry of entries) recorded.get(entry.caseId)?.entries.push(entry);

@@ -1,10 +1,16 @@
-import { grant, limitOf, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
+import { nextNight } from "@worthit/engine/replay";
+import { dayOf, grant, limitOf, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
 import { type Change, touches } from "./change.ts";
 
 /** Money that counts against these windows. */
 export interface Spending {
   windows: WindowKey[];
   cost: PicoUsd;
+}
+
+interface Night {
+  at: Date;
+  day: string;
 }
 
 type Spent = Record<"before" | "after", PicoUsd>;
@@ -20,6 +26,7 @@ export class Budgets {
 
   readonly #limitsChange: boolean;
   #hasMoved = false;
+  #night: (Night & { after: Date }) | undefined;
 
   constructor(change: Change) {
     this.#change = change;
@@ -28,21 +35,33 @@ export class Budgets {
 
   /** Counts what a case spent, and what it would have. */
   add(before: Spending[], after: Spending[]): void {
-    const touched = [...this.#count("before", before), ...this.#count("after", after)];
-    this.#hasMoved ||= touched.some((spent) => spent.before !== spent.after);
+    this.#count("before", before);
+    this.#count("after", after);
+    this.#hasMoved ||= this.#differs(before) || this.#differs(after);
   }
 
-  #count(side: keyof Spent, spendings: Spending[]): Spent[] {
-    const touched: Spent[] = [];
+  #count(side: keyof Spent, spendings: Spending[]): void {
     for (const { windows, cost } of spendings) {
       for (const key of windows) {
-        const spent = this.#spent.get(key) ?? { before: 0n, after: 0n };
-        spent[side] += cost;
-        this.#spent.set(key, spent);
-        touched.push(spent);
+        const spent = this.#spent.get(key);
+        if (spent) spent[side] += cost;
+        else this.#spent.set(key, { before: 0n, after: 0n, [side]: cost });
       }
     }
-    return touched;
+  }
+
+  #differs(spendings: Spending[]): boolean {
+    const differs = (spent: Spent | undefined): boolean => spent?.before !== spent?.after;
+    return spendings.some(({ windows }) => windows.some((key) => differs(this.#spent.get(key))));
+  }
+
+  /** The night whose budget would take a deferred step. Time zones are slow, and most cases share the last one's. */
+  nightAfter(time: Date): Night {
+    if (this.#night && this.#night.after <= time && time < this.#night.at) return this.#night;
+    const { nightly, terms } = this.#change.config;
+    const at = nextNight(time, nightly.at, terms.timeZone);
+    this.#night = { after: time, at, day: dayOf(at, terms.timeZone) };
+    return this.#night;
   }
 
   /**

@@ -1,7 +1,6 @@
 import type { Failure, FailureReason, Worth } from "@worthit/engine";
-import { failed, NIGHT_MARGIN_MS, nextNight } from "@worthit/engine/replay";
+import { failed, NIGHT_MARGIN_MS } from "@worthit/engine/replay";
 import {
-  dayOf,
   limitOf,
   type PicoUsd,
   type QueueName,
@@ -13,24 +12,20 @@ import {
 import type { DeferralReason, Entry } from "@worthit/store";
 import { touches } from "./change.ts";
 import type { Past } from "./past.ts";
+import type { Quote, Stake } from "./stakes.ts";
 import type { Placement, Tab } from "./tab.ts";
 
 /** A triage, Claude or group step that the replay has reached. */
-export interface PaidStep {
+export interface PaidStep extends Pick<Stake, "home" | "worth" | "mayWait" | "batchable"> {
   /** Undefined if it is not in the journal. */
   past: Past | undefined;
   /** Its first call in the ledger. */
   call: Entry | undefined;
-  /** Where it runs unless it is deferred. */
-  home: QueueName;
   subjectId: number | null;
-  worth: Worth | null;
-  mayWait: boolean;
-  batchable: boolean;
   /** The change gives it another model or price, so its recorded estimates no longer hold. */
   requoted: boolean;
   /** Asked for only when no recorded figure will do, since it is slow. */
-  quote(batch: boolean): { expected: PicoUsd; worst: PicoUsd };
+  quote(batch: boolean): Quote;
 }
 
 export type Fate = { deferred: boolean } & (
@@ -61,12 +56,11 @@ export function fateOf(tab: Tab, step: PaidStep): Fate {
     return { is: "as_recorded", deferred: past.deferred };
   if (!step.mayWait) return failing(obstacle === "worth" ? "not_worth_it" : "out_of_budget", false);
 
-  const { nightly, terms } = tab.change.config;
-  const night = nextNight(tab.recorded.receivedAt, nightly.at, terms.timeZone);
-  if (past?.deferred) return fateAtNight(tab, step, past, call?.day ?? dayOf(night, terms.timeZone));
-  if (night.getTime() + NIGHT_MARGIN_MS > tab.recorded.deadlineAt.getTime())
+  const night = tab.budgets.nightAfter(tab.recorded.receivedAt);
+  if (past?.deferred) return fateAtNight(tab, step, past, call?.day ?? night.day);
+  if (night.at.getTime() + NIGHT_MARGIN_MS > tab.recorded.deadlineAt.getTime())
     return failing("past_deadline", false);
-  return fateAtNight(tab, step, undefined, dayOf(night, terms.timeZone));
+  return fateAtNight(tab, step, undefined, night.day);
 }
 
 function obstacleByDay(tab: Tab, step: PaidStep, day: string): DeferralReason | null {
@@ -117,7 +111,8 @@ function isWorthIt(
   const expected = recorded && !step.requoted ? toPico(recorded.costUsd) : step.quote(batch).expected;
   const ratio = recorded && !touches(change, "worthIt", bar) ? recorded.ratio : terms.worthIt[bar];
   const { operatorPerHour } = recorded && !touches(change, "operatorPerHour") ? recorded : terms;
-  return worthIt(worth, expected, ratio, { ...(recorded ?? terms), operatorPerHour }).worthIt;
+  const { currency, usdRate } = recorded ?? terms;
+  return worthIt(worth, expected, ratio, { currency, usdRate, operatorPerHour }).worthIt;
 }
 
 /** `granted` is what the same queue's budget really said, if it was asked. */

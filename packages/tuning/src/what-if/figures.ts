@@ -55,18 +55,19 @@ const tidy = (minutes: number): number => Number(minutes.toFixed(4));
 
 /** Sums any number of cases in constant memory. Rates are few, so each is multiplied in once, at the end. */
 export class Totals {
-  errors = 0;
   readonly #counts = {
     routes: { template: 0, model: 0, human: 0, none: 0, open: 0 },
     deferrals: 0,
     reviews: 0,
+    errors: 0,
   };
   readonly #costByRate = new Map<string, PicoUsd>();
   readonly #savedByRate = new Map<string, number>();
   #estimated = 0n;
   #operatorMinutes = 0;
 
-  addCase({ route, deferred, review, lines }: Course): void {
+  addCase({ route, deferred, review, lines }: Course, isError: boolean): void {
+    this.#counts.errors += Number(isError);
     this.#counts.routes[route ?? "open"] += 1;
     this.#counts.deferrals += Number(deferred);
     this.#counts.reviews += Number(review);
@@ -99,7 +100,6 @@ export class Totals {
       savedMinutes: tidy(savings.reduce((sum, [, minutes]) => sum + minutes, 0)),
       // Rounded first, or a tiny loss would be written "-0.00".
       net: value.minus(cost).round(2).toFixed(2),
-      errors: this.errors,
     };
   }
 }

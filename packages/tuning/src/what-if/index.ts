@@ -125,13 +125,14 @@ class Comparison {
     const labels = labelsOf(recorded, this.#flows.get(recorded.type)?.gates ?? []);
     this.#found.labelled += Number(labels.length > 0);
     this.spend(before.spent, after.spent);
-    for (const [totals, course] of [
-      [this.#totals.before, before],
-      [this.#totals.after, after],
-    ] as const) {
-      totals.addCase(course);
-      totals.errors += Number(labels.some((label) => speaksAgainst(label, course.judgedRoute)));
-    }
+    this.#totals.before.addCase(
+      before,
+      labels.some((label) => speaksAgainst(label, before.judgedRoute)),
+    );
+    this.#totals.after.addCase(
+      after,
+      labels.some((label) => speaksAgainst(label, after.judgedRoute)),
+    );
   }
 
   /** A string says why the case cannot be replayed. */

@@ -1,5 +1,13 @@
 import type { Failure, HumanOptions, ReplyOptions } from "@worthit/engine";
-import { type Host, type Meeting, play, type Results, routeOf, Suspension } from "@worthit/engine/replay";
+import {
+  type Host,
+  type Meeting,
+  modelOf,
+  play,
+  type Results,
+  routeOf,
+  Suspension,
+} from "@worthit/engine/replay";
 import type { PicoUsd, QueueName } from "@worthit/ledger";
 import type { Entry, RecordedCase, RecordedStep, Route, StepKind } from "@worthit/store";
 import { routeOutsideShadow } from "../labels/shadow.ts";
@@ -10,7 +18,8 @@ import { fateOf, type PaidStep } from "./fate.ts";
 import type { Course } from "./figures.ts";
 import type { LikeSteps } from "./like-steps.ts";
 import { pastOf } from "./past.ts";
-import { claudeStake, groupStake, type Stake, triageStake } from "./stakes.ts";
+import { changedModel } from "./pricing.ts";
+import { claudeStake, groupStake, quoter, type Stake, triageStake } from "./stakes.ts";
 import { type Placement, Tab } from "./tab.ts";
 
 export interface World {
@@ -87,8 +96,9 @@ class Replay {
     const handedOver = this.#taken.some(({ kind }) => kind === "human");
     const route = finished || handedOver ? routeOf(this.#taken) : this.#course.route;
     return {
-      ...this.#course,
       route,
+      deferred: this.#course.deferred,
+      review: this.#course.review,
       judgedRoute: routeOutsideShadow(this.#taken) ?? route,
       lines: this.#tab.lines,
       spent: this.#tab.spent,
@@ -148,7 +158,20 @@ class Replay {
     // A step that was not deferred itself may still have run at night, behind one that was.
     const home = withGroup ?? (past?.deferred ? undefined : call?.queue) ?? stake.home;
     const subjectId = kind === "triage" ? null : this.#recorded.subjectId;
-    const step: PaidStep = { ...stake, ...stake.given(call?.model), past, call, home, subjectId };
+    const { role, worth, mayWait, batchable } = stake;
+    const changed = changedModel(this.#tab.change, role, call?.model);
+    const quote = quoter(stake, changed ?? modelOf(this.#tab.change.config, role));
+    const step: PaidStep = {
+      past,
+      call,
+      home,
+      subjectId,
+      worth,
+      mayWait,
+      batchable,
+      requoted: changed !== null,
+      quote,
+    };
 
     const fate = fateOf(this.#tab, step);
     const result = resultOf(row, kind);
@@ -158,11 +181,7 @@ class Replay {
 
     switch (fate.is) {
       case "as_recorded":
-        this.#tab.keep(
-          entries,
-          stake.role,
-          withGroup && call && { queue: withGroup, day: call.day, batch: false },
-        );
+        this.#tab.keep(entries, role, withGroup && call && { queue: withGroup, day: call.day, batch: false });
         return this.#took(at, result) ?? STOP;
       case "failed":
         return this.#took(at, fate.failure);
@@ -170,7 +189,7 @@ class Replay {
         return STOP;
       case "run":
         if (!result || past?.failure) return this.#estimate(at, fate, step.quote(fate.batch).expected);
-        this.#tab.keep(entries, stake.role, fate);
+        this.#tab.keep(entries, role, fate);
         return this.#took(at, result);
     }
   }

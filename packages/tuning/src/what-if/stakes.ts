@@ -1,69 +1,57 @@
-import type { GroupOptions, TriageOptions } from "@worthit/engine";
-import {
-  type ClaudeCall,
-  expectedCostOf,
-  modelOf,
-  quoteClaude,
-  quoteJev,
-  requirePrice,
-} from "@worthit/engine/replay";
+import type { GroupOptions, TriageOptions, Worth } from "@worthit/engine";
+import { type ClaudeCall, expectedCostOf, quoteClaude, quoteJev, requirePrice } from "@worthit/engine/replay";
+import type { PicoUsd, QueueName } from "@worthit/ledger";
 import { type Questions, standInRequest } from "@worthit/models";
 import type { Change } from "./change.ts";
-import type { PaidStep } from "./fate.ts";
-import { changedModel } from "./pricing.ts";
+
+export interface Quote {
+  expected: PicoUsd;
+  worst: PicoUsd;
+}
 
 /** What a paid step's options say of it. */
-export interface Stake extends Pick<PaidStep, "home" | "worth" | "mayWait" | "batchable"> {
+export interface Stake {
   role: string;
-  /** Its prices, given the model that it was recorded with, if any. */
-  given(recordedModel: string | null | undefined): Pick<PaidStep, "requoted" | "quote">;
+  /** Where it runs unless it is deferred. */
+  home: QueueName;
+  worth: Worth | null;
+  mayWait: boolean;
+  batchable: boolean;
+  quote(model: string, batch: boolean): Quote;
 }
 
-type Quoting = (model: string, batch: boolean) => ReturnType<PaidStep["quote"]>;
-
-const FREE = { expected: 0n, worst: 0n };
-
-function priced(change: Change, role: string, quote: Quoting): Pick<Stake, "role" | "given"> {
-  return {
-    role,
-    given(recordedModel) {
-      const changed = changedModel(change, role, recordedModel);
-      const model = changed ?? modelOf(change.config, role);
-      return { requoted: changed !== null, quote: (batch) => (model ? quote(model, batch) : FREE) };
-    },
-  };
-}
-
-export function triageStake(change: Change, { state, questions, maxWait }: TriageOptions<Questions>): Stake {
-  const { config } = change;
-  const quote: Quoting = (model) =>
+export function triageStake(
+  { config }: Change,
+  { state, questions, maxWait }: TriageOptions<Questions>,
+): Stake {
+  const quote: Stake["quote"] = (model) =>
     requirePrice(config, model).provider === "jev"
       ? quoteJev(config, { model, state, questions })
       : quoteClaude(config, standInRequest(model, { model, state, questions }), {});
-  return {
-    home: "fast",
-    worth: null,
-    mayWait: !maxWait,
-    batchable: false,
-    ...priced(change, "triage", quote),
-  };
+  return { role: "triage", home: "fast", worth: null, mayWait: !maxWait, batchable: false, quote };
 }
 
 export function claudeStake(
-  change: Change,
+  { config }: Change,
   { model: role, request, expect, worth, maxWait }: ClaudeCall,
 ): Stake {
-  const quote: Quoting = (model, batch) => quoteClaude(change.config, { ...request, model }, expect, batch);
-  return {
-    home: "expensive",
-    worth,
-    mayWait: !maxWait,
-    batchable: worth !== null,
-    ...priced(change, role, quote),
-  };
+  const quote: Stake["quote"] = (model, batch) => quoteClaude(config, { ...request, model }, expect, batch);
+  return { role, home: "expensive", worth, mayWait: !maxWait, batchable: worth !== null, quote };
 }
 
-export function groupStake(change: Change, { model: role, worth, expect }: GroupOptions): Stake {
-  const quote: Quoting = (model) => ({ expected: expectedCostOf(change.config, model, expect), worst: 0n });
-  return { home: "expensive", worth, mayWait: true, batchable: false, ...priced(change, role, quote) };
+export function groupStake({ config }: Change, { model: role, worth, expect }: GroupOptions): Stake {
+  const quote: Stake["quote"] = (model) => ({ expected: expectedCostOf(config, model, expect), worst: 0n });
+  return { role, home: "expensive", worth, mayWait: true, batchable: false, quote };
+}
+
+const FREE: Quote = { expected: 0n, worst: 0n };
+
+/** Quoting reads the whole prompt, so it is done only when asked for, and once for each price. */
+export function quoter(stake: Stake, model: string | null): (batch: boolean) => Quote {
+  const known: Quote[] = [];
+  return (batch) => {
+    const quote = known[Number(batch)] ?? (model ? stake.quote(model, batch) : FREE);
+    known[Number(batch)] = quote;
+    return quote;
+  };
 }
