@@ -1,8 +1,9 @@
 // What the processes that run flows need. A flow itself imports ./index.ts.
-export { type Books, isSimulated, openBooks, upgradeDatabase } from "./books.ts";
+export { type Books, connectDatabase, isSimulated, openBooks, upgradeDatabase } from "./books.ts";
 export { type Config, ConfigError, DEFAULT_MODELS } from "./config.ts";
 export { type Declined, decide, Verdict } from "./decisions.ts";
 export * from "./delivery/index.ts";
+export { webhookWriter } from "./delivery/webhook.ts";
 export { isDuration, toMs } from "./duration.ts";
 export type { Envelope } from "./envelope.ts";
 export { closeFault, retryCase } from "./faults.ts";
@@ -13,9 +14,11 @@ export { createLog, type Log } from "./log.ts";
 export { type Stoppable, startLoop, within } from "./loop.ts";
 export { beginNight } from "./night/shift.ts";
 export { type NightStatus, nightStatus } from "./night/status.ts";
-export { type Clients, clientsFor, type Environment, requireMode } from "./providers.ts";
-export { connectRedis, keysOf } from "./redis/connection.ts";
+export { type Clients, clientsFor, type Environment, KEY_SETTINGS, requireMode } from "./providers.ts";
+export { connectRedis, infoOf, type Keys, keysOf } from "./redis/connection.ts";
+export { neighboursOf } from "./redis/neighbours.ts";
 export { resultsOf } from "./replay/summary.ts";
+export { type SideCall, type SideCalled, withSideCalls } from "./side-calls.ts";
 export { startSweep } from "./sweep.ts";
 export { openSystem, type System } from "./system.ts";
 export * from "./views/case-views.ts";

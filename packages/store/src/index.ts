@@ -1,5 +1,6 @@
 export * from "./batches.ts";
 export * from "./cases.ts";
+export * from "./checkup.ts";
 export * from "./console/index.ts";
 export * from "./database.ts";
 export * from "./deferrals.ts";
