@@ -26,6 +26,8 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     lazyConnect: true,
     connectTimeout: 10_000,
     keepAlive: 10_000,
+    // A half-open connection never answers, nor closes. This is above the longest blocking read, BullMQ's 10 s.
+    socketTimeout: 15_000,
     retryStrategy: (tries) => Math.min(tries * 100, 1000),
     ...options,
   });
