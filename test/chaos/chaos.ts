@@ -10,7 +10,6 @@ import { inWorld } from "./world.ts";
 
 const CALL_FAULTS = ["rate_limited", "overloaded", "gateway_html", "garbage", "cut", "hang", "server_error"];
 const HOUR_MS = 3_600_000;
-const EVENTS_A_SECOND = 200;
 const SETTLING_MS = 5 * 60_000;
 
 /** The providers misbehave on about one call in fifty, and far more often around a batch. */
@@ -48,13 +47,12 @@ function chore(task, pauseMs) {
 export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true, report = () => {} }) {
   const random = (name) => randomOf(seed, name);
   const events = eventsOf(random("events"), count);
-  const sendingMs = (1000 * count) / EVENTS_A_SECOND;
 
   // 23:30 in Bucharest.
   return inWorld(
     { config: configOf(count), cli, logFile, clockAt: "2027-01-10T21:30:00Z" },
     async (world) => {
-      const { direct, simulator, clock, fleet } = world;
+      const { direct, simulator, clock, fleet, proxies } = world;
       const platform = platformOf(world, random("platform"));
       while (fleet.ready().length < fleet.members.length) await sleep(100);
       const chores = [chore(platform.readOutcomes, 100), chore(platform.raceDecisions, 100)];
@@ -62,14 +60,28 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true
 
       const surely = async (task) => task().catch(() => sleep(500).then(() => surely(task)));
       let isOver = false;
+      const activeCases = async () =>
+        (
+          await direct.db.sql`select count(*) from worthit.cases where state = 'active' and parked_on is null`
+        )[0].count;
+      const catchUp = async () => {
+        const giveUpAt = Date.now() + 20_000;
+        do await sleep(200);
+        while ((await surely(activeCases)) > count / 20 && Date.now() < giveUpAt);
+      };
+      // The day goes by the work done, not by the clock, so that on any machine the faults last as long as the work.
+      const timetable = {
+        40: () => beginNight(direct),
+        60: () => clock.set("2027-01-10T21:59:58Z"),
+        80: () => clock.set("2027-01-10T22:30:00Z"),
+      };
       const day = async () => {
-        await Promise.all([
-          platform.sendAll(events, sendingMs),
-          sleep(sendingMs * 0.4).then(() => surely(() => beginNight(direct))),
-          sleep(sendingMs * 0.6).then(() => surely(() => clock.set("2027-01-10T21:59:58Z"))),
-        ]);
-        await surely(() => clock.set("2027-01-10T22:30:00Z"));
-        await sleep(sendingMs * 0.3);
+        for (let percent = 0; percent < 100; percent += 1) {
+          if (timetable[percent]) await surely(timetable[percent]);
+          const [from, to] = [percent, percent + 1].map((share) => Math.round((count * share) / 100));
+          await platform.sendSome(events, from, to);
+          await catchUp();
+        }
         isOver = true;
       };
       const [faults] = await Promise.all([
@@ -87,7 +99,14 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true
       select count(*) filter (where kind = 'presumed') as presumed, count(*) filter (where kind = 'correction') as corrected,
              count(*) filter (where batch) as batched from worthit.ledger`;
       const breaches = await breachesOf(world, { events, ...platform });
-      return { seed, events: count, calls: simulator.bill().calls.length, ...counts, faults, breaches };
+      return {
+        seed,
+        events: count,
+        calls: simulator.bill().calls.length,
+        ...counts,
+        faults: faults && { ...faults, loseCommit: proxies.postgres.lost() },
+        breaches,
+      };
     },
   );
 }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { decide } from "@worthit/engine/runtime";
 
 /** The platform and its operators: it sends and resends events, reads outcomes, and races decisions. */
@@ -31,13 +30,11 @@ export function platformOf({ direct, fleet, token }, random) {
     outcomes,
     wins,
 
-    async sendAll(events, overMs) {
-      const size = Math.ceil(events.length / 100);
-      for (let from = 0; from < events.length; from += size) {
-        const resent = events.slice(0, from).filter(() => random.chance(size / 10 / from));
-        await send([...events.slice(from, from + size), ...resent]).catch(() => {});
-        await sleep(overMs / 100);
-      }
+    /** Sends these, and one in ten as many earlier ones again. */
+    async sendSome(events, from, to) {
+      const fresh = events.slice(from, to);
+      const resent = fresh.filter(() => random.chance(0.1)).map(() => random.pick(events.slice(0, to)));
+      await send([...fresh, ...resent]).catch(() => {});
     },
 
     /** An event that Redis lost before ingest read it was never accepted, so it is the platform's to send again. */
