@@ -90,6 +90,16 @@ describe("the console's API", () => {
     ]);
   });
 
+  test("keeps a danger at the head of the alerts, however many come after it", async () => {
+    const site = await openConsole();
+    const [viewer] = await Promise.all([site.as("viewer"), site.run(["ingest", "fast"])]);
+    await site.push(messageEvent("m-1", "Iese fum din invertor"));
+    await site.reaches("m-1", "waiting");
+    const later = Array.from({ length: 25 }, (_, nth) => alertOf("test", "A later alert", `${nth}`));
+    await site.system.db.transaction((tx) => emit(tx, later));
+    expect((await viewer("overview")).body.alerts[0]).toMatchObject({ code: "danger", caseId: "m-1" });
+  });
+
   test("orders the inbox, decides like items together, and books the measured minutes", async () => {
     const site = await openConsole({ config: { flows: [refund] } });
     const [approver] = await Promise.all([site.as("approver"), site.run(["ingest", "fast"])]);

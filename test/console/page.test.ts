@@ -1,5 +1,9 @@
 import { demoDiscrepancies, demoInvoices } from "@worthit/energy";
+import { defineFlow } from "@worthit/engine";
+import { thresholdsInForce } from "@worthit/tuning";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { z } from "zod";
+import { bookingEvent } from "../support/bookings.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
 import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
@@ -61,6 +65,54 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     await rival.getByText("Al treilea mesaj", { exact: true }).waitFor();
     await rival.getByRole("link", { name: "Bull Board" }).click();
     await rival.getByText("expensive").first().waitFor();
+  });
+
+  test("labels by keyboard, applies and undoes thresholds, retries a fault and shows a pipeline's trace", async () => {
+    const billing = { up: false };
+    const refund = defineFlow({
+      type: "refund",
+      data: z.object({}),
+      run: (_event, { step }) =>
+        step.run("look-up", () => {
+          if (!billing.up) throw new Error("Billing is down");
+        }),
+    });
+    const site = await openConsole({
+      config: { flows: ["message", "booking", refund], labels: { earlyShare: 1 } },
+    });
+    await site.run(["ingest", "fast", "expensive"]);
+    await site.push(
+      { id: "r-1", type: "refund", data: {} },
+      messageEvent("m-1", "Bună ziua"),
+      bookingEvent("b-1"),
+    );
+    await calibrate(site);
+    await site.reaches("b-1", "done");
+
+    const page = await signIn(browser, site, "admin", "/review?show=sample");
+    await page.getByRole("button", { name: "Yes" }).first().click({ trial: true });
+    for (const key of ["y", "Escape", "n", "y"]) await page.keyboard.press(key);
+    await page.getByText("No case is waiting for a label.").waitFor();
+    expect(await site.sql`select answers from worthit.labels`).toEqual([
+      { answers: { template: false, escalate: true } },
+    ]);
+
+    const template = async () => (await thresholdsInForce(site.system)).template;
+    await page.getByRole("link", { name: "Calibration" }).click();
+    await page.getByRole("button", { name: "Apply to new cases" }).click();
+    await until(async () => expect(await template()).toBe(0.97));
+    await page.getByRole("button", { name: "Undo version 1" }).click();
+    await until(async () => expect(await template()).toBe(0.85));
+
+    await page.goto("/case?id=b-1");
+    await page.locator(".turns", { hasText: "get_quote" }).getByText("6000").waitFor();
+
+    await site.reaches("r-1", "waiting");
+    await page.goto("/?id=r-1");
+    await page.getByText("Billing is down").waitFor();
+    billing.up = true;
+    await page.getByRole("button", { name: "Retry" }).click();
+    await site.reaches("r-1", "done");
   });
 
   test("draws every page with nothing serious for axe, and decides a group", async () => {

@@ -86,6 +86,23 @@ export const TriageAnswer = z.object({
 });
 export type TriageAnswer = z.infer<typeof TriageAnswer>;
 
+/** What a specialist was asked, the tools that it used and what it handed on. */
+export const Stage = z.object({
+  stage: z.string(),
+  history: z.array(
+    z.object({
+      role: z.enum(["question", "tool_call", "tool_result", "final"]),
+      text: z.string().optional(),
+      tool: z.string().optional(),
+      input: z.unknown().optional(),
+      output: z.unknown().optional(),
+      error: z.string().optional(),
+    }),
+  ),
+  payload: z.record(z.string(), z.unknown()),
+});
+export type Stage = z.infer<typeof Stage>;
+
 export const Step = z.object({
   name: z.string(),
   kind: z.enum(["triage", "claude", "group", "human", "run", "reply", "alert", "note"]),
@@ -98,7 +115,8 @@ export const Step = z.object({
   checks: z.array(z.object({ name: z.string(), value: z.number(), threshold: z.number() })),
   text: z.string().nullable(),
   value: z.unknown().optional().describe("What the flow's own code returned"),
-  trace: z.unknown().optional(),
+  stage: Stage.optional().describe("A pipeline's or a specialist's trace"),
+  trace: z.unknown().optional().describe("A trace of any other shape"),
   decision: Decision.nullable(),
   calls: z.array(
     z.object({

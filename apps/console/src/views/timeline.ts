@@ -1,7 +1,7 @@
 import type { Answers } from "@worthit/engine";
 import { resultsOf, type StepView } from "@worthit/engine/runtime";
 import { describeWeighing, type Weighing as Figures } from "@worthit/ledger";
-import type { Step, TriageAnswer, Weighing } from "../shapes/cases.ts";
+import { Stage, type Step, type TriageAnswer, type Weighing } from "../shapes/cases.ts";
 
 /** The part of a paid step's detail that the timeline draws. */
 interface Weighed {
@@ -14,6 +14,7 @@ interface Weighed {
 export function timelineStep(step: StepView): Step {
   const [triage] = resultsOf([step], "triage").filter((result) => result.ok);
   const [note] = resultsOf([step], "note");
+  const stage = Stage.safeParse(note?.trace).data;
   const weighings = weighingsOf(step.detail ?? {});
   // The sums go as figures, so that the page can say them in its own language.
   const sums = weighings.map(describeWeighing);
@@ -26,7 +27,8 @@ export function timelineStep(step: StepView): Step {
     checks: note?.checks ?? [],
     text: textOf(step) || null,
     value: resultsOf([step], "run")[0]?.value,
-    trace: note?.trace,
+    stage,
+    trace: stage ? undefined : note?.trace,
     decision: resultsOf([step], "human")[0] ?? null,
   };
 }

@@ -22,22 +22,22 @@ export function CalibrationPage(): ReactNode {
                 {message}
               </p>
             ))}
-            <div className="columns">
-              <div className="stack">
-                <Card title={t.latestCalibration}>
-                  {latest ? (
-                    <Latest of={latest} newest={versions[0]} />
-                  ) : (
-                    <Empty>
-                      {t.noCalibration} <code>worthit calibrate --target 0.95</code>
-                    </Empty>
-                  )}
-                </Card>
-                {latest?.gates.map((gate) => (
-                  <MeasuredGate key={`${gate.flow}/${gate.gate}`} of={gate} />
-                ))}
-              </div>
+            <div className="columns even">
+              <Card title={t.latestCalibration}>
+                {latest ? (
+                  <Latest of={latest} newest={versions[0]} />
+                ) : (
+                  <Empty>
+                    {t.noCalibration} <code>worthit calibrate --target 0.95</code>
+                  </Empty>
+                )}
+              </Card>
               <InForce thresholds={thresholds} versions={versions} />
+            </div>
+            <div className="columns even">
+              {latest?.gates.map((gate) => (
+                <MeasuredGate key={`${gate.flow}/${gate.gate}`} of={gate} />
+              ))}
             </div>
           </>
         )}

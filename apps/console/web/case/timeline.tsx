@@ -3,7 +3,8 @@ import type { ReactNode } from "react";
 import type { Decision, Step, TriageAnswer, Weighing } from "../../src/shapes/cases.ts";
 import { useDesk } from "../context.ts";
 import { spaced } from "../formats.ts";
-import { Bar, Empty, Tag, Value } from "../ui/parts.tsx";
+import { Bar, Empty, Folded, Tag } from "../ui/parts.tsx";
+import { StageTrace } from "./stage.tsx";
 
 const ICONS = {
   triage: Gauge,
@@ -29,7 +30,7 @@ export function Timeline({ steps }: { steps: Step[] }): ReactNode {
             <div>
               <div className="spread">
                 <h3>
-                  {t.kinds[step.kind]} <small>{step.name}</small>{" "}
+                  {step.stage ? t.stage : t.kinds[step.kind]} <small>{step.stage?.stage ?? step.name}</small>{" "}
                   {!step.finishedAt && <Tag tone="warn">{t.pending}</Tag>}
                 </h3>
                 <time dateTime={step.startedAt} title={f.time(step.startedAt)}>
@@ -66,6 +67,7 @@ function StepBody({ step }: { step: Step }): ReactNode {
         ))}
       {step.decision && <Decided decision={step.decision} />}
       {step.value !== undefined && <Folded title={t.result} value={step.value} />}
+      {step.stage && <StageTrace of={step.stage} />}
       {step.trace !== undefined && <Folded title={t.trace} value={step.trace} open />}
       {[...step.calls.entries()].map(
         ([place, { model, kind, batch, inputTokens, outputTokens, costUsd }]) => (
@@ -92,15 +94,6 @@ function parsed(text: string): unknown {
   } catch {
     return text;
   }
-}
-
-function Folded({ title, value, open }: { title: string; value: unknown; open?: boolean }): ReactNode {
-  return (
-    <details open={open}>
-      <summary>{title}</summary>
-      <Value value={value} />
-    </details>
-  );
 }
 
 function Sum({ weighing: { value, cost, ratio, currency, verdict } }: { weighing: Weighing }): ReactNode {

@@ -38,7 +38,12 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
                 <UrgencyTag of={found} /> {question?.title ?? (fault ? t.couldNotGoOn : id)}
               </h2>
               <p className="muted">
-                {[found.subject, f.time(found.receivedAt), t.due(f.fromNow(found.deadline))]
+                {[
+                  fault && `${found.type} ${id}`,
+                  found.subject,
+                  f.time(found.receivedAt),
+                  t.due(f.fromNow(found.deadline)),
+                ]
                   .filter(Boolean)
                   .join(" · ")}{" "}
                 · <CaseLink id={id}>{t.timeline}</CaseLink>

@@ -140,6 +140,15 @@ export function Value({ value }: { value: unknown }): ReactNode {
   );
 }
 
+export function Folded({ title, value, open }: { title: string; value: unknown; open?: boolean }): ReactNode {
+  return (
+    <details open={open}>
+      <summary>{title}</summary>
+      <Value value={value} />
+    </details>
+  );
+}
+
 /** A table that may be wider than a phone, and can then be scrolled by keyboard too. */
 export function Table({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (

@@ -75,17 +75,22 @@ export interface AlertRow {
   createdAt: Date;
 }
 
-/** The last day's alerts about the system, and the latest of each case that still waits for a person. */
+const DANGER_URGENCY = 4;
+
+/**
+ * The last day's alerts about the system, and the latest of each case that still waits for a person. Danger comes
+ * first, so that no run of newer alerts can push it off the list.
+ */
 export function currentAlerts(sql: Sql, limit: number): Promise<AlertRow[]> {
   return sql<AlertRow[]>`
-    select data, created_at from worthit.outcomes
+    select data, created_at, false as danger from worthit.outcomes
     where case_id is null and type = 'alert.raised' and created_at > worthit.now() - interval '1 day'
     union all
-    select latest.* from (
-      select id from worthit.cases where state = 'waiting' order by urgency desc, deadline_at limit 500
+    select latest.*, c.urgency >= ${DANGER_URGENCY} as danger from (
+      select id, urgency from worthit.cases where state = 'waiting' order by urgency desc, deadline_at limit 500
     ) c, lateral (
       select data, created_at from worthit.outcomes
       where case_id = c.id and type = 'alert.raised' order by seq desc limit 1
     ) latest
-    order by created_at desc limit ${limit}`.execute();
+    order by danger desc, created_at desc limit ${limit}`.execute();
 }

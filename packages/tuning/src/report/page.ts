@@ -9,15 +9,16 @@ const STYLE = new Markup(`
   @media (prefers-color-scheme: dark) { :root { --ink: #e6e9ef; --soft: #a3acbb; --rule: #363d4a; --paper: #161a21; } }
   body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 62rem; margin: 2rem auto; padding: 0 1rem; }
   h1 { margin-bottom: 0; } h2 { margin-top: 2.5rem; } h3 { font-size: 1rem; margin: 0 0 .4rem; }
-  p, td { overflow-wrap: anywhere; } .soft, th, figcaption { color: var(--soft); }
+  p { overflow-wrap: anywhere; } .soft, th, figcaption { color: var(--soft); }
   .verdict { border-left: 4px solid; border-color: var(--mark); padding: .3rem .9rem; }
   .pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(24rem, 100%), 1fr)); gap: 2rem; margin: 2rem 0; }
+  .wide { overflow-x: auto; } .pair > * { min-width: 0; }
   table { border-collapse: collapse; width: 100%; font-size: 14px; font-variant-numeric: tabular-nums; }
   th, td { border-bottom: 1px solid var(--rule); padding: .25rem .5rem; text-align: left; font-weight: normal; }
   .figure { text-align: right; } td.figure { white-space: nowrap; } figure { margin: 0; }
   svg text { font-size: 12px; fill: var(--soft); } circle { fill: var(--mark); }
   polyline { fill: none; stroke: var(--mark); stroke-width: 2; stroke-linejoin: round; }
-  figcaption span { font-size: 13px; margin-right: 1rem; white-space: nowrap; }
+  figcaption span { display: inline-block; font-size: 13px; margin-right: 1rem; white-space: nowrap; }
   figcaption span::before { content: "● "; color: var(--mark); }
   .grid { --mark: var(--rule); stroke-width: 1; } .seen { --mark: #2f6fde; } .bound { --mark: #8fb4f2; }
   .target { --mark: var(--soft); stroke-dasharray: 5 4; stroke-width: 1; }
@@ -25,10 +26,10 @@ const STYLE = new Markup(`
 
 function table({ headings, rows, textColumns }: Table): Markup {
   const kind = (column: number): string => (column < textColumns ? "text" : "figure");
-  return html`<table>
+  return html`<div class="wide"><table>
     <tr>${headings.map((heading, column) => html`<th class="${kind(column)}">${heading}</th>`)}</tr>
     ${rows.map((row) => html`<tr>${row.map((cell, column) => html`<td class="${kind(column)}">${cell}</td>`)}</tr>`)}
-  </table>`;
+  </table></div>`;
 }
 
 function section(gate: Measurement): Markup {
