@@ -144,6 +144,20 @@ describe("pairing", () => {
     ]);
   });
 
+  test("a file that cannot be decoded stops no other pair", () => {
+    const mixed = Buffer.concat([Buffer.from(`Măsură\n${clean}`), Buffer.of(0xff)]);
+    const files = {
+      "11111-dso.csv": mixed,
+      "11111-gw.csv": clean,
+      "22222-dso.csv": clean,
+      "22222-gw.csv": clean,
+    };
+    expect(read(files)).toMatchObject([
+      { kind: "refused", reason: expect.stringMatching(/^11111-dso\.csv: .*as UTF-8/) },
+      { kind: "event", data: { meter: "22222" } },
+    ]);
+  });
+
   test("two different meters are never compared", () => {
     expect(read({ "RO001E111111.csv": clean, "RO001E222222.csv": clean }).map(({ kind }) => kind)).toEqual([
       "unpaired",

@@ -73,6 +73,9 @@ const PLAIN_WORDS: Record<string, string> = {
   EndOfFileExpected: "more follows the end of the value; put several events in an array, or each on one line",
 };
 
+const isTrailingComma = (text: string, offset: number): boolean =>
+  /[\]}]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
+
 /** JSON.parse often names no position, so a second parser finds it. Both figures count from 0. */
 function firstFault(text: string): { line: number; column: number; what: string } {
   let fault = { line: 0, column: 0, what: "it is nested too deeply" };
@@ -80,9 +83,14 @@ function firstFault(text: string): { line: number; column: number; what: string 
     visit(
       text,
       {
-        onError(error, _offset, _length, line, column) {
+        onError(error, offset, _length, line, column) {
           const code = printParseErrorCode(error);
-          fault = { line, column, what: PLAIN_WORDS[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase() };
+          const what = PLAIN_WORDS[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
+          fault = {
+            line,
+            column,
+            what: isTrailingComma(text, offset) ? "JSON has no comma after the last item" : what,
+          };
           throw fault;
         },
       },

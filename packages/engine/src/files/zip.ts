@@ -10,6 +10,7 @@ const MAX_EXPANDED_MIB = 128;
 const MAX_ENTRIES = 10_000;
 /** A ZIP of ZIPs is how a month of downloads gets sent. */
 const MAX_DEPTH = 2;
+const ENTRY_MARK = "PK\x01\x02";
 
 /** What all the ZIPs that are sent together may still expand to. */
 export interface Room {
@@ -27,13 +28,15 @@ export async function expand(file: InputFile, room: Room, depth = 0): Promise<Fo
   if (!isZip(bytes)) return [file];
   if (depth === MAX_DEPTH) return [refusal(name, "It is a ZIP inside two others. Unpack it first.")];
 
+  const archive = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
   try {
     // The sizes that a ZIP declares are claims. With this option, an entry fails as soon as it outgrows its own.
-    const zip = await fromBufferPromise(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), {
+    const zip = await fromBufferPromise(archive, {
       validateEntrySizes: true,
     });
     const entries = await admit(zip, room);
     if (typeof entries === "string") return [refusal(name, entries)];
+    if (listsMore(zip, archive)) throw new Error("it lists more files than it counts");
 
     const found: Found[] = [];
     for (const entry of entries) {
@@ -62,6 +65,12 @@ async function admit(zip: ZipFile, room: Room): Promise<Entry[] | string> {
   room.bytes -= bytes;
   room.entries -= zip.entryCount;
   return entries.sort((a, b) => Number(a.fileName > b.fileName) - Number(a.fileName < b.fileName));
+}
+
+/** Entries are read only up to the ZIP's own count, which no checksum covers. */
+function listsMore({ readEntryCursor }: ZipFile, archive: Buffer): boolean {
+  const next = Number(readEntryCursor);
+  return archive.toString("latin1", next, next + ENTRY_MARK.length) === ENTRY_MARK;
 }
 
 const pastLimit = (limit: string): string =>

@@ -19,7 +19,11 @@ test("a broken line is named, and the rest go on", async () => {
   expect(await read([file("input", `oops\n${json("a")}\n\n{"id": 1,}\n${json("b")}`)])).toMatchObject([
     { kind: "malformed", line: 1, text: "oops" },
     { kind: "event", line: 2 },
-    { kind: "malformed", line: 4, reason: "Not valid JSON at line 4, column 10: property name expected." },
+    {
+      kind: "malformed",
+      line: 4,
+      reason: "Not valid JSON at line 4, column 10: JSON has no comma after the last item.",
+    },
     { kind: "event", line: 5 },
   ]);
 });

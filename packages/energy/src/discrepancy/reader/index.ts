@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { InputFile, ReadContext, Reader, Reading } from "@worthit/engine";
+import { type InputFile, type ReadContext, type Reader, type Reading, TextError } from "@worthit/engine";
 import { DiscrepancyData, UNNAMED_METER } from "../data.ts";
 import type { SideName } from "../intervals.ts";
 import type { Settings } from "../settings.ts";
@@ -34,6 +34,7 @@ function orRefusal<T>(read: () => T): T | Refusal {
     return read();
   } catch (error) {
     if (error instanceof Refusal) return error;
+    if (error instanceof TextError) return new Refusal(error.message);
     throw error;
   }
 }

@@ -19,8 +19,17 @@ export function one(from: Element | undefined, path: string): Element | undefine
   return first;
 }
 
-export const text = (from: Element | undefined, path: string): string | undefined =>
-  one(from, path)?.text.trim() || undefined;
+/** Text on both sides of an inner element would run together: 7<x/>8 is not 78. */
+function textIn({ name, text, children }: Element): string {
+  if (children.length > 0)
+    throw new UnreadableInvoice(`${name} holds another element, where a value belongs.`);
+  return text.trim();
+}
+
+export function text(from: Element | undefined, path: string): string | undefined {
+  const element = one(from, path);
+  return (element && textIn(element)) || undefined;
+}
 
 export const texts = (from: Element | undefined, ...paths: string[]): string[] =>
-  paths.flatMap((path) => all(from, path).map((element) => element.text.trim())).filter(Boolean);
+  paths.flatMap((path) => all(from, path).map(textIn)).filter(Boolean);
