@@ -16,8 +16,10 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+export const portNumber = wholeNumber(0, 65_535);
+
 export const portOption = (flags: string, description: string): Option =>
-  new Option(flags, description).argParser(wholeNumber(0, 65_535));
+  new Option(flags, description).argParser(portNumber);
 
 export const hostOption = (): Option =>
   new Option("--host <address>", "the address to listen on").default("127.0.0.1");

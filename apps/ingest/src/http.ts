@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { type Delivery, type Intake, type Stoppable, within } from "@worthit/engine/runtime";
+import { type Delivery, type Intake, type Log, type Stoppable, within } from "@worthit/engine/runtime";
 import Fastify from "fastify";
 
 export interface HttpOptions {
@@ -17,11 +17,15 @@ const digest = (text: string): Buffer => hash("sha256", text, "buffer");
 export async function startHttp(
   intake: Intake,
   { host, port, token }: HttpOptions,
+  log: Log,
 ): Promise<Stoppable & { url: string }> {
   const app = Fastify({ bodyLimit: MOST_BODY_BYTES, requestTimeout: 60_000, forceCloseConnections: "idle" });
   // The body stays bytes, whatever its type says, so that one that is not JSON can be kept.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+  app.addHook("onError", async (_request, _reply, err) => {
+    if ((err.statusCode ?? 500) >= 500) log.error({ err }, "A request's events could not be stored");
+  });
 
   app.post<{ Body: Buffer | undefined }>(
     "/v1/events",

@@ -23,5 +23,5 @@ export { startSweep } from "./sweep.ts";
 export { openSystem, type System } from "./system.ts";
 export * from "./views/case-views.ts";
 export * from "./views/money-views.ts";
-export { placeOf } from "./watch/loggable.ts";
+export * from "./watch/index.ts";
 export { startQueueWorker } from "./worker.ts";

@@ -1,5 +1,6 @@
 import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
+import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
 import { serve } from "../roles.ts";
 
@@ -10,6 +11,8 @@ export const webConsole = command(
 )
   .addOption(portOption("--port <n>", "the port (default: 3000)"))
   .addOption(hostOption())
-  .action(async (options: { host: string; port?: number }) =>
-    serve(await configOf(webConsole), [consoleRole(options)]),
+  .addOption(metricsPortOption())
+  .addOption(metricsHostOption())
+  .action(async (options: MetricsOptions & { host: string; port?: number }) =>
+    serve(await configOf(webConsole), [consoleRole(options)], options),
   );

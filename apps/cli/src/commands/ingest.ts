@@ -1,4 +1,5 @@
 import { configOf } from "../context.ts";
+import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
 import { ingestRole, serve } from "../roles.ts";
 
@@ -9,6 +10,8 @@ export const ingest = command(
 )
   .addOption(portOption("--port <n>", "the HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
   .addOption(hostOption())
-  .action(async (options: { host: string; port?: number }) =>
-    serve(await configOf(ingest), [ingestRole(options)]),
+  .addOption(metricsPortOption())
+  .addOption(metricsHostOption())
+  .action(async (options: MetricsOptions & { host: string; port?: number }) =>
+    serve(await configOf(ingest), [ingestRole(options)], options),
   );

@@ -2,6 +2,7 @@ import { QUEUES } from "@worthit/ledger";
 import { prepareWorker } from "@worthit/worker";
 import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
+import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
 import { ingestRole, serve } from "../roles.ts";
 
@@ -13,8 +14,15 @@ export const start = command(
   .addOption(portOption("--port <n>", "ingest's HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
   .addOption(portOption("--console-port <n>", "the console's port (default: 3000)"))
   .addOption(hostOption())
-  .action(async ({ host, port, consolePort }: { host: string; port?: number; consolePort?: number }) => {
+  .addOption(metricsPortOption())
+  .addOption(metricsHostOption())
+  .action(async (options: MetricsOptions & { host: string; port?: number; consolePort?: number }) => {
     const config = await configOf(start);
     const workers = QUEUES.map((queue) => prepareWorker(queue, config, process.env));
-    await serve(config, [...workers, ingestRole({ host, port }), consoleRole({ host, port: consolePort })]);
+    const roles = [
+      ...workers,
+      ingestRole(options),
+      consoleRole({ host: options.host, port: options.consolePort }),
+    ];
+    await serve(config, roles, options);
   });

@@ -2,17 +2,24 @@ import { QUEUES, type QueueName } from "@worthit/ledger";
 import { prepareWorker } from "@worthit/worker";
 import { Argument } from "commander";
 import { configOf } from "../context.ts";
+import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, wholeNumber } from "../options.ts";
 import { serve } from "../roles.ts";
 
-export const worker = command("worker", "run one queue's cases", "worker expensive --concurrency 20")
+export const worker = command(
+  "worker",
+  "run one queue's cases",
+  "worker expensive --concurrency 20 --metrics-port 9464",
+)
   .addArgument(new Argument("<queue>", "the queue").choices(QUEUES))
   .option(
     "--concurrency <n>",
     "cases at once (default: 50 fast, 10 expensive, 20 nightly)",
     wholeNumber(1, 10_000),
   )
-  .action(async (queue: QueueName, { concurrency }: { concurrency?: number }) => {
+  .addOption(metricsPortOption())
+  .addOption(metricsHostOption())
+  .action(async (queue: QueueName, options: MetricsOptions & { concurrency?: number }) => {
     const config = await configOf(worker);
-    await serve(config, [prepareWorker(queue, config, process.env, concurrency)]);
+    await serve(config, [prepareWorker(queue, config, process.env, options.concurrency)], options);
   });
