@@ -13,6 +13,7 @@ import { demo } from "./commands/demo.ts";
 import { dev } from "./commands/dev.ts";
 import { doctor } from "./commands/doctor.ts";
 import { drain } from "./commands/drain.ts";
+import { erase } from "./commands/erase.ts";
 import { inbox } from "./commands/inbox.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
@@ -30,7 +31,7 @@ import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
-  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor],
+  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor, erase],
   "Give it work:": [send, drain],
   "Decide:": [inbox, take, approve, reject, retry, close],
   "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],

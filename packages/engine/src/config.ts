@@ -38,6 +38,8 @@ export interface Config {
   workerTimeoutMs: number;
   /** Beyond Claude's time-out, how long a run may go without ending a step. */
   stuckAfterMs: number;
+  /** How long closed cases and rejected events keep their content. Null is for ever. */
+  retentionMs: number | null;
   redisPrefix: string;
   /** Its URL, like the two below, can hold a token: never show or log it. */
   webhook: { url: string | null; timeoutMs: number };

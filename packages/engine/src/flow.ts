@@ -48,6 +48,8 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   settings?: z.ZodType<Settings> & { shape: object };
   /** The urgency that a case starts with, for work that must jump its first queue. */
   urgency?(data: Data): number;
+  /** With this, `retention` deletes the records that a case was the first to write. Otherwise they outlive it. */
+  recordsExpire?: boolean;
   examples?: readonly Example[];
   /** Turns the files that people send into this flow's events. */
   reader?: Reader<Settings>;

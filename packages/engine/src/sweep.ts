@@ -9,6 +9,7 @@ import {
 } from "@worthit/store";
 import { startDelivery } from "./delivery/start.ts";
 import { type Stoppable, startLoop } from "./loop.ts";
+import { sweepPersonalData } from "./privacy/retention.ts";
 import type { Environment } from "./providers.ts";
 import { startRateKeeper } from "./rates/keeper.ts";
 import { infoOf } from "./redis/connection.ts";
@@ -45,6 +46,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
     startLoop("Replacing lost jobs", 1000, log, lostJobFinder(system, "active")),
     startLoop("Replacing the night's lost jobs", 5000, log, lostJobFinder(system, "deferred")),
+    startLoop("Erasing personal data", 60_000, log, () => sweepPersonalData(system)),
   ];
   return { stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))) };
 }

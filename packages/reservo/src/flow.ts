@@ -21,5 +21,6 @@ export const booking = defineFlow({
   type: "booking",
   data: BookingRequest,
   queue: "expensive",
+  recordsExpire: true,
   run: ({ data }, { step }) => pipeline.run(step, data),
 });

@@ -26,7 +26,8 @@ export async function readHistories(sql: Sql, queries: HistoryQuery[]): Promise<
     sql<(Earlier & { nth: number })[]>`
       select q.nth, c.* from ${asked}, lateral (
         select id, event_id, type, state, received_at, data from worthit.cases
-        where subject_id = q.subject_id and id < q.case_id and type = q.type order by id desc limit q.most
+        where subject_id = q.subject_id and id < q.case_id and type = q.type and erased_at is null
+        order by id desc limit q.most
       ) c order by c.id`,
     sql<{ nth: number }[]>`
       select q.nth from ${asked}

@@ -16,6 +16,7 @@ export * from "./lines.ts";
 export * from "./migrate.ts";
 export * from "./nights.ts";
 export * from "./outbox.ts";
+export * from "./privacy/index.ts";
 export * from "./progress.ts";
 export * from "./provider-health.ts";
 export * from "./providers.ts";

@@ -31,14 +31,17 @@ export async function openCases(tx: Tx, events: NewCase[]): Promise<Opening[]> {
     deadline_ms: event.deadlineMs,
     urgency: event.urgency,
   }));
-  const subjects = [...new Set(rows.flatMap(({ subject }) => subject ?? []))].sort();
+  const subjects = rows.map((row) => row.subject);
   const eventIds = rows.map((row) => row.event_id);
 
   const [, opened, stored] = await Promise.all([
+    // An event that opens no case leaves no name, which may be one that was erased.
     tx.sql`
       insert into worthit.subjects (name)
-      select name from unnest(${subjects}::text[]) as wanted(name)
-      where not exists (select from worthit.subjects s where s.name = wanted.name)
+      select distinct name from unnest(${subjects}::text[], ${eventIds}::text[]) as wanted(name, event_id)
+      where name is not null and not exists (select from worthit.subjects s where s.name = wanted.name)
+        and not exists (select from worthit.cases c where c.event_id = wanted.event_id)
+      order by name
       on conflict do nothing`.execute(),
     tx.sql<(Job & { eventId: string })[]>`
       insert into worthit.cases

@@ -1,5 +1,6 @@
 import { recordset, type Sql } from "@worthit/ledger";
 import type postgres from "postgres";
+import { excludeErasure } from "./privacy/erased-events.ts";
 import { escapeText } from "./schema/columns.ts";
 
 /** The step that reads and writes. */
@@ -18,7 +19,7 @@ export interface RecordAsk<Value> extends RecordOwner {
 /** `won` says that the asking step is the one that stored it. Null for a free key. */
 export type Found<Value> = { won: boolean; value: Value } | null;
 
-/** Makes the claims, and then reads every key. Safe to repeat. */
+/** Makes the claims, and then reads every key. An erased case claims nothing. Safe to repeat. */
 export async function askRecords<Value>(
   sql: postgres.Sql,
   asks: RecordAsk<Value>[],
@@ -35,11 +36,13 @@ export async function askRecords<Value>(
     json_to_recordset(${recordset(rows)}::text::json)
       as a(nth int, flow text, key text, case_id bigint, step text, value text)`;
   // Two statements, so that the second sees the row of a rival that the first had to wait for.
-  const [, found] = await sql.batch([
+  const [, , found] = await sql.batch([
+    excludeErasure(sql),
     sql`
       insert into worthit.records (flow, space, key, value, case_id, step)
       select flow, 'value', key, value::json, case_id, step from ${asked}
-      where value is not null order by flow, key, nth
+      where value is not null and (select erased_at is null from worthit.cases where id = a.case_id)
+      order by flow, key, nth
       on conflict do nothing`,
     sql<{ won: boolean | null; value: Value }[]>`
       select (r.case_id, r.step) = (a.case_id, a.step) as won, r.value
@@ -52,10 +55,11 @@ export async function askRecords<Value>(
 
 /** The row stays with the step that first wrote it, so that a later put does not undo a claim. */
 export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value: unknown): Promise<void> {
+  await excludeErasure(sql);
   await sql`
     insert into worthit.records (flow, space, key, value, case_id, step)
-    values (${owner.flow}, 'value', ${escapeText(key)}, ${JSON.stringify(value)}::text::json,
-            ${owner.caseId}, ${owner.step})
+    select ${owner.flow}::text, 'value', ${escapeText(key)}::text, ${JSON.stringify(value)}::text::json, id, ${owner.step}::text
+    from worthit.cases where id = ${owner.caseId} and erased_at is null
     on conflict (flow, space, key) do update set value = excluded.value`;
 }
 

@@ -24,7 +24,8 @@ export function stager(
     return flow.settings?.safeParse(policy.settings).error ? null : contextOf(flow, policy);
   }
 
-  return async ({ eventId, type, subject, receivedAt, data, policyId }) => {
+  return async ({ eventId, type, subject, receivedAt, data, policyId, erasedAt }) => {
+    if (erasedAt) return "it has been erased";
     const flow = config.flows.get(type);
     if (!flow) return "its flow is not in the config";
     if (!policyId) return "it has not started";

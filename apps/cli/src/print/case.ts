@@ -13,7 +13,9 @@ export function caseLines(view: CaseView, zone: string): string[] {
     `Case ${view.id} · ${view.type}${view.subject === null ? "" : ` · ${view.subject}`}`,
     `${state.filter(Boolean).join(" ")} · cost $${view.costUsd}${view.review ? " · flagged for review" : ""}`,
     `Received ${timeIn(zone, view.receivedAt)}, deadline ${timeIn(zone, view.deadline)}, urgency ${view.urgency}`,
-    `Data: ${clipped(JSON.stringify(view.data), 400)}`,
+    view.erasedAt
+      ? `Erased ${timeIn(zone, view.erasedAt)}. Only its rows in the ledger are left.`
+      : `Data: ${clipped(JSON.stringify(view.data), 400)}`,
     ...(view.fault ? [`Fault: ${view.fault}`] : []),
     ...sectionsOf(view).flatMap(([heading, ...body], index) => [
       "",

@@ -2,7 +2,7 @@ import { dayOf, type RunContext } from "@worthit/engine";
 import { digestOf } from "../digest.ts";
 
 // A subject's messages can run side by side, and the history shows none of their replies until they are sent.
-// So each answer is claimed first. Records outlive cases, and hold only digests.
+// So each answer is claimed first. The records hold only digests.
 
 const ANSWERS_A_DAY = 3;
 

@@ -24,6 +24,7 @@ export const message = defineFlow({
   data: MessageData,
   settings: MessageSettings,
   thresholds: THRESHOLDS,
+  recordsExpire: true,
   examples,
   exhibits,
   gates,

@@ -1,5 +1,15 @@
 import { randomUUID } from "node:crypto";
-import { grouped, keepRejections, type NewCase, openCases, type Rejection, type Tx } from "@worthit/store";
+import {
+  erasedAmong,
+  erasedIdOf,
+  erasedTextOf,
+  grouped,
+  keepRejections,
+  type NewCase,
+  openCases,
+  type Rejection,
+  type Tx,
+} from "@worthit/store";
 import { messageOf } from "../issues.ts";
 import type { System } from "../system.ts";
 import { namesIn, parseEvent, type Refusal, tooDeep, tooLarge } from "./parse-event.ts";
@@ -81,12 +91,17 @@ const REUSED_ID: Refusal = { field: "id", reason: "id: an event with other conte
 
 async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
   const events = arrivals.flatMap(({ verdict }) => ("eventId" in verdict ? verdict : []));
-  const openings = (await openCases(tx, events)).values();
+  const erased = await erasedAmong(
+    tx.sql,
+    events.map(({ eventId }) => erasedIdOf(eventId)),
+  );
+  const isNew = ({ eventId }: NewCase): boolean => erased.size === 0 || !erased.has(erasedIdOf(eventId));
+  const openings = (await openCases(tx, events.filter(isNew))).values();
   const rejections: Rejection[] = [];
 
   const receipts = arrivals.map(({ delivery, body, event, verdict }): Receipt => {
     if ("eventId" in verdict) {
-      const status = openings.next().value;
+      const status = isNew(verdict) ? openings.next().value : "duplicate";
       if (status && status !== "conflict") return { id: verdict.eventId, status };
     }
     const refusal = "eventId" in verdict ? REUSED_ID : verdict;
@@ -94,6 +109,15 @@ async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
     rejections.push({ delivery, body, ...names, ...refusal });
     return { id: names.eventId, status: "rejected", ...refusal };
   });
-  await keepRejections(tx, rejections);
+  await keepRejections(tx, await withoutErased(tx, rejections));
   return receipts;
+}
+
+async function withoutErased({ sql }: Tx, rejections: Rejection[]): Promise<Rejection[]> {
+  const digests = rejections.map(({ eventId, body }) => [
+    erasedTextOf(body),
+    ...(eventId ? [erasedIdOf(eventId)] : []),
+  ]);
+  const erased = await erasedAmong(sql, digests.flat());
+  return rejections.filter((_, index) => !digests[index]?.some((digest) => erased.has(digest)));
 }

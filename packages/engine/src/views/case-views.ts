@@ -38,6 +38,7 @@ export interface CaseSummary {
   /** Why it is deferred, or what it is parked on: "budget" or a provider. */
   waitingFor: DeferralReason | "jev" | "claude" | null;
   fault: string | null;
+  erasedAt: string | null;
   simulated: boolean;
 }
 
@@ -84,6 +85,7 @@ function summaryOf(books: Books, row: CaseListing): CaseSummary {
     queue,
     waitingFor: row.deferredFor ?? row.parkedOn,
     fault,
+    erasedAt: row.erasedAt?.toISOString() ?? null,
     simulated: isSimulated(books),
   };
 }

@@ -49,6 +49,7 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
     jev: { timeoutMs: toMs(config.jev.timeout) },
     claude: { timeoutMs: toMs(claude.timeout), region: claude.region, deployments: claude.deployments },
     labels: config.labels,
+    retentionMs: config.retention === null ? null : toMs(config.retention),
     stuckAfterMs: toMs(config.stuckAfter),
     workerTimeoutMs: toMs(config.workerTimeout),
     redisPrefix: config.redisPrefix,

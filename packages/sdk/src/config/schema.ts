@@ -1,5 +1,5 @@
 import type { Duration, Flow, Json } from "@worthit/engine";
-import { DEFAULT_MODELS, isDuration, isHttpUrl } from "@worthit/engine/runtime";
+import { DEFAULT_MODELS, isDuration, isHttpUrl, toMs } from "@worthit/engine/runtime";
 import { plain } from "@worthit/ledger";
 import { IANAZone } from "luxon";
 import { z } from "zod";
@@ -139,6 +139,14 @@ export const ConfigSchema = z.strictObject({
       repeatEvery: duration("5m"),
     })
     .prefault({}),
+  // The floor stops "6m", meant as months, from erasing all but the last six minutes.
+  retention: z
+    .custom<Duration>(
+      (text) => isDuration(text) && toMs(text) >= toMs("1d"),
+      'expected a day or more, such as "365d", or null to keep everything',
+    )
+    .nullable()
+    .default(null),
   stuckAfter: duration("5m"),
   workerTimeout: duration("20s"),
   redisPrefix: z

@@ -75,7 +75,11 @@ export const Outcome = z.discriminatedUnion("type", [
   }),
   outcome("case.approved", "A person approved the proposal, as it stands here.", decision),
   outcome("case.rejected", "A person rejected the proposal.", decision),
-  outcome("case.closed", "The case ended with nothing more to send.", { ...ofCase, ...ending }),
+  outcome("case.closed", "The case ended with nothing more to send.", {
+    ...ofCase,
+    ...ending,
+    erased: z.literal(true).optional().describe("Its subject was erased while it was open."),
+  }),
   outcome("event.rejected", "The event was not accepted, and its id is still free.", {
     caseId: z.string().nullable().describe("The event's id, if it could be read."),
     rejectionId: z.int(),

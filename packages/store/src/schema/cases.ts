@@ -75,12 +75,15 @@ export const cases = worthit.table(
     review: boolean().notNull().default(false),
     reply: anyText(),
     outcomeCount: integer().notNull().default(0),
+    /** From then on it is only a number for the ledger's rows, with its type, times and route. */
+    erasedAt: instant(),
   },
   (row) => [
     index("cases_by_arrival").on(row.receivedAt),
     index("cases_of_subject").on(row.subjectId, row.id),
     index("cases_open").on(row.state, row.id).where(sql`state <> 'done'`),
     index("cases_deferred").on(row.wakeAt).where(sql`state = 'deferred'`),
+    index("cases_closed").on(row.movedAt).where(sql`state = 'done' and erased_at is null`),
     index("cases_flagged").on(row.id).where(sql`review`),
     index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
     index("cases_parked")
@@ -138,5 +141,8 @@ export const records = worthit.table(
     caseId: id().notNull(),
     step: text().notNull(),
   },
-  (record) => [primaryKey({ columns: [record.flow, record.space, record.key] })],
+  (record) => [
+    primaryKey({ columns: [record.flow, record.space, record.key] }),
+    index("records_of_case").on(record.caseId).where(sql`space = 'value'`),
+  ],
 );

@@ -3,5 +3,6 @@ export * from "./cases.ts";
 export * from "./console.ts";
 export * from "./delivery.ts";
 export * from "./night.ts";
+export * from "./privacy.ts";
 export * from "./system.ts";
 export * from "./tuning.ts";

@@ -63,14 +63,18 @@ export const outcomes = worthit.table(
   ],
 );
 
-export const rejections = worthit.table("rejections", {
-  id: id().primaryKey().generatedAlwaysAsIdentity(),
-  receivedAt: instant().notNull().default(now),
-  /** Names the delivery, such as a stream entry, so that reading it twice keeps it once. */
-  delivery: text().notNull().unique(),
-  eventId: anyText(),
-  subject: anyText(),
-  field: anyText(),
-  reason: anyText().notNull(),
-  body: anyText().notNull(),
-});
+export const rejections = worthit.table(
+  "rejections",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    receivedAt: instant().notNull().default(now),
+    /** Names the delivery, such as a stream entry, so that reading it twice keeps it once. */
+    delivery: text().notNull().unique(),
+    eventId: anyText(),
+    subject: anyText(),
+    field: anyText(),
+    reason: anyText().notNull(),
+    body: anyText().notNull(),
+  },
+  (row) => [index("rejections_by_arrival").on(row.receivedAt)],
+);

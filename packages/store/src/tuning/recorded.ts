@@ -3,7 +3,7 @@ import { type CaseRow, caseFrom } from "../cases.ts";
 import type { StepRow } from "../journal.ts";
 
 type Facts = "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "policyId" | "deferAsked";
-type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review";
+type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt";
 
 /** A note or an alert comes without its result, which is long and which replay makes anew. */
 export type RecordedStep = Pick<
@@ -49,7 +49,7 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
   const [cases, steps, entries] = await Promise.all([
     sql<Omit<RecordedCase, "steps" | "entries">[]>`
       select c.id, event_id, type, s.name as subject, subject_id, data, policy_id, defer_asked, received_at,
-             deadline_at, state, route, review, l.answers as label, l.sampled
+             deadline_at, state, route, review, erased_at, l.answers as label, l.sampled
       from worthit.cases c
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
       where c.id = any(${ids}::bigint[]) order by c.id`,

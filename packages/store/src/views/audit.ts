@@ -11,7 +11,7 @@ export interface AuditCheck {
   examples: string[];
 }
 
-/** Each query gives one line of text for each breach. */
+/** Each query gives one line of text for each breach. An erased case has no journal or outcomes left to check. */
 const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
   {
     code: "within_limits",
@@ -72,6 +72,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
         select count(*) as questions, case when bool_and(result is not null) then max(finished_at) end as answered_at
         from worthit.steps s where (s.case_id, s.name) = (h.case_id, h.step)
       ) s
+      where c.erased_at is null
       group by c.id, h.step, questions, answered_at
       having max(taken_at) > answered_at
           or count(*) filter (where h.state = 'presumed') > ${MOST_UNKNOWN_ATTEMPTS} * greatest(questions, 1)`,
@@ -93,7 +94,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
       select format('case %s has %s of %s outcomes, %s of them overdue', event_id, count(o.id), outcome_count,
                     count(*) filter (where published_at is null and created_at < worthit.now() - interval '10 minutes'))
       from worthit.cases c left join worthit.outcomes o on o.case_id = c.id group by c.id
-      having count(o.id) <> outcome_count or (state = 'done' and outcome_count = 0)
+      having erased_at is null and (count(o.id) <> outcome_count or (state = 'done' and outcome_count = 0))
           or bool_or(published_at is null and created_at < worthit.now() - interval '10 minutes')`,
   },
   {

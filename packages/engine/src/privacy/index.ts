@@ -1,0 +1,3 @@
+export { eraseSubject } from "./erase.ts";
+export { exportOf } from "./export.ts";
+export { findHoldings, type Holdings, type Tally, tallyOf } from "./holdings.ts";
