@@ -1,0 +1,38 @@
+import { fileURLToPath } from "node:url";
+import { readMigrationFiles } from "drizzle-orm/migrator";
+import { expect, test } from "vitest";
+import { openSite, sumOf } from "../support/site.ts";
+import { DUMPS, restoreDump, resumeClock } from "./dump-files.ts";
+import { CONFIG, expectEveryState, finishAllWork, script } from "./work.ts";
+
+const migrationsFolder = fileURLToPath(new URL("../../packages/store/src/migrations", import.meta.url));
+
+test("there is a dump to upgrade", () => expect(DUMPS).not.toEqual([]));
+
+test.each(DUMPS)("no migration that %s has had was edited since: add a new one instead", async (name) => {
+  const { sql } = await openSite({ config: CONFIG, databaseUrl: await restoreDump(name) });
+  const applied = await sql`select hash from worthit.migrations order by version`;
+  expect(applied).toEqual(readMigrationFiles({ migrationsFolder }).map(({ hash }) => ({ hash })));
+});
+
+test.each(DUMPS)("the database of %s is migrated, and its cases finish with balanced books", async (name) => {
+  const site = await openSite({
+    config: CONFIG,
+    script,
+    databaseUrl: await resumeClock(await restoreDump(name)),
+  });
+  await expectEveryState(site);
+  const before = await site.ledger();
+  await finishAllWork(site);
+
+  const after = await site.ledger();
+  expect(after.slice(0, before.length)).toEqual(before);
+  const added = (kind) => after.slice(before.length).filter((row) => row.kind === kind);
+  expect(sumOf(added("call"))).toBe(site.simulator.bill().totalUsd);
+  // The calls that were under way, and the batch, which this simulator never had.
+  expect(
+    added("presumed")
+      .map(({ caseId }) => caseId.split("-")[1])
+      .sort(),
+  ).toEqual([...Array(3).fill("batched"), ...Array(3).fill("calling")]);
+});
