@@ -41,7 +41,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     ...(config.rateFeedUrl ? [startRateKeeper(system, config.rateFeedUrl)] : []),
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
-    paged("Waking cases for providers", () => db.transaction(wakeForProviders)),
+    paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.terms))),
     paged("Publishing the outbox", () => publishOverdue(system)),
     startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
     startLoop("Replacing lost jobs", 1000, log, lostJobFinder(system, "active")),

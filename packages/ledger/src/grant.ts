@@ -42,7 +42,9 @@ export interface Exhausted {
   limit: PicoUsd;
 }
 
-export const byTurn = (a: Place, b: Place): number => b.urgency - a.urgency || a.caseId - b.caseId;
+type Turn = Omit<Place, "amount">;
+
+export const byTurn = (a: Turn, b: Turn): number => b.urgency - a.urgency || a.caseId - b.caseId;
 
 /**
  * Grants bids in the order given, as far as the money goes, and adds them to `windows`. Money that would

@@ -1,7 +1,8 @@
 import type { Budgets } from "./budgets.ts";
 import type { Prices } from "./prices.ts";
+import type { Provider } from "./usage.ts";
 
-/** Everything in the config that is about money. Figures are decimal strings. */
+/** Everything in the config that a call is weighed, held and booked under. Money is in decimal strings. */
 export interface Terms {
   currency: string;
   /** Units of `currency` for one dollar. */
@@ -11,4 +12,5 @@ export interface Terms {
   worthIt: { ratio: string; nightlyRatio: string };
   budgets: Budgets;
   prices: Prices;
+  requestsPerMinute: Record<Provider, number | null>;
 }

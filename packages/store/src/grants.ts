@@ -11,6 +11,7 @@ import { type LockedCase, lockCases } from "./cases.ts";
 import { nowIn } from "./database.ts";
 import { type StepWrite, writeSteps } from "./journal.ts";
 import { linesAt, savePlaces } from "./lines.ts";
+import { lockTurns } from "./pace.ts";
 import { mayProbe, type ProviderRow } from "./provider-health.ts";
 import { lockClosedProviders, saveProvider } from "./providers.ts";
 
@@ -32,6 +33,8 @@ export type Grant =
   /** An earlier run's call for this step is still under way. */
   | { kind: "in_flight" }
   | { kind: "too_many_unknowns" }
+  /** The provider's request rate leaves no call free for it yet. */
+  | { kind: "paced" }
   | { kind: "closed"; provider: ProviderRow };
 
 interface History {
@@ -73,6 +76,11 @@ export async function holdSteps(sql: Sql, requests: StepHold[], terms: Terms): P
     else if (provider) grants.set(request, { kind: "closed", provider });
   }
 
+  // A batch is one request, under a limit of its own.
+  const callers = requests.filter((request) => !grants.has(request) && "workerId" in request.owner);
+  const turns = await lockTurns(sql, callers, terms, now);
+  for (const request of turns.waiting) grants.set(request, { kind: "paced" });
+
   const bidders = requests.filter((request) => !grants.has(request));
   const day = dayOf(now, terms.timeZone);
   const verdicts = await takeHolds(sql, bidders, { terms, day, linesAt: (windows) => linesAt(sql, windows) });
@@ -83,6 +91,7 @@ export async function holdSteps(sql: Sql, requests: StepHold[], terms: Terms): P
     return window === cases.get(request.caseId)?.lineWindow ? [] : [{ ...request, window }];
   });
   await savePlaces(sql, places);
+  await turns.take(callers.filter((request) => grants.get(request)?.kind === "granted"));
 
   for (const [name, probe] of probes) {
     const provider = closed.get(name);

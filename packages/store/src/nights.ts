@@ -62,7 +62,8 @@ export async function nightWork(sql: Sql): Promise<NightWork> {
            (select count(*) from worthit.batches where ended_at is null) as batches,
            exists (
              select from worthit.cases
-             where state = 'active' and queue = 'nightly' and (parked_on is null or parked_on = 'budget')
+             where state = 'active' and queue = 'nightly'
+               and not exists (select from worthit.providers where name = parked_on and closed_for is not null)
            ) as running`;
   return work;
 }

@@ -1,7 +1,8 @@
-import type { Sql } from "@worthit/ledger";
+import type { Sql, Terms } from "@worthit/ledger";
 import { type CaseRow, caseFrom, handOver } from "./cases.ts";
 import { type Job, nowIn, type Tx } from "./database.ts";
 import { emit, outcomeOf } from "./outbox.ts";
+import { callsFree } from "./pace.ts";
 import { mayProbe } from "./provider-health.ts";
 import { readProviders } from "./providers.ts";
 import { settle } from "./settlements.ts";
@@ -58,15 +59,19 @@ export async function expireCases(tx: Tx): Promise<number> {
   return rows.length;
 }
 
-/** Wakes the cases parked on a provider that is open again, or one of them if a probe is due. Says how many. */
-export async function wakeForProviders(tx: Tx): Promise<number> {
+/** Wakes the cases parked on an open provider as its rate allows, or one if a probe is due. Says how many. */
+export async function wakeForProviders(tx: Tx, terms: Terms): Promise<number> {
   const [providers, now] = await Promise.all([readProviders(tx.sql), nowIn(tx.sql)]);
   let woken = 0;
   for (const provider of providers) {
     if (provider.closedFor && !mayProbe(provider, now)) continue;
+    const most = Math.min(
+      provider.closedFor ? 1 : SWEEP_PAGE,
+      await callsFree(tx.sql, provider.name, terms, now),
+    );
     const parked = await tx.sql<{ caseId: number }[]>`
       select id as case_id from worthit.cases where parked_on = ${provider.name}
-      order by urgency desc, id limit ${provider.closedFor ? 1 : SWEEP_PAGE} for no key update skip locked`;
+      order by urgency desc, id limit ${most} for no key update skip locked`;
     await handOver(tx, parked);
     woken += parked.length;
   }

@@ -1,4 +1,4 @@
-import { type Exhausted, type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
+import { type Exhausted, type Provider, type QueueName, settingOf, type WindowKey } from "@worthit/ledger";
 import type { AttemptFailure } from "@worthit/models";
 import { describeClosure, type ProviderRow } from "@worthit/store";
 import { doesNotFit, type FinalFailure, failed, neverFits, TOO_MANY_UNKNOWNS } from "../attempts.ts";
@@ -51,6 +51,8 @@ export async function pay<Result extends object>(
         return visit.retryIn(1000, failed("provider_down", "An earlier call for this step has not ended."));
       case "wait":
         return waitInLine(visit, called.window);
+      case "paced":
+        return waitForTurn(visit, candidate.price.provider);
       case "exhausted":
         return outOfMoney(visit, step, candidate, called);
       case "failed":
@@ -74,6 +76,11 @@ function tryAgain(visit: Visit, { kind, message }: AttemptFailure): Detour {
 function waitInLine(visit: Visit, window: WindowKey): Detour {
   const obstacle = failed("out_of_budget", `Other calls hold what is left of ${settingOf(window)}.`);
   return visit.wait({ to: "parked", on: "budget" }, obstacle);
+}
+
+function waitForTurn(visit: Visit, provider: Provider): Detour {
+  const obstacle = failed("provider_down", `Other calls use all of ${provider}.requestsPerMinute.`);
+  return visit.wait({ to: "parked", on: provider }, obstacle);
 }
 
 function outOfMoney(visit: Visit, { call }: Stake, { worst }: Quote, exhausted: Exhausted): Detour {

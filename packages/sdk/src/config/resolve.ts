@@ -39,8 +39,9 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
 
   const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings, claude } = config;
   const { mode, webhook, alerts } = config;
+  const requestsPerMinute = { jev: config.jev.requestsPerMinute, claude: claude.requestsPerMinute };
   return {
-    terms: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices },
+    terms: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices, requestsPerMinute },
     // The flows' defaults are written out, so that a case keeps them even if a later version changes one.
     policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone, mode },
     flows: new Map(flows.map((flow) => [flow.type, withShadowMode(flow)])),

@@ -38,6 +38,8 @@ const rate = decimal.refine(
   (usd) => Number(usd) === 0 || (Number(usd) >= 0.0001 && Number(usd) <= 1000),
   "expected dollars per million tokens, from 0.0001 to 1000",
 );
+const requestsPerMinute = z.number().min(1).max(1e6).nullable().default(null);
+
 const price = z.strictObject({
   input: rate.refine((usd) => usd !== "0", "cannot be zero, since nothing would then limit its calls"),
   output: rate,
@@ -111,10 +113,11 @@ export const ConfigSchema = z.strictObject({
   flows: z.array(flow).min(1).default(["message", "discrepancy", "invoice"]),
   prices: z.record(z.string(), price).default({}),
   settings: z.record(z.string(), z.custom<Json | undefined>()).default({}),
-  jev: z.strictObject({ timeout: duration("10s") }).prefault({}),
+  jev: z.strictObject({ timeout: duration("10s"), requestsPerMinute }).prefault({}),
   claude: z
     .strictObject({
       timeout: duration("5m"),
+      requestsPerMinute,
       region: z.enum(["global", "us"]).optional(),
       deployments: z.record(z.string(), z.string().min(1)).default({}),
     })

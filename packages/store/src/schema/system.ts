@@ -1,6 +1,15 @@
 import { id, instant, now, type Provider, QUEUES, worthit } from "@worthit/ledger";
 import { sql } from "drizzle-orm";
-import { boolean, check, index, integer, text, uniqueIndex, uuid } from "drizzle-orm/pg-core";
+import {
+  boolean,
+  check,
+  doublePrecision,
+  index,
+  integer,
+  text,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
 import { anyText, document } from "./columns.ts";
 
 export type Mode = "simulated" | "live";
@@ -31,6 +40,13 @@ export const providers = worthit.table("providers", {
   /** In a row. */
   unknowns: integer().notNull().default(0),
   failures: integer().notNull().default(0),
+});
+
+/** A provider's request rate, as the calls that could start at a moment. */
+export const paces = worthit.table("paces", {
+  provider: text().$type<Provider>().primaryKey(),
+  calls: doublePrecision().notNull(),
+  at: instant().notNull(),
 });
 
 export const workers = worthit.table("workers", {
