@@ -49,7 +49,7 @@ test("a provider and a webhook that echo all they are sent", async () => {
   });
   await site.push(`{ ${MARK}`, { id: "bad", type: MARK }, ...["m-1", "m-2", "m-3"].map(marked));
   await site.rests(3);
-  await logs(role, "A delivery to webhook.url failed");
+  expect((await logs(role, "A delivery to webhook.url failed")).err.message).toBe("The answer was HTTP 500.");
 
   const ended = await role.signal("SIGTERM");
   expectClean(site, ended);

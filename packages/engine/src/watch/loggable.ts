@@ -11,25 +11,32 @@ interface Loggable {
  * such as 22 for bad data, can quote a value.
  */
 const QUOTES_NO_VALUE = /^(08|23|25|28|3D|40|42|53|55|57|58)/;
+/** Where the errors of a connection or a queue are made. */
+const DRIVERS = /\bnode:\S*(net|dns|tls|stream)|node_modules[\\/](postgres|ioredis|bullmq|undici)[\\/]/;
+/** The bundle's folder. A user's flow is never in it. */
+const OWN_CODE = new URL(".", import.meta.url).href;
 const MOST_CAUSES = 2;
 
 /**
  * What a log may say of an error. Drizzle's messages quote a query's parameters, Redis's a command's arguments,
- * and those of zod and of JavaScript itself their input, so a message is left out unless its kind is known not to.
- * A flow's own error can say anything, whatever its kind: log `placeOf` it instead.
+ * those of zod and of JavaScript itself their input, and a flow's can say anything. So a message is left out
+ * unless it is of a kind that is known to quote nothing.
  */
 export function loggable(error: unknown, causes = MOST_CAUSES): Loggable {
   if (!(error instanceof Error)) return { type: typeof error };
   const cause: unknown = error instanceof AggregateError ? error.errors[0] : error.cause;
-  const code = codeOf(error);
-  const isSafe =
-    error.name === "PostgresError" ? QUOTES_NO_VALUE.test(code ?? "") : error.constructor === Error;
   return {
     type: error.constructor.name,
-    code,
-    ...(isSafe ? { message: withoutUrls(error.message) } : { at: placeOf(error) }),
+    code: codeOf(error),
+    ...(quotesNothing(error) ? { message: withoutUrls(error.message) } : { at: placeOf(error) }),
     cause: cause && causes > 0 ? loggable(cause, causes - 1) : undefined,
   };
+}
+
+function quotesNothing(error: Error): boolean {
+  if (error.name === "PostgresError") return QUOTES_NO_VALUE.test(codeOf(error) ?? "");
+  const at = placeOf(error) ?? "";
+  return error.constructor === Error && (at.includes(OWN_CODE) || DRIVERS.test(at));
 }
 
 /** The function, file and line that threw. */
