@@ -226,7 +226,7 @@ test("an erasure that stopped halfway is finished by another, and the sweep take
 
 test("retention erases only what closed long ago, and keeps counters, the invoice register and calibration", async () => {
   const site = await openSite({
-    config: { flows: ["message", "invoice", "booking", talk()], settings, retention: "30d" },
+    config: { flows: ["message", "invoice", "booking", talk()], settings, retention: "10d" },
     script: (call) =>
       JSON.stringify(call.body).includes("from_statement") ? routeTo("template")(call) : undefined,
   });
@@ -248,11 +248,11 @@ test("retention erases only what closed long ago, and keeps counters, the invoic
   const calibration = await site.system.db.transaction((tx) => openCalibrationCase(tx, "test"));
   await site.outcomes();
 
-  await skipDays(site, 29);
+  await skipDays(site, 9);
   await sweepPersonalData(site.system);
   expect((await site.cases()).filter(({ erasedAt }) => erasedAt)).toEqual([]);
 
-  await skipDays(site, 31);
+  await skipDays(site, 11);
   await site.run();
   await until(async () => expect(await placesWith(site, MARKER)).toEqual([]));
   expect(await site.sql`select id from worthit.cases where erased_at is null and state = 'done'`).toEqual([

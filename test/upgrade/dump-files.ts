@@ -33,5 +33,5 @@ export const resumeClock = (url) =>
   withDatabase(url, async (sql) => {
     const [{ until }] = await sql`select max(alive_until) as until from worthit.workers`;
     await sql.unsafe(`create or replace function worthit.now() returns timestamptz language sql stable as
-      $$ select date_trunc('milliseconds', statement_timestamp()) + interval '${until - Date.now()} ms' $$`);
+      $$ select date_trunc('milliseconds', statement_timestamp()) + (${until - Date.now()}) * interval '1 ms' $$`);
   });
