@@ -1,0 +1,283 @@
+import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { promisify } from "node:util";
+import { startRedis } from "@worthit/services";
+import { Redis } from "ioredis";
+import { afterAll, describe, expect, onTestFinished, test } from "vitest";
+import { seen } from "../console/support.ts";
+import { messageEvent, routeTo } from "../support/messages.ts";
+import { createDatabase, openSite, until } from "../support/site.ts";
+import {
+  makeCertificates,
+  PASSWORD,
+  startManagedPostgres,
+  startManagedRedis,
+  startPgBouncer,
+} from "./managed-servers.ts";
+
+const START = ["start", "--port", "0", "--console-port", "0"];
+
+/** The doctor's first finding for each code, as "status: message remedy". */
+async function doctor(site, env = {}, ...flags) {
+  const { stdout, stderr } = await site.cli(["doctor", "--json", ...flags], { env });
+  for (const secret of [PASSWORD, encodeURIComponent(PASSWORD), "p@ss"])
+    expect(stdout + stderr).not.toContain(secret);
+  const { checks } = JSON.parse(stdout);
+  return Object.fromEntries(
+    checks
+      .reverse()
+      .map(({ code, status, message, remedy }) => [code, `${status}: ${message} ${remedy ?? ""}`]),
+  );
+}
+
+/** Signs in to a console of its own, and gives a caller of any path. A body makes the call a POST. */
+async function signIn(site, env) {
+  await site.cli(["operator", "add", "admin", "--role", "admin"], { env });
+  const token = (await site.cli(["operator", "token", "admin"], { env })).stdout.trim();
+  const { url } = await site.spawn(["console", "--port", "0"], env);
+  return async (path, body) => {
+    const headers = { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/json" }) };
+    const response = await fetch(url + path, {
+      method: body ? "POST" : "GET",
+      headers,
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    expect(response.status, `${path}: ${text}`).toBe(200);
+    return response.headers.get("content-type").includes("json") ? JSON.parse(text) : text;
+  };
+}
+
+const messages = (name, count, rest) =>
+  Array.from({ length: count }, (_, index) => messageEvent(`${name}-${index}`, undefined, rest));
+
+const troublesOf = (role) =>
+  role.output.stderr.split("\n").filter((line) => /"level":"(warn|error)"/.test(line));
+
+const certificates = await makeCertificates();
+afterAll(certificates.remove);
+
+describe("Postgres with TLS, an awkward password and no superuser", () => {
+  test.each(["require", "verify-full"])("runs cases with sslmode=%s", async (mode) => {
+    const ca = mode === "require" ? "" : `&sslrootcert=${certificates.ca}`;
+    const databaseUrl = `${await startManagedPostgres(certificates)}?sslmode=${mode}${ca}`;
+    const site = await openSite({ databaseUrl, script: routeTo("model") });
+    const role = await site.spawn(START);
+    await site.push(...messages("m", 10));
+    expect(await site.rests(10)).toEqual({ done: 10 });
+    await site.expectBalanced();
+    expect((await doctor(site)).postgres).toMatch(/^ok: .*over TLS/);
+    expect(troublesOf(role)).toEqual([]);
+  });
+
+  test("says what is wrong with a URL, and what to do", async () => {
+    const url = await startManagedPostgres(certificates);
+    const site = await openSite();
+    const verified = `${url}?sslmode=verify-full&sslrootcert=`;
+    const migrate = (DATABASE_URL) => site.cli(["migrate"], { env: { DATABASE_URL } });
+    const mistakes = [
+      [verified + certificates.wrongCa, 1, /not from a CA that is trusted.*sslrootcert=/],
+      [`${url}?sslmode=verify-full`, 1, /not from a CA that is trusted/],
+      [`${verified}${certificates.ca}.missing`, 1, /no such file.*paths of the certificates/],
+      [verified.replace("localhost", "127.0.0.1") + certificates.ca, 1, /host name that is in the server's/],
+      [url, 1, /may want TLS/],
+      [`${url.replace("app:", "app:x")}?sslmode=require`, 1, /Check the user and the password/],
+      [url.replace(encodeURIComponent(PASSWORD), PASSWORD), 2, /percent-encode its password/],
+    ];
+    for (const [wrong, exitCode, expected] of mistakes) {
+      const { code, stderr } = await migrate(wrong);
+      expect({ code, stderr }).toEqual({ code: exitCode, stderr: expect.stringMatching(expected) });
+      expect(stderr).not.toMatch(/p@ss|p%40ss|ss:w/);
+    }
+    expect((await doctor(site, { DATABASE_URL: mistakes[0][0] })).postgres).toMatch(/^fault: .*sslrootcert=/);
+    expect((await migrate(verified + certificates.ca)).stdout).toMatch(/^Applied/);
+  });
+});
+
+describe("Redis with TLS and an ACL user", () => {
+  async function open() {
+    const page = await readFile("docs/managed-services.md", "utf8");
+    const rights = /^ACL SETUSER \S+ on \S+ (.*)$/m.exec(page)[1].split(" ");
+    const server = await startManagedRedis(certificates, rights);
+    const site = await openSite({
+      config: { redisPrefix: "worthit" },
+      redisUrl: server.plainUrl,
+      script: routeTo("model"),
+    });
+    return { server, site, env: { REDIS_URL: server.url, NODE_EXTRA_CA_CERTS: certificates.ca } };
+  }
+
+  test("carries cases from the SDK's producer, and Bull Board, with the rights that the page gives", async () => {
+    const { server, site, env } = await open();
+    const role = await site.spawn(START, env);
+    const platform = `
+      import { Redis } from "ioredis";
+      import { streamProducer } from "worthit";
+      import { message } from "worthit/energy";
+      const redis = new Redis(process.env.REDIS_URL);
+      for (const event of JSON.parse(process.argv[1])) await streamProducer({ redis }).send(message, event);
+      await redis.quit();`;
+    const events = JSON.stringify([...messages("m", 5), ...messages("later", 2, { defer: true })]);
+    await promisify(execFile)(process.execPath, ["--input-type=module", "-e", platform, events], { env });
+    expect(await site.rests(7)).toEqual({ done: 5, deferred: 2 });
+
+    const call = await signIn(site, env);
+    const { queues } = await call("/queues/api/queues");
+    expect(queues.find(({ name }) => name === "nightly").counts.delayed).toBe(2);
+    expect(await call("/queues/api/redis/stats")).toHaveProperty("version");
+    expect((await site.cli(["drain", "--wait"], { env })).code).toBe(0);
+    expect(await site.rests(7)).toEqual({ done: 7 });
+    await site.expectBalanced();
+    expect(troublesOf(role)).toEqual([]);
+    expect(await server.admin.acl("LOG")).toEqual([]);
+
+    expect(await doctor(site, env)).toMatchObject({
+      redis: expect.stringMatching(/^ok: .*over TLS/),
+      redis_eviction: expect.stringMatching(/^ok/),
+      redis_persistence: expect.stringMatching(/^ok/),
+      redis_prefix: expect.stringMatching(/^ok/),
+    });
+    const asApp = new Redis(server.url, { tls: { ca: await readFile(certificates.ca) } });
+    onTestFinished(() => asApp.disconnect());
+    await expect(asApp.config("GET", "maxmemory-policy")).rejects.toThrow("NOPERM");
+  });
+
+  test("says what is wrong with a URL or a user, and what to do", async () => {
+    const { server, site, env } = await open();
+    const withUrl = (REDIS_URL) => ({ ...env, REDIS_URL });
+    const cases = [
+      [withUrl(server.defaultUserUrl), /^ok: .*over TLS/],
+      [{ ...env, NODE_EXTRA_CA_CERTS: certificates.wrongCa }, /^fault: .*not from a CA.*NODE_EXTRA_CA_CERTS/],
+      [withUrl(server.url.replace("localhost", "127.0.0.1")), /^fault: .*host name that is in the server's/],
+      [withUrl(server.url.replace("rediss:", "redis:")), /^fault: .*asks for TLS if the server does/],
+      [withUrl(server.url.replace("app:", "app:x")), /^fault: .*Check the user and the password/],
+      [withUrl(server.url.replace(encodeURIComponent(PASSWORD), PASSWORD)), /^fault: .*percent-encode/],
+    ];
+    for (const [given, expected] of cases) expect((await doctor(site, given)).redis).toMatch(expected);
+
+    await server.admin.acl("SETUSER", "app", "-info", "resetkeys", "~other:*");
+    expect(await doctor(site, env)).toMatchObject({
+      redis_eviction: expect.stringMatching(/^warning: Redis does not tell.*noeviction/),
+      redis_persistence: expect.stringMatching(/^warning: Redis does not tell.*appendonly/),
+      redis_prefix: expect.stringMatching(/^fault: .*Give this user the keys ~worthit:\*/),
+    });
+  });
+});
+
+describe("a Redis that is shared", () => {
+  async function ownRedis() {
+    const server = await startRedis({ announce: console.error });
+    onTestFinished(server.stop);
+    return server.url;
+  }
+
+  test("keeps two prefixes apart, though their events have the same ids", async () => {
+    const redisUrl = await ownRedis();
+    const open = (redisPrefix, route) =>
+      openSite({ config: { redisPrefix }, redisUrl, script: routeTo(route) });
+    const [north, south] = [await open("north", "template"), await open("north.2", "model")];
+    await Promise.all([north.spawn(START), south.spawn(START)]);
+    await Promise.all([north.push(...messages("m", 20)), south.push(...messages("m", 30))]);
+
+    for (const [site, count, route] of [
+      [north, 20, "template"],
+      [south, 30, "model"],
+    ]) {
+      expect(await site.rests(count)).toEqual({ done: count });
+      expect((await site.outcomes()).map(({ data }) => data.route)).toEqual(Array(count).fill(route));
+      await site.expectBalanced();
+      expect((await doctor(site)).redis_prefix).toMatch(/^ok/);
+    }
+    const prefixes = (await north.system.redis.keys("*")).map((key) => key.split(":")[0]);
+    expect(new Set(prefixes)).toEqual(new Set(["north", "north.2"]));
+  });
+
+  test("is a fault when two databases have one prefix, and a warning once the other has stopped", async () => {
+    const first = await openSite();
+    // Not from the template, whose copies all have its id.
+    const databaseUrl = await createDatabase(undefined, { empty: true });
+    const second = await openSite({ databaseUrl, config: { redisPrefix: first.system.config.redisPrefix } });
+    const role = await first.spawn(["ingest", "--port", "0"]);
+    expect((await doctor(second)).redis_prefix).toMatch(
+      /^fault: Another database is using.*another redisPrefix/,
+    );
+
+    await role.signal("SIGTERM");
+    const { redis, keys, installation } = first.system;
+    const marker = keys.marker(installation.id);
+    await redis.set(marker, (await redis.get(marker)).replace(/^\d{4}/, "2020"));
+    expect((await doctor(second)).redis_prefix).toMatch(new RegExp(`^warning: .*DEL ${marker}$`));
+  });
+
+  test("and evicts keys is named by a process at its start, and by the doctor", async () => {
+    const site = await openSite({ redisUrl: await ownRedis(), script: routeTo("template") });
+    await site.system.redis.config("SET", "maxmemory-policy", "allkeys-lru");
+    const role = await site.spawn(START);
+    await until(() =>
+      expect(role.output.stderr).toMatch(/maxmemory-policy allkeys-lru.*Set it to noeviction/),
+    );
+    await site.push(messageEvent("m-1"));
+    await site.reaches("m-1", "done");
+    expect(await doctor(site)).toMatchObject({
+      redis_eviction: expect.stringMatching(/^fault: .*allkeys-lru.*Set maxmemory-policy to noeviction/),
+      redis_persistence: expect.stringMatching(/^warning: .*Set appendonly to yes/),
+    });
+  });
+});
+
+describe("Postgres behind PgBouncer in transaction mode", () => {
+  test("is migrated by racing processes, and runs cases, the night, decisions, the console and the reports", async () => {
+    const direct = await createDatabase(undefined, { empty: true });
+    const databaseUrl = await startPgBouncer(direct);
+    const other = await openSite();
+    const racing = await Promise.all(
+      [1, 2, 3].map(() => other.cli(["migrate"], { env: { DATABASE_URL: databaseUrl } })),
+    );
+    expect(racing.map(({ stdout, stderr }) => (stdout + stderr).split(" ")[0]).sort()).toEqual([
+      "Applied",
+      "The",
+      "The",
+    ]);
+
+    const script = (call) => routeTo(JSON.stringify(call.body).includes("greșit") ? "person" : "model")(call);
+    const site = await openSite({ databaseUrl, script });
+    const roles = await Promise.all([site.spawn(START), site.spawn(START)]);
+    const call = await signIn(site);
+    await site.push(
+      ...messages("m", 300),
+      ...messages("later", 20, { defer: true }),
+      messageEvent("ask", "Ați greșit."),
+    );
+    const pages = [
+      "overview",
+      "cases",
+      "cases?text=septembrie",
+      "inbox",
+      "actions",
+      "ledger.csv",
+      "deliveries",
+    ];
+    await Promise.all([...pages, ...pages, ...pages].map((path) => call(`/api/${path}`)));
+    expect(await site.rests(321)).toEqual({ done: 300, deferred: 20, waiting: 1 });
+
+    const [item] = (await call("/api/inbox")).items;
+    await call("/api/inbox/decide", { ...seen(item), approved: true, text: "Am corectat." });
+    expect((await site.cli(["drain", "--wait"])).code).toBe(0);
+    expect(await site.rests(321)).toEqual({ done: 321 });
+    await site.expectBalanced();
+    expect(await site.json("cases")).toHaveLength(321);
+    expect(await site.json("report")).toMatchObject([{ cases: 321 }]);
+    expect(await site.json("audit")).toMatchObject([{ ok: true }]);
+    expect(await doctor(site, {}, "--live")).toMatchObject({
+      postgres: expect.stringMatching(/^ok: .*through a pooler/),
+      live: expect.stringMatching(/^ok/),
+    });
+    expect(roles.flatMap(troublesOf)).toEqual([]);
+  }, 240_000);
+
+  test("leaves a direct connection its prepared statements", async () => {
+    const { system } = await openSite();
+    const prepared = await system.db.transaction(({ sql }) => sql`select from pg_prepared_statements`);
+    expect(prepared.length).toBeGreaterThan(0);
+  });
+});
