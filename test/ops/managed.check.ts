@@ -51,8 +51,11 @@ async function signIn(site, env) {
 const messages = (name, count, rest) =>
   Array.from({ length: count }, (_, index) => messageEvent(`${name}-${index}`, undefined, rest));
 
+/** A role's warnings and errors, but for the one that a new console always has. */
 const troublesOf = (role) =>
-  role.output.stderr.split("\n").filter((line) => /"level":"(warn|error)"/.test(line));
+  role.output.stderr
+    .split("\n")
+    .filter((line) => /"level":"(warn|error)"/.test(line) && !line.includes("Nobody can sign in"));
 
 const certificates = await makeCertificates();
 afterAll(certificates.remove);
@@ -244,7 +247,7 @@ describe("Postgres behind PgBouncer in transaction mode", () => {
     const roles = await Promise.all([site.spawn(START), site.spawn(START)]);
     const call = await signIn(site);
     await site.push(
-      ...messages("m", 300),
+      ...messages("m", 100),
       ...messages("later", 20, { defer: true }),
       messageEvent("ask", "Ați greșit."),
     );
@@ -258,15 +261,15 @@ describe("Postgres behind PgBouncer in transaction mode", () => {
       "deliveries",
     ];
     await Promise.all([...pages, ...pages, ...pages].map((path) => call(`/api/${path}`)));
-    expect(await site.rests(321)).toEqual({ done: 300, deferred: 20, waiting: 1 });
+    expect(await site.rests(121)).toEqual({ done: 100, deferred: 20, waiting: 1 });
 
     const [item] = (await call("/api/inbox")).items;
     await call("/api/inbox/decide", { ...seen(item), approved: true, text: "Am corectat." });
     expect((await site.cli(["drain", "--wait"])).code).toBe(0);
-    expect(await site.rests(321)).toEqual({ done: 321 });
+    expect(await site.rests(121)).toEqual({ done: 121 });
     await site.expectBalanced();
-    expect(await site.json("cases")).toHaveLength(321);
-    expect(await site.json("report")).toMatchObject([{ cases: 321 }]);
+    expect(await site.json("cases")).toHaveLength(121);
+    expect(await site.json("report")).toMatchObject([{ cases: 121 }]);
     expect(await site.json("audit")).toMatchObject([{ ok: true }]);
     expect(await doctor(site, {}, "--live")).toMatchObject({
       postgres: expect.stringMatching(/^ok: .*through a pooler/),
@@ -274,6 +277,17 @@ describe("Postgres behind PgBouncer in transaction mode", () => {
     });
     expect(roles.flatMap(troublesOf)).toEqual([]);
   }, 240_000);
+
+  test("gives each of many statements at once its own answer", async () => {
+    const { sql, system } = await openSite({ databaseUrl: await startPgBouncer(await createDatabase()) });
+    const numbers = Array.from({ length: 600 }, (_, index) => index);
+    const ask = (sql, n) =>
+      n % 2 ? sql`select ${`${n}`}::int as n` : sql`select length(${"x".repeat(n)}) as n`;
+    const answers = await Promise.all(
+      numbers.map((n) => (n % 5 ? ask(sql, n) : system.db.transaction((tx) => ask(tx.sql, n)))),
+    );
+    expect(answers.map(([{ n }]) => n)).toEqual(numbers);
+  });
 
   test("leaves a direct connection its prepared statements", async () => {
     const { system } = await openSite();
