@@ -41,6 +41,7 @@ function connectTo(url) {
 describe("worthit doctor", () => {
   test("goes on after a fault, exits 1, and prints no secret", async () => {
     const site = await openSite({ config: { webhook: { url: "http://127.0.0.1:1/hook?token=s3cret" } } });
+    await site.sql`update worthit.installation set redis_mark = worthit.now()`;
     const redisUrl = Object.assign(new URL(site.env.REDIS_URL), { password: "s3cret" }).href;
     const { code, stdout, stderr } = await site.cli(["doctor"], {
       env: { REDIS_URL: redisUrl, WORTHIT_WEBHOOK_SECRET: "s3cret" },

@@ -60,7 +60,7 @@ function trialOf(config: Config, provider: Provider, { jev, claude }: Clients): 
   if (!claude) throw new Error(`There is no client for ${provider}.`);
   const messages = [{ role: "user" as const, content: "Reply with the one word: ready" }];
   // Thinking shares maxTokens with the answer.
-  const request = { model: config.models.answer, maxTokens: 512, effort: "low" as const, messages };
+  const request = { model: config.models.answer, maxTokens: 1024, effort: "low" as const, messages };
   const timeoutMs = Math.min(config.claude.timeoutMs, LONGEST_CALL_MS);
   const quote = quoteClaude(config, request, { outputTokens: 50 });
   return { kind: "claude", quote, timeoutMs, ask: (call) => claude.ask(request, call) };

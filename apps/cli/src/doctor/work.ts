@@ -10,13 +10,18 @@ import {
 import { counted } from "../print/output.ts";
 import { type Finding, fault, ok, warning } from "./check.ts";
 
-export async function workers({ sql }: Database, { mode }: Installation, queue: QueueName): Promise<Finding> {
+export async function workers(
+  { sql }: Database,
+  { redisMark }: Installation,
+  queue: QueueName,
+): Promise<Finding> {
   const count = (await liveWorkers(sql))[queue];
   const cases = (await casesByQueue(sql)).get(queue) ?? 0;
   const state = `The ${queue} queue has ${counted(count, "live worker")} and ${counted(cases, "case")}.`;
   if (count > 0) return ok(state);
   const remedy = `Run "worthit worker ${queue}", or "worthit start" for every role.`;
-  const isNew = mode === null && cases === 0;
+  // Every long-running process leaves that mark at its start.
+  const isNew = redisMark === null && cases === 0;
   return (isNew ? warning : fault)(state, remedy);
 }
 
