@@ -34,7 +34,10 @@ export async function liveCall(system: System, provider: Provider, env: Environm
     if (called.kind === "settled") return judge(PROVIDER_NAMES[provider], called, trial.quote.worst);
     if (called.kind === "closed") return skipped(`No call was made. ${describeClosure(called.provider)}`);
     if (called.kind !== "exhausted")
-      return fault("No call was made: other calls are holding the whole budget.", "Try again in a while.");
+      return fault(
+        "No call was made: other calls hold the whole budget, or the request rate.",
+        "Try again in a while.",
+      );
     const setting = settingOf(called.window);
     return fault(
       `No call was made: its hold of ${dollars(trial.quote.worst)} does not fit in what is left of ${setting}.`,
@@ -81,7 +84,8 @@ async function makeCall(
   return withSideCalls(system, QUEUE_OF[provider], async (callAside) => {
     for (let pauses = 0; ; pauses += 1) {
       const called = await callAside(call);
-      if (called.kind !== "wait" || pauses === MOST_PAUSES) return called;
+      const isPassing = called.kind === "wait" || called.kind === "paced";
+      if (!isPassing || pauses === MOST_PAUSES) return called;
       await sleep(PAUSE_MS);
     }
   });
