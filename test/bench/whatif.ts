@@ -14,8 +14,8 @@ import { startSimulator } from "@worthit/simulator";
 import { prepareWorker } from "@worthit/worker";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
-const REPORT_PEAK =
-  'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))';
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
 const CASES_A_DAY = 200;
 
 /** The built command's time and peak memory, on the simulated demo day's messages copied to a long history. */
@@ -48,8 +48,10 @@ export async function benchWhatIf(cases = Number(process.env.WORTHIT_BENCH_CASES
     return {
       cases,
       unchangedSeconds: same.seconds,
+      unchangedCpuSeconds: same.cpuSeconds,
       unchangedPeakMb: same.peakMb,
       changedSeconds: other.seconds,
+      changedCpuSeconds: other.cpuSeconds,
       changedPeakMb: other.peakMb,
       casesChanged: other.result.changed.length,
     };
@@ -62,7 +64,7 @@ export async function benchWhatIf(cases = Number(process.env.WORTHIT_BENCH_CASES
 async function replay(databaseUrl, cwd, ...settings) {
   const args = [
     "--import",
-    REPORT_PEAK,
+    REPORT_USAGE,
     CLI,
     "whatif",
     "--json",
@@ -74,9 +76,11 @@ async function replay(databaseUrl, cwd, ...settings) {
     env: { DATABASE_URL: databaseUrl },
     maxBuffer: 2 ** 28,
   });
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split("\n").at(-1));
   return {
     seconds: Math.round((performance.now() - startedMs) / 100) / 10,
-    peakMb: Math.round(Number(stderr.trim().split("\n").at(-1)) / 1024),
+    cpuSeconds: Math.round((userCPUTime + systemCPUTime) / 1e5) / 10,
+    peakMb: Math.round(maxRSS / 1024),
     result: JSON.parse(stdout),
   };
 }

@@ -115,7 +115,7 @@ const estimateOf = ({ events, undated, answered, toAsk, expectedUsd, worstUsd }:
   `${counted(events, "labelled event")}: ${counted(toAsk, "question")} to ask Jev, and ${answered} answered before. ` +
   `That should cost $${readable(expectedUsd)}, and at most $${readable(worstUsd)}, under the fast budget.` +
   (undated > 0
-    ? `\nThere is no "time" on ${counted(undated, "event")}, so today is assumed. A flow that reads the date, as for "last month", may judge them otherwise than it did.`
+    ? ` There is no "time" on ${counted(undated, "event")}, so today is assumed. A flow that reads the date, as for "last month", may judge them otherwise than it did.`
     : "");
 
 async function triage(books: Books, plan: TriagePlan): Promise<void> {
