@@ -3,7 +3,7 @@ import { contextOf, type Meeting, type Policy, parseData, type Results } from "@
 import type { Books } from "@worthit/engine/runtime";
 import { type RecordedCase, type RecordedStep, readPolicy, type StepKind } from "@worthit/store";
 
-export type Context = Omit<FlowContext, "step">;
+type Context = Omit<FlowContext, "step">;
 
 /** A recorded case, ready to be played again. */
 export interface Staged {

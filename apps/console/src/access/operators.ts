@@ -6,7 +6,7 @@ const HOUR_MS = 3_600_000;
 export const LIVES_MS = { session: 12 * HOUR_MS, link: 7 * 24 * HOUR_MS, token: null };
 
 export const OPERATOR_NAME = /^[\p{L}\p{N}]([\p{L}\p{M}\p{N} .@_'+-]{0,98}[\p{L}\p{M}\p{N}.])?$/u;
-export const PASSWORD_LENGTH = { least: 12, most: 200 };
+const PASSWORD_LENGTH = { least: 12, most: 200 };
 
 /** Returns the password, which is made up if none is given, or null if the name is taken. */
 export async function addOperator(
