@@ -52,7 +52,6 @@ async function install() {
 
 /** npm runs this before it packs, after an install here, and when another project installs this one from Git. */
 async function prepare() {
-  // biome-ignore lint/suspicious/noUndeclaredEnvVars: this script runs turbo, and is no task of it
   if (process.env.npm_command === "pack") await install();
   if (existsSync("node_modules/tsdown")) await step("npm", ["run", "build"], { quiet: true });
   else console.error("worthit was not built, since its development dependencies are not installed.");

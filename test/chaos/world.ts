@@ -61,7 +61,7 @@ function clockOf(sql) {
     await sql.begin(async (sql) => {
       await sql`update worthit.workers set alive_until = alive_until + ${wanted - aheadMs}::bigint * interval '1 ms'`;
       await sql.unsafe(`create or replace function worthit.now() returns timestamptz language sql stable as
-        $$ select date_trunc('milliseconds', statement_timestamp()) + interval '${wanted} ms' $$`);
+        $$ select date_trunc('milliseconds', statement_timestamp()) + (${wanted}) * interval '1 ms' $$`);
     });
     aheadMs = wanted;
   }

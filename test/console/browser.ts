@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
+import axe from "axe-core";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
@@ -36,7 +36,7 @@ export async function signIn(browser, site, name, path = "/") {
 }
 
 export async function seriousViolations(page) {
-  const { source } = createRequire(import.meta.url)("axe-core");
+  const { source } = axe;
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(source);
   const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
   return violations

@@ -183,7 +183,7 @@ export async function openSite({
       await db.sql.begin(async (sql) => {
         await sql`update worthit.workers set alive_until = alive_until + (${new Date(time)}::timestamptz - worthit.now())`;
         await sql.unsafe(`create or replace function worthit.now() returns timestamptz language sql stable as
-          $$ select date_trunc('milliseconds', statement_timestamp()) + interval '${aheadMs} ms' $$`);
+          $$ select date_trunc('milliseconds', statement_timestamp()) + (${aheadMs}) * interval '1 ms' $$`);
       });
     },
 

@@ -67,7 +67,7 @@ async function call<Answer>(path: string, init?: RequestInit): Promise<Answer> {
 export const read = <Path extends keyof Reads>(path: Path, query: Query = {}): Promise<Reads[Path]> =>
   call(withQuery(path, query));
 
-export function write<Answer>(path: string, body: object = {}): Promise<Answer> {
+function write<Answer>(path: string, body: object = {}): Promise<Answer> {
   if (body instanceof FormData) return call(path, { method: "POST", body });
   return call(path, {
     method: "POST",

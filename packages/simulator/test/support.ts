@@ -54,7 +54,7 @@ export function stateOf(text: string) {
   return { message: { text } };
 }
 
-export const questions = {
+const questions = {
   intent: { type: "choice", criteria: { invoice: null, equipment: null, address: null } },
   broken: { type: "noul", instructions: "Is something broken?" },
   urgency: { type: "score", criteria: ["days", "today", "this hour", "now"] },

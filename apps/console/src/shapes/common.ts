@@ -7,7 +7,7 @@ export const CaseId = z.string().min(1).max(400).describe("The event's id");
 export const Fields = z.record(z.string(), z.unknown());
 export const Done = z.object({ ok: z.literal(true) });
 
-export const Failure = z.object({ code: z.string(), message: z.string() }).meta({ id: "Failure" });
+const Failure = z.object({ code: z.string(), message: z.string() }).meta({ id: "Failure" });
 
 /** A route's one good answer, beside the shape of all its bad ones. */
 export const answers = <Shape extends z.ZodType>(shape: Shape) => ({ 200: shape, default: Failure });

@@ -30,12 +30,11 @@ export const Budget = z.object({
 });
 export type Budget = z.infer<typeof Budget>;
 
-export const Provider = z.object({
+const Provider = z.object({
   name: ProviderName,
   closedFor: z.enum(["no_credit", "bad_key", "rate_limited", "failing", "paused"]).nullable(),
   message: z.string().nullable(),
 });
-export type Provider = z.infer<typeof Provider>;
 
 const Share = z.object({ name: z.string(), calls: z.number(), costUsd: Decimal });
 

@@ -11,7 +11,7 @@ export const questions = {
 };
 
 /** Jev is weak at arithmetic and dates, so it gets no figure. */
-export const IN_WORDS: Record<Code, string> = {
+const IN_WORDS: Record<Code, string> = {
   gateway_gap: "The gateway was silent for a while.",
   distributor_gap: "Some of the distributor's values are missing.",
   estimated_reading: "The distributor used an estimate in place of a real reading.",

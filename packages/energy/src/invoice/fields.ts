@@ -20,7 +20,7 @@ const oneLine = (text: string): string =>
     .replace(/[\s\p{Cc}]+/gu, " ")
     .trim();
 
-export const Text = z.string(missingOr("must be text")).overwrite(oneLine);
+const Text = z.string(missingOr("must be text")).overwrite(oneLine);
 export const Name = Text.min(1, "must not be empty").max(500);
 
 /** An identifier, which JSON may hold as a number. */

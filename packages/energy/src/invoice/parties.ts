@@ -2,7 +2,7 @@ import { fold } from "../message/fold.ts";
 import type { Party } from "./fields.ts";
 
 /** An account or a tax code without its spacing. */
-export const compact = (code: string): string => code.toUpperCase().replace(/[\s.-]/g, "");
+const compact = (code: string): string => code.toUpperCase().replace(/[\s.-]/g, "");
 
 export const accountOf = (written: string): string => compact(written).replace(/^IBAN:?/, "");
 

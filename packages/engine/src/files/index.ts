@@ -1,4 +1,4 @@
-export { decodeText, TextError } from "./decode-text.ts";
+export { decodeText } from "./decode-text.ts";
 export { filesAt } from "./files-at.ts";
-export type { Parcel, Refusal } from "./parcel.ts";
-export { type ReadOptions, ReadUsageError, readEvents } from "./read-events.ts";
+export type { Parcel } from "./parcel.ts";
+export { ReadUsageError, readEvents } from "./read-events.ts";

@@ -10,7 +10,7 @@ export function parseData<Data>(flow: Pick<Flow<Data>, "data">, data: unknown): 
 }
 
 /** A null in an array stays, since its place carries meaning. */
-export function withoutNulls(value: unknown): unknown {
+function withoutNulls(value: unknown): unknown {
   if (value === null) return undefined;
   if (typeof value !== "object") return value;
   if (Array.isArray(value)) return value.map((item) => withoutNulls(item) ?? null);

@@ -5,7 +5,7 @@ import { describeIssues, fieldOf, messageOf } from "../issues.ts";
 import { fingerprintOf } from "../replay/journal.ts";
 import { parseData } from "./event-data.ts";
 
-export const MOST_EVENT_BYTES = 4 * 1024 * 1024;
+const MOST_EVENT_BYTES = 4 * 1024 * 1024;
 const MOST_LEVELS = 64;
 const MOST_NAME_CHARACTERS = 200;
 
@@ -26,7 +26,7 @@ const Name = z
   )
   .transform(String);
 
-export const EventEnvelope = z.object(
+const EventEnvelope = z.object(
   {
     id: Name,
     type: z.string({ error: ({ input }) => (input == null ? "is missing" : "expected text") }),

@@ -14,7 +14,7 @@ export type Queues = Record<QueueName, Queue<JobData>>;
 const MOST_URGENT = 4;
 
 /** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
-export const priorityOf = (urgency: number): number => 1 + Math.round((MOST_URGENT - urgency) * 100);
+const priorityOf = (urgency: number): number => 1 + Math.round((MOST_URGENT - urgency) * 100);
 
 export function openQueues(connection: Redis, keys: Keys): Queues {
   const open = (name: QueueName): Queue<JobData> =>

@@ -4,7 +4,7 @@ import { defineFlow } from "../../src/flow.ts";
 
 const run = async () => {};
 
-export const table = defineFlow({
+const table = defineFlow({
   type: "table",
   data: z.unknown(),
   settings: z.object({ site: z.string().default("home") }),
