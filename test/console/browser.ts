@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import axe from "axe-core";
 import { delimiter, join } from "node:path";
+import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { PASSWORD } from "./support.ts";

@@ -206,6 +206,9 @@ describe("a Redis that is shared", () => {
       /^fault: Another database is using.*another redisPrefix/,
     );
 
+    const late = await second.spawn(["ingest", "--port", "0"]);
+    await until(() => expect(late.output.stderr).toContain("Another database has just used the redisPrefix"));
+
     await role.signal("SIGTERM");
     const { redis, keys, installation } = first.system;
     const marker = keys.marker(installation.id);

@@ -33,9 +33,7 @@ export function answerErrors(log: Log) {
     if (error instanceof Problem) return refuse(reply, error.code, message);
     if (error.statusCode && error.statusCode < 500)
       return reply.code(error.statusCode).send({ code: "invalid", message });
-    // A failed query's own message quotes its parameters, which may be a member's words.
-    const why = error.cause instanceof Error ? error.cause.message : message;
-    log.error({ route: request.routeOptions.url, why }, "A console request failed");
+    log.error({ route: request.routeOptions.url, err: error }, "A console request failed");
     return reply.code(500).send({ code: "failed", message: "The console failed. Its log says why." });
   };
 }

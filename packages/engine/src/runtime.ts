@@ -18,7 +18,7 @@ export { type Clients, clientsFor, type Environment, KEY_SETTINGS, requireMode }
 export { connectRedis, infoOf, type Keys, keysOf } from "./redis/connection.ts";
 export { neighboursOf } from "./redis/neighbours.ts";
 export { resultsOf } from "./replay/summary.ts";
-export { type SideCall, type SideCalled, withSideCalls } from "./side-calls.ts";
+export { type CallAside, type SideCall, type SideCalled, withSideCalls } from "./side-calls.ts";
 export { startSweep } from "./sweep.ts";
 export { openSystem, type System } from "./system.ts";
 export * from "./views/case-views.ts";

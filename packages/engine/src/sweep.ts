@@ -14,6 +14,7 @@ import type { Environment } from "./providers.ts";
 import { startRateKeeper } from "./rates/keeper.ts";
 import { infoOf } from "./redis/connection.ts";
 import { checkRedisMark } from "./redis/mark.ts";
+import { neighboursOf } from "./redis/neighbours.ts";
 import { lostAmong } from "./redis/queues.ts";
 import type { System } from "./system.ts";
 
@@ -33,6 +34,13 @@ export async function startSweep(system: System, env: Environment = process.env)
     );
   }
   await checkRedisMark(system);
+  // A user who may not SCAN can still work.
+  const neighbours = await neighboursOf(system.redis, system.keys, system.installation.id).catch(() => []);
+  if (neighbours.some(({ running }) => running)) {
+    log.warn(
+      `Another database has just used the redisPrefix "${config.redisPrefix}". If it still runs, each takes the other's events: give one of them another prefix.`,
+    );
+  }
 
   const paged = (name: string, page: () => Promise<number>): Stoppable =>
     startLoop(name, 1000, log, async () => (await page()) >= SWEEP_PAGE);

@@ -32,7 +32,7 @@ const PROVIDER_VARIABLES = {
 };
 
 /** A run that keeps nothing tells nobody either. */
-const DELIVERY_VARIABLES = { WORTHIT_WEBHOOK_URL: "", WORTHIT_ALERTS_URL: "" };
+const DELIVERY_VARIABLES = { WORTHIT_WEBHOOK_URL: "", WORTHIT_ALERTS_URL: "", OTEL_SDK_DISABLED: "true" };
 
 /** Does the work on a stack, and then takes it down in reverse order, whatever happened. */
 export async function withStack(options: StackOptions, work: (stack: Stack) => Promise<void>): Promise<void> {
@@ -62,6 +62,8 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
       REDIS_URL: services.redisUrl,
       WORTHIT_CONFIG: configFile ? resolve(configFile) : "",
       WORTHIT_INGEST_TOKEN: process.env.WORTHIT_INGEST_TOKEN || newSecret(),
+      // The processes could not share one port.
+      WORTHIT_METRICS_PORT: "",
       WORTHIT_LOG_LEVEL: process.env.WORTHIT_LOG_LEVEL || "warn",
     };
     const children: Child[] = [];

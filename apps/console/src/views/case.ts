@@ -1,5 +1,5 @@
 import { fingerprintOf, parseData } from "@worthit/engine/replay";
-import { type Books, type CaseView, caseView, messageOf, takenCases } from "@worthit/engine/runtime";
+import { type Books, type CaseView, caseView, takenCases } from "@worthit/engine/runtime";
 import { waitingPage } from "@worthit/store";
 import { casesToLabel } from "@worthit/tuning";
 import { z } from "zod";
@@ -66,7 +66,7 @@ function exhibitsOf(
         .array(Exhibit)
         .parse(flow.exhibits(parsed.data, { findings, result, timeZone: terms.timeZone }));
   } catch (error) {
-    log.warn({ type, why: messageOf(error) }, "A flow's exhibits could not be made");
+    log.warn({ type, err: error }, "A flow's exhibits could not be made");
   }
   const raw = JSON.stringify(data ?? null, null, 2);
   const text = raw.length > MOST_RAW_CHARS ? `${raw.slice(0, MOST_RAW_CHARS)}…` : raw;

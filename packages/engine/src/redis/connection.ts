@@ -11,6 +11,9 @@ export interface Keys {
   marker(installationId: string): string;
 }
 
+/** The consumer group in which ingests read the events. */
+export const INGEST_GROUP = "worthit";
+
 export const keysOf = (prefix: string): Keys => ({
   events: `${prefix}:events`,
   outcomes: `${prefix}:outcomes`,
