@@ -1,5 +1,6 @@
 import { hash, randomUUID } from "node:crypto";
 import {
+  INGEST_GROUP,
   connectRedis,
   type Delivery,
   type Intake,
@@ -11,7 +12,6 @@ import {
 import { z } from "zod";
 import { tidyStream } from "./tidy.ts";
 
-const GROUP = "worthit";
 const ENTRIES_A_READ = 500;
 const BLOCK_MS = 1000;
 
@@ -50,12 +50,12 @@ export async function startStreamReader(system: System, intake: Intake): Promise
         }),
     );
     if (stored.flat().length > 0)
-      await Promise.all([redis.xack(keys.events, GROUP, ...stored.flat()), dispatcher.flushed()]);
+      await Promise.all([redis.xack(keys.events, INGEST_GROUP, ...stored.flat()), dispatcher.flushed()]);
   }
 
   async function makeGroup(): Promise<void> {
     // From the start, so that events sent before any ingest ran, or since Redis was flushed, are read too.
-    await redis.xgroup("CREATE", keys.events, GROUP, "0", "MKSTREAM").catch((error) => {
+    await redis.xgroup("CREATE", keys.events, INGEST_GROUP, "0", "MKSTREAM").catch((error) => {
       if (!messageOf(error).startsWith("BUSYGROUP")) throw error;
     });
   }
@@ -64,7 +64,7 @@ export async function startStreamReader(system: System, intake: Intake): Promise
     try {
       const args = [
         "GROUP",
-        GROUP,
+        INGEST_GROUP,
         consumer,
         "COUNT",
         ENTRIES_A_READ,
@@ -85,11 +85,11 @@ export async function startStreamReader(system: System, intake: Intake): Promise
 
   let cursor = "0-0";
   async function takeOver(): Promise<boolean> {
-    const args = [keys.events, GROUP, consumer, deadAfterMs, cursor, "COUNT", ENTRIES_A_READ];
+    const args = [keys.events, INGEST_GROUP, consumer, deadAfterMs, cursor, "COUNT", ENTRIES_A_READ];
     const [next, entries] = Claimed.parse(await redis.callBuffer("XAUTOCLAIM", ...args));
     cursor = next.toString();
     await take(entries);
-    await tidyStream(redis, keys.events, GROUP);
+    await tidyStream(redis, keys.events, INGEST_GROUP);
     return cursor !== "0-0";
   }
 

@@ -15,7 +15,7 @@ export { type Stoppable, startLoop, within } from "./loop.ts";
 export { beginNight } from "./night/shift.ts";
 export { type NightStatus, nightStatus } from "./night/status.ts";
 export { type Clients, clientsFor, type Environment, KEY_SETTINGS, requireMode } from "./providers.ts";
-export { connectRedis, infoOf, type Keys, keysOf } from "./redis/connection.ts";
+export { connectRedis, INGEST_GROUP, infoOf, type Keys, keysOf } from "./redis/connection.ts";
 export { neighboursOf } from "./redis/neighbours.ts";
 export { resultsOf } from "./replay/summary.ts";
 export { type CallAside, type SideCall, type SideCalled, withSideCalls } from "./side-calls.ts";

@@ -1,9 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../issues.ts";
+import { INGEST_GROUP } from "../redis/connection.ts";
 import type { System } from "../system.ts";
-
-/** Ingest's consumer group. */
-const GROUP = "worthit";
 
 /** XINFO gives each group as a flat list of names and values. */
 const Groups = z.array(z.array(z.unknown()));
@@ -24,8 +22,8 @@ async function oldestUnstored({ redis, keys }: System): Promise<string | undefin
   const groups = await redis
     .xinfo("GROUPS", keys.events)
     .catch((error) => (messageOf(error).includes("no such key") ? [] : Promise.reject(error)));
-  const group = Groups.parse(groups).find((fields) => fieldIn(fields, "name") === GROUP);
-  const [, unacknowledged] = group ? Pending.parse(await redis.xpending(keys.events, GROUP)) : [];
+  const group = Groups.parse(groups).find((fields) => fieldIn(fields, "name") === INGEST_GROUP);
+  const [, unacknowledged] = group ? Pending.parse(await redis.xpending(keys.events, INGEST_GROUP)) : [];
   if (unacknowledged) return unacknowledged;
 
   const after = group ? `(${fieldIn(group, "last-delivered-id")}` : "-";
