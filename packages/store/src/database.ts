@@ -102,7 +102,8 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
 function configure(sql: Sql): Promise<unknown> {
   return sql`
     select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
-           set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`.execute();
+           set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
+           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`.execute();
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {
