@@ -1,6 +1,6 @@
 import { fastWorkerRate, median, onRig } from "./rig/rig.ts";
 
-const RUN = { cases: 10_000, concurrency: 500 };
+const RUN = { cases: 10_000, concurrency: 250 };
 
 /** A million settled calls, each with its hold and its ledger row. Their cases' ids are above any that the run uses. */
 async function fill(sql) {
@@ -27,7 +27,7 @@ export function benchHistory() {
   return onRig(async (rig) => {
     const stub = await rig.stub();
     const rates = { empty: [], million: [] };
-    for (let round = 0; round < 2; round += 1) {
+    for (let round = 0; round < 3; round += 1) {
       rates.empty.push((await fastWorkerRate(rig, stub, RUN)).perSecond);
       rates.million.push((await fastWorkerRate(rig, stub, { ...RUN, prepare: fill })).perSecond);
     }

@@ -6,11 +6,30 @@ import { fastWorkerRate, median, onRig } from "./rig/rig.ts";
 const ROUNDS = 3;
 const DBOS_FOLDER = resolve(".worthit/bench/dbos");
 
-/** Each runs with the concurrency, and the pool, that was fastest for it. */
-const PEERS = {
-  ceiling: { script: "peers/bullmq.ts", CASES: 20_000, CONCURRENCY: 200 },
-  plain: { script: "peers/bullmq.ts", CASES: 3000, CONCURRENCY: 50, POOL_SIZE: 4 },
-  dbos: { script: "peers/dbos.ts", CASES: 1000, CONCURRENCY: 50, POOL_SIZE: 4 },
+/** In the first round each tries all its settings, and it keeps the fastest. */
+const CONTENDERS = {
+  worthit: [250, 500].map((concurrency) => ({ cases: 15_000, concurrency })),
+  ceiling: [
+    [50, ""],
+    [200, ""],
+    [200, "on"],
+    [500, "on"],
+  ].map(([CONCURRENCY, PIPELINING]) => ({
+    script: "peers/bullmq.ts",
+    CASES: 20_000,
+    CONCURRENCY,
+    PIPELINING,
+  })),
+  plain: [
+    [10, 2],
+    [50, 4],
+    [100, 10],
+  ].map(([CONCURRENCY, POOL_SIZE]) => ({ script: "peers/bullmq.ts", CASES: 3000, CONCURRENCY, POOL_SIZE })),
+  dbos: [
+    [10, 2],
+    [50, 4],
+    [100, 10],
+  ].map(([CONCURRENCY, POOL_SIZE]) => ({ script: "peers/dbos.ts", CASES: 1000, CONCURRENCY, POOL_SIZE })),
 };
 
 /** One fast worker beside its peers, taking turns, in cases a second. */
@@ -22,34 +41,43 @@ export function benchThroughput() {
   }
   return onRig(async (rig) => {
     const stub = await rig.stub();
-    const rates = { worthit: [], ceiling: [], plain: [], dbos: [] };
+    const best = {};
+    let sample;
     for (let round = 0; round < ROUNDS; round += 1) {
-      const { perSecond, sample } = await fastWorkerRate(rig, stub, { cases: 10_000, concurrency: 500 });
-      rates.worthit.push(perSecond);
-      for (const [name, settings] of Object.entries(PEERS))
-        rates[name].push(await peerRate(rig, stub, sample, settings));
+      for (const [name, all] of Object.entries(CONTENDERS)) {
+        const tries = [];
+        for (const settings of best[name] ? [best[name].settings] : all) {
+          const run = await (settings.script
+            ? peerRate(rig, stub, sample, settings)
+            : fastWorkerRate(rig, stub, settings));
+          sample = run.sample;
+          tries.push({ settings, perSecond: Math.round(run.perSecond) });
+        }
+        const [{ settings, perSecond }] = tries.sort((a, b) => b.perSecond - a.perSecond);
+        best[name] = { settings, rounds: [...(best[name]?.rounds ?? []), perSecond] };
+      }
     }
-    const ours = median(rates.worthit);
-    const figures = Object.entries(rates).map(([name, all]) => [
+    const figures = Object.entries(best).map(([name, { settings, rounds }]) => [
       name,
       {
-        perSecond: Math.round(median(all)),
-        worthitTimesThis: +(ours / median(all)).toFixed(2),
-        rounds: all.map(Math.round).join(" "),
+        perSecond: median(rounds),
+        worthitTimesThis: +(median(best.worthit.rounds) / median(rounds)).toFixed(2),
+        rounds: rounds.join(" "),
+        settings: JSON.stringify(settings),
       },
     ]);
     return Object.fromEntries(figures);
   });
 }
 
-export async function peerRate(rig, stub, sample, { script, ...settings }) {
+async function peerRate(rig, stub, sample, { script, ...settings }) {
   const urls = {
     STUB_URL: stub.url,
     REDIS_URL: rig.redisUrl,
     DATABASE_URL: settings.POOL_SIZE ? await rig.database() : "",
   };
   const peer = await rig.script(script, { ...settings, ...urls, JEV_REQUEST: sample, DBOS_FOLDER });
-  const { perSecond } = await stub.rateOf(settings.CASES);
+  const measured = await stub.rateOf(settings.CASES);
   await peer.stop();
-  return perSecond;
+  return measured;
 }

@@ -12,6 +12,7 @@ import {
   within,
 } from "@worthit/engine/runtime";
 import { connect, logAt } from "./context.ts";
+import { keepHeapSmall } from "./heap.ts";
 import { type MetricsOptions, metricsAddress } from "./metrics-options.ts";
 import { aborted, stopSignal } from "./stop-signal.ts";
 
@@ -25,6 +26,7 @@ const STOPPING_MS = 30_000;
 
 /** Runs the roles, with the sweep and the watch on measured thresholds, until a signal comes. */
 export async function serve(config: Config, roles: Role[], options: MetricsOptions): Promise<void> {
+  keepHeapSmall();
   const stop = stopSignal();
   const log = logAt("info");
   logCrashes(log);

@@ -1,8 +1,8 @@
 import { hash, randomUUID } from "node:crypto";
 import {
-  INGEST_GROUP,
   connectRedis,
   type Delivery,
+  INGEST_GROUP,
   type Intake,
   messageOf,
   type Stoppable,

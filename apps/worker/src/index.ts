@@ -8,7 +8,7 @@ import {
 } from "@worthit/engine/runtime";
 import type { QueueName } from "@worthit/ledger";
 
-/** Cases at once. Triage is short and plentiful; Claude's calls are long, and each holds more money. */
+/** Calls in flight. Triage is short and plentiful; Claude's calls are long, and each holds more money. */
 const USUAL_CONCURRENCY: Record<QueueName, number> = { fast: 50, expensive: 10, nightly: 20 };
 
 export type StartWorker = (system: System) => Promise<Stoppable>;

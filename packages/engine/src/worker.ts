@@ -4,33 +4,25 @@ import { Worker } from "bullmq";
 import { throttledWarning } from "./log.ts";
 import { type Stoppable, startLoop, within } from "./loop.ts";
 import { startNightShift } from "./night/shift.ts";
-import { type Clients, requireMode } from "./providers.ts";
+import { requireMode } from "./providers.ts";
 import { connectRedis } from "./redis/connection.ts";
 import type { JobData } from "./redis/queues.ts";
 import { runCase } from "./run/run-case.ts";
-import { openStation } from "./run/station.ts";
+import { CASES_A_SLOT, openStation, type WorkerOptions } from "./run/station.ts";
 import type { System } from "./system.ts";
-
-export interface WorkerOptions {
-  queue: QueueName;
-  concurrency: number;
-  clients: Clients;
-}
 
 /** Beyond its longest call, the time that a stopping worker gives itself to settle. */
 const SETTLING_MS = 15_000;
 const REDIS_GOODBYE_MS = 2000;
 
 /** Runs one queue's cases until stopped. Stopping lets the calls under way end, and books them. */
-export async function startQueueWorker(
-  system: System,
-  { queue, concurrency, clients }: WorkerOptions,
-): Promise<Stoppable> {
+export async function startQueueWorker(system: System, options: WorkerOptions): Promise<Stoppable> {
+  const { queue, concurrency, clients } = options;
   const { config, db, log } = system;
   if (clients.mode) await requireMode(system, clients.mode);
 
   const lines = startLineCaller(system);
-  const station = await openStation(system, queue, clients, lines);
+  const station = await openStation(system, options, lines);
   const beat = (): Promise<void> => heartbeat(db.sql, station, config.workerTimeoutMs);
   await beat();
   const heart = startLoop("The heartbeat", config.workerTimeoutMs / 4, log, beat);
@@ -52,7 +44,7 @@ export async function startQueueWorker(
     {
       connection,
       prefix: system.keys.queues,
-      concurrency,
+      concurrency: concurrency * CASES_A_SLOT[queue],
       skipVersionCheck: true,
       // These only decide how soon a dead worker's job comes back. Epochs keep two runs from both counting.
       lockDuration: config.workerTimeoutMs,
@@ -74,7 +66,10 @@ export async function startQueueWorker(
       station.stopping = true;
       const closing = worker.close();
       // Our own runs are awaited, not BullMQ, whose close never ends while Redis is away.
-      const longestCallMs = Math.max(config.jev.timeoutMs, clients.claude ? config.claude.timeoutMs : 0);
+      const longestCallMs = Math.max(
+        config.jev.timeoutMs * CASES_A_SLOT[queue],
+        clients.claude ? config.claude.timeoutMs : 0,
+      );
       await within(longestCallMs + SETTLING_MS, Promise.allSettled([...running, night?.stop()]));
       await within(REDIS_GOODBYE_MS, Promise.allSettled([closing, ...running]));
       await within(REDIS_GOODBYE_MS, Promise.all([heart.stop(), lines.stop()]));

@@ -1,5 +1,6 @@
 import { type QueueName, recordset, type Sql } from "@worthit/ledger";
-import type { Job, Tx } from "./database.ts";
+import type postgres from "postgres";
+import { configure, type Job, type Tx } from "./database.ts";
 import { readJournals, type StepRow } from "./journal.ts";
 import type { cases } from "./schema/cases.ts";
 import { unescapeText } from "./schema/columns.ts";
@@ -44,12 +45,13 @@ export interface ClaimedCase {
  * longer its case's current one.
  */
 export async function claimCases(
-  sql: Sql,
+  sql: postgres.Sql,
   claims: Claim[],
   policyId: string,
 ): Promise<(ClaimedCase | null)[]> {
   const ids = claims.map(({ caseId }) => caseId);
-  const [rows, steps] = await Promise.all([
+  const [, rows, steps] = await sql.batch([
+    configure(sql),
     sql<(ClaimedCase["row"] & { now: Date })[]>`
       with current as (
         select id from worthit.cases
@@ -60,7 +62,7 @@ export async function claimCases(
       update worthit.cases c
       set epoch = epoch + 1, attempts = attempts + 1, policy_id = coalesce(policy_id, ${policyId})
       from current where c.id = current.id
-      returning c.*, (select name from worthit.subjects where id = c.subject_id) as subject, worthit.now()`.execute(),
+      returning c.*, (select name from worthit.subjects where id = c.subject_id) as subject, worthit.now()`,
     // A statement of its own, so that it sees an answer journalled while the claim waited for its lock.
     readJournals(sql, ids),
   ]);

@@ -83,7 +83,7 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
     async transaction(work) {
       const followups: Followups = { jobs: [], staleJobs: [], outcomes: [] };
       const { result } = await sql.begin(async (sql) => {
-        const [, result] = await Promise.all([configure(sql), work({ sql, ...followups })]);
+        const [, result] = await Promise.all([configure(sql).execute(), work({ sql, ...followups })]);
         return { result };
       });
       onCommit(followups);
@@ -99,11 +99,11 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
  * A frozen worker loses its locks after a few seconds. Every write goes by key, and a plan that was cached while
  * a table was nearly empty must not scan it once it has grown. Set in each transaction, as PgBouncer requires.
  */
-function configure(sql: Sql): Promise<unknown> {
+export function configure(sql: Sql): postgres.PendingQuery<postgres.Row[]> {
   return sql`
     select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
            set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`.execute();
+           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`;
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {

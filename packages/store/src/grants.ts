@@ -60,10 +60,7 @@ export async function holdSteps(sql: Sql, requests: StepHold[], terms: Terms): P
   ]);
 
   const current = requests.filter(({ caseId, epoch }) => cases.get(caseId)?.epoch === epoch);
-  await writeSteps(
-    sql,
-    current.flatMap(({ journal = [] }) => journal),
-  );
+  const journal = current.flatMap((request) => request.journal ?? []);
 
   const grants = new Map<StepHold, Grant>();
   const probes = new Map<Provider, StepHold>();
@@ -83,7 +80,10 @@ export async function holdSteps(sql: Sql, requests: StepHold[], terms: Terms): P
 
   const bidders = requests.filter((request) => !grants.has(request));
   const day = dayOf(now, terms.timeZone);
-  const verdicts = await takeHolds(sql, bidders, { terms, day, linesAt: (windows) => linesAt(sql, windows) });
+  const [, verdicts] = await Promise.all([
+    writeSteps(sql, journal),
+    takeHolds(sql, bidders, { terms, day, linesAt: (windows) => linesAt(sql, windows) }),
+  ]);
   const places = bidders.flatMap((request, index) => {
     const verdict = verdicts[index] ?? { kind: "fenced" };
     grants.set(request, verdict);

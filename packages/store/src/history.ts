@@ -1,4 +1,4 @@
-import type { Sql } from "@worthit/ledger";
+import type postgres from "postgres";
 import { type CaseRow, caseFrom } from "./cases.ts";
 import type { StepRow } from "./journal.ts";
 
@@ -17,12 +17,12 @@ export interface StoredHistory {
 }
 
 /** What went before each case: its subject's latest cases of the same flow, oldest first. */
-export async function readHistories(sql: Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
+export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
   const asked = sql`
     unnest(${queries.map(({ caseId }) => caseId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],
            ${queries.map(({ type }) => type)}::text[], ${queries.map(({ limit }) => limit)}::int[])
     with ordinality as q(case_id, subject_id, type, most, nth)`;
-  const [earlier, waiting] = await Promise.all([
+  const [earlier, waiting] = await sql.batch([
     sql<(Earlier & { nth: number })[]>`
       select q.nth, c.* from ${asked}, lateral (
         select id, event_id, type, state, received_at, data from worthit.cases

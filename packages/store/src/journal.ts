@@ -1,4 +1,5 @@
 import { recordset, type Sql } from "@worthit/ledger";
+import type postgres from "postgres";
 import type { StepKind, steps } from "./schema/cases.ts";
 import { documents } from "./schema/columns.ts";
 
@@ -58,10 +59,10 @@ export async function writeSteps(sql: Sql, writes: StepWrite[]): Promise<Set<str
   return new Set(written.map(stepKey));
 }
 
-export function readJournals(sql: Sql, caseIds: number[]): Promise<StepRow[]> {
+export function readJournals(sql: Sql, caseIds: number[]): postgres.PendingQuery<StepRow[]> {
   return sql<StepRow[]>`
     select * from worthit.steps where case_id = any(${caseIds}::bigint[])
-    order by case_id, position, started_at`.execute();
+    order by case_id, position, started_at`;
 }
 
 /** For a restart: finished steps stay, out of order, for the new run to find. Notes are made afresh. */

@@ -29,12 +29,14 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
   const answers = settlements.flatMap(({ caseId, answer }) =>
     answer && cases.get(caseId)?.state !== "done" ? [answer.step] : [],
   );
-  const [journalled] = await Promise.all([
+  // Sent together and run in this order, which is the order of the locks.
+  const [journalled, , closed] = await Promise.all([
     writeSteps(tx.sql, [...new Map(answers.map((step) => [stepKey(step), step])).values()]),
     recordSignals(
       tx,
       settlements.flatMap(({ signal }) => signal ?? []),
     ),
+    closeHolds(tx.sql, settlements),
   ]);
 
   // A newer run read the journal without this answer. It is fenced, and the case starts afresh with it.
@@ -46,7 +48,6 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
     overtaken.filter(({ caseId }) => cases.get(caseId)?.state !== "waiting"),
   );
 
-  const closed = await closeHolds(tx.sql, settlements);
   await emit(tx, [...alertsOf(closed), ...settlements.flatMap(({ alert }) => alert ?? [])]);
   return settlements.map((settlement) => !settlement.answer || !isLate(settlement));
 }

@@ -5,7 +5,10 @@ import { messageEvent } from "../../support/messages.ts";
 import { callJev } from "./call.ts";
 import { plainBudget } from "./plain-budget.ts";
 
-const connection = new Redis(process.env.REDIS_URL, { maxRetriesPerRequest: null });
+const connection = new Redis(process.env.REDIS_URL, {
+  maxRetriesPerRequest: null,
+  enableAutoPipelining: Boolean(process.env.PIPELINING),
+});
 await connection.flushall();
 const budget = process.env.DATABASE_URL && (await plainBudget());
 

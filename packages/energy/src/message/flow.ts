@@ -15,7 +15,7 @@ import { questions } from "./questions.ts";
 import { chooseRoute, DANGER_URGENCY, type Route, THRESHOLDS } from "./route.ts";
 import { type Community, MessageSettings } from "./settings.ts";
 import { lengthCheck, type Shown, shownOf } from "./shown.ts";
-import { templateFor } from "./template.ts";
+import { type Template, templateFor } from "./template.ts";
 import { type Conversation, readConversation } from "./thread.ts";
 
 /** Answers a member's message by the cheapest means that can do it well: a template, Claude or a person. */
@@ -63,7 +63,7 @@ export const message = defineFlow({
 
     if (askedIn) {
       await step.note("route", { why: "The message asks for a person, and says nothing else." });
-      return handOver({ ...base, thread }, { title: "A member asks for a person" });
+      return handOver({ thread, ...base }, { title: "A member asks for a person" });
     }
     if (tooLong) {
       await step.note("route", { why: "The message is too long to send to a model.", checks: [length] });
@@ -77,13 +77,13 @@ export const message = defineFlow({
       return handOver(unread, { title: "A message that could not be triaged" });
     }
 
-    const template = templateFor(event, detected, timeZone);
+    const template = (): Template => templateFor(event, detected, timeZone);
     let route = chooseRoute(triage, template, thresholds, takeover);
     if (route.to === "template" && subject !== null) {
       const { text } = route;
       const claim = await step.run("template", (context) => claimTemplate(context, subject, timeZone, text));
       if (claim === "repeated")
-        route = chooseRoute(triage, { unfit: "the member has had it already" }, thresholds);
+        route = chooseRoute(triage, () => ({ unfit: "the member has had it already" }), thresholds);
       if (claim === "spent") route = chooseRoute(triage, template, thresholds, OUT_OF_ANSWERS);
     }
     const why = [route.why, ...gapsIn(data)].join(" ");

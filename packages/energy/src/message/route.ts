@@ -26,7 +26,7 @@ export type Route = { why: string; checks: Check[]; urgency: number } & (
 /** The routes in their order: the first that applies is taken. */
 export function chooseRoute(
   { answers, calibrated }: Triage<typeof questions>,
-  template: Template,
+  fillTemplate: () => Template,
   thresholds: typeof THRESHOLDS,
   takeover?: string,
 ): Route {
@@ -73,6 +73,7 @@ export function chooseRoute(
   if (!reaches("template", intent.confidence)) return toModel("the intent is not sure enough");
   if (!reaches("fromStatement", answers.from_statement.noul))
     return toModel("the statement may not be enough");
+  const template = fillTemplate();
   if ("unfit" in template) return toModel(template.unfit);
   return { to: "template", text: template.text, ...because("The statement alone answers the question.") };
 }

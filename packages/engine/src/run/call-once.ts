@@ -3,6 +3,7 @@ import type { Attempt, AttemptFailure, CallOptions } from "@worthit/models";
 import type { Grant } from "@worthit/store";
 import { type FinalFailure, finalFailureOf, rejectionAlertOf, signalOf } from "../attempts.ts";
 import { billOf, type Quote } from "../quotes.ts";
+import { CASES_A_SLOT } from "./station.ts";
 import type { Visit } from "./visit.ts";
 
 /** One model that could answer a step. */
@@ -49,13 +50,14 @@ export async function callOnce<Result extends object>(
     provider: price.provider,
     amount: candidate.worst,
     expected: candidate.expected,
-    owner: { workerId: station.id, lifeMs: timeoutMs + SETTLING_MS },
+    owner: { workerId: station.id, lifeMs: timeoutMs * CASES_A_SLOT[station.queue] + SETTLING_MS },
   });
   if (grant.kind !== "granted") return grant;
 
-  const askedMs = performance.now();
-  const attempt = await candidate.ask({ holdId, timeoutMs });
-  const elapsedMs = performance.now() - askedMs;
+  const { attempt, elapsedMs } = await station.inSlot(async () => {
+    const askedMs = performance.now();
+    return { attempt: await candidate.ask({ holdId, timeoutMs }), elapsedMs: performance.now() - askedMs };
+  });
   const called = outcomeOf(attempt, hasStandIn);
   const step = called.kind === "ended" ? visit.writeOf(called.result) : undefined;
   if (step) run.took(step);

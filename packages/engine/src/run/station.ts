@@ -25,10 +25,24 @@ import {
   settle,
   type Tx,
 } from "@worthit/store";
+import pLimit from "p-limit";
 import type { Policy } from "../policy.ts";
 import type { Clients } from "../providers.ts";
 import { fingerprintOf } from "../replay/journal.ts";
 import type { System } from "../system.ts";
+
+/**
+ * A triage call is hardly longer than the work around it, so a fast worker has the next case ready, and held,
+ * for each call in flight. Claude's calls are long, and a case that waited for one is better left to another worker.
+ */
+export const CASES_A_SLOT: Record<QueueName, number> = { fast: 2, expensive: 1, nightly: 1 };
+
+export interface WorkerOptions {
+  queue: QueueName;
+  /** Calls in flight. */
+  concurrency: number;
+  clients: Clients;
+}
 
 /** What the runs of one worker share. Each write joins whatever other runs are writing at the time. */
 export interface Station {
@@ -36,8 +50,9 @@ export interface Station {
   queue: QueueName;
   system: System;
   clients: Clients;
-  /** Set at shutdown, after which no new call begins. */
+  /** Set at shutdown, after which no new hold is taken. */
   stopping: boolean;
+  inSlot<T>(call: () => Promise<T>): Promise<T>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<Grant>;
   settle(settlement: Settlement): Promise<boolean>;
@@ -49,8 +64,7 @@ export interface Station {
 
 export async function openStation(
   system: System,
-  queue: QueueName,
-  clients: Clients,
+  { queue, concurrency, clients }: WorkerOptions,
   lines: { moved(): void; joined(): void },
 ): Promise<Station> {
   const { db, config, persistence } = system;
@@ -82,9 +96,9 @@ export async function openStation(
     system,
     clients,
     stopping: false,
+    inSlot: pLimit(concurrency),
     claim: grouped(async (claims) => {
-      const policyId = await newCasesPolicyId();
-      return db.transaction((tx) => claimCases(tx.sql, claims, policyId));
+      return claimCases(db.sql, claims, await newCasesPolicyId());
     }, persistence),
     hold: together(async (tx, requests) => {
       const inTurn = requests.toSorted(byTurn);
