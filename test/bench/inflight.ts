@@ -7,7 +7,7 @@ const IN_FLIGHT = 200;
 export function benchInFlight() {
   return onRig(async (rig) => {
     const { perSecond } = await fastWorkerRate(rig, await rig.stub(LATENCY_MS), {
-      cases: 8000,
+      cases: 20_000,
       concurrency: IN_FLIGHT,
     });
     const allowed = (1000 * IN_FLIGHT) / LATENCY_MS;

@@ -2,8 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { messageEvent } from "../support/messages.ts";
 import { jevAt, onRig } from "./rig/rig.ts";
 
-const WARM_UP = 300;
-const SAMPLES = 700;
+/** Enough for V8 to have compiled the path, as it has in any worker that has run for a while. */
+const WARM_UP = 2000;
+const SAMPLES = 1000;
 
 /** From XADD to the outcome on the stream, one message at a time, through an ingest and a fast worker. */
 export function benchLatency() {
@@ -30,7 +31,7 @@ export function benchLatency() {
       );
       times.push(performance.now() - startedAt);
       cursor = entryId;
-      await sleep(5);
+      if (index >= WARM_UP) await sleep(5);
     }
     reader.disconnect();
     await site.system.close();

@@ -42,7 +42,7 @@ export function benchThroughput() {
   return onRig(async (rig) => {
     const stub = await rig.stub();
     const best = {};
-    let sample;
+    let sample = "";
     for (let round = 0; round < ROUNDS; round += 1) {
       for (const [name, all] of Object.entries(CONTENDERS)) {
         const tries = [];

@@ -49,8 +49,9 @@ const mapValues = <From, To>(
 function inputOf({ terms, policy, models, flows }: Config): object {
   const limitText = (limit: Limit | null): string | null => limit && `${limit.amount} ${limit.currency}`;
   const rates = ({ longPrompt: _, asOf, ...price }: Price): object => ({ ...price, asOf: asOf ?? undefined });
+  const { requestsPerMinute: _, ...money } = terms;
   return {
-    ...terms,
+    ...money,
     budgets: mapValues(terms.budgets, (spans) => mapValues(spans, limitText)),
     prices: mapValues(terms.prices, rates),
     thresholds: policy.thresholds,

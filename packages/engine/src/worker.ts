@@ -1,4 +1,3 @@
-import type { QueueName } from "@worthit/ledger";
 import { callLines, eventIdOf, heartbeat, removeWorker, windowsWithLines } from "@worthit/store";
 import { Worker } from "bullmq";
 import { throttledWarning } from "./log.ts";
