@@ -66,7 +66,7 @@ test("a question asked again gets the template once, Claude twice, then a person
   expect((await send(site, from("m-6"), "done")).route).toBe("model");
 
   const last = await send(site, from("m-7"), "done");
-  const { thread } = last.steps.find(({ name }) => name === "thread").result.value;
+  const { thread } = last.steps.find(({ name }) => name === "read").result.value;
   expect(thread.filter((turn) => turn.from === "member")).toHaveLength(5);
   expect(thread).toContainEqual({ from: "person", day: "2026-10-06", text: "Vă explic eu." });
   expect(JSON.stringify(await site.sql`select key, value from worthit.records`)).not.toMatch(/member-17|lei/);

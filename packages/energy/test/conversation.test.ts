@@ -33,10 +33,10 @@ const earlier = (text, ...replies) => ({
 const after = (...cases) => ({ cases, waiting: false });
 
 describe("the thread", () => {
-  test("is absent from triage with no history, and costs no step with no subject", async () => {
+  test("is absent from triage with no history, or with no subject", async () => {
     const ran = await run({ subject: null, answers: TEMPLATE, settings: { community: { name: "Exemplu" } } });
     expect(Object.keys(sent(ran, "triage").state)).toEqual(["message", "member", "policy"]);
-    expect(ran.steps.map(({ name }) => name)).toEqual(["triage", "route", "reply"]);
+    expect(ran.steps.map(({ name }) => name)).toEqual(["read", "triage", "route", "reply"]);
   });
 
   test("reaches both models masked, bounded and without footers", async () => {

@@ -11,8 +11,9 @@ import {
   type WindowKey,
   whoseTurn,
 } from "@worthit/ledger";
+import type postgres from "postgres";
 import { handOver } from "./cases.ts";
-import type { Tx } from "./database.ts";
+import { configure, type Tx } from "./database.ts";
 
 /** How much of a line is read at once. It also bounds how many of its cases are woken together. */
 const FRONT = 200;
@@ -49,9 +50,13 @@ export async function savePlaces(
     where c.id = r.id`;
 }
 
-export async function windowsWithLines(sql: Sql): Promise<WindowKey[]> {
-  const rows = await sql<{ key: WindowKey }[]>`
-    select distinct line_window as key from worthit.cases where line_window is not null`;
+export async function windowsWithLines(sql: postgres.Sql): Promise<WindowKey[]> {
+  const [, rows] = await sql.batch([
+    configure(sql),
+    sql<
+      { key: WindowKey }[]
+    >`select distinct line_window as key from worthit.cases where line_window is not null`,
+  ]);
   return rows.map(({ key }) => key);
 }
 

@@ -1,7 +1,6 @@
 import { defineFlow } from "@worthit/engine";
 import { claimTemplate, OUT_OF_ANSWERS } from "./allowance.ts";
 import { answerWithClaude, sendAnswer } from "./answer.ts";
-import { asksForPerson } from "./asks-for-person.ts";
 import { groundsOf, UNREAD } from "./complaint.ts";
 import { findDanger } from "./danger/index.ts";
 import { gapsIn, MessageData } from "./data.ts";
@@ -9,14 +8,13 @@ import type { Desk } from "./desk.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
 import { gates } from "./gates.ts";
-import { detectLanguage } from "./language.ts";
 import { handOver, handOverUrgently, handOverWithBrief, raiseAlarm } from "./people.ts";
 import { questions } from "./questions.ts";
+import { readMessage } from "./reading.ts";
 import { chooseRoute, DANGER_URGENCY, type Route, THRESHOLDS } from "./route.ts";
 import { type Community, MessageSettings } from "./settings.ts";
 import { lengthCheck, type Shown, shownOf } from "./shown.ts";
 import { type Template, templateFor } from "./template.ts";
-import { type Conversation, readConversation } from "./thread.ts";
 
 /** Answers a member's message by the cheapest means that can do it well: a template, Claude or a person. */
 export const message = defineFlow({
@@ -32,40 +30,25 @@ export const message = defineFlow({
 
   async run(event, { step, thresholds, settings: { community }, timeZone }) {
     const { subject, receivedAt, data } = event;
-    const length = lengthCheck(data);
-    const tooLong = length.value > length.threshold;
-    // Megabytes are slow to search, so their verdict is journalled and no replay searches them again.
-    const danger = tooLong ? await step.run("danger", () => findDanger(data.text)) : findDanger(data.text);
-    const askedIn = asksForPerson(data.text);
-    const detected = await detectLanguage(data.text, danger?.language ?? askedIn);
-    const base = {
-      step,
-      subject,
-      receivedAt,
-      timeZone,
-      language: detected.language,
-      contact: community?.contact,
-    };
+    const reading = await step.run("read", (context) => readMessage(context, event, timeZone));
+    const { danger, language, thread, takeover } = reading;
+    const desk = { step, subject, receivedAt, timeZone, language, thread, contact: community?.contact };
 
     if (danger) {
       await step.note("route", {
         why: `The danger list matched "${danger.words}".`,
         urgency: DANGER_URGENCY,
       });
-      return raiseAlarm({ ...base, thread: [] });
+      return raiseAlarm(desk);
     }
-
-    const { thread, takeover }: Conversation =
-      subject === null
-        ? { thread: [] }
-        : await step.run("thread", (context) => readConversation(context, subject, timeZone));
-    const unread = { thread, grounds: UNREAD, ...base };
-
-    if (askedIn) {
+    if (reading.wantsPerson) {
       await step.note("route", { why: "The message asks for a person, and says nothing else." });
-      return handOver({ thread, ...base }, { title: "A member asks for a person" });
+      return handOver(desk, { title: "A member asks for a person" });
     }
-    if (tooLong) {
+
+    const unread = { grounds: UNREAD, ...desk };
+    const length = lengthCheck(data);
+    if (length.value > length.threshold) {
       await step.note("route", { why: "The message is too long to send to a model.", checks: [length] });
       return handOver(unread, { title: "A very long message, which no model has read" });
     }
@@ -77,7 +60,7 @@ export const message = defineFlow({
       return handOver(unread, { title: "A message that could not be triaged" });
     }
 
-    const template = (): Template => templateFor(event, detected, timeZone);
+    const template = (): Template => templateFor(event, reading, timeZone);
     let route = chooseRoute(triage, template, thresholds, takeover);
     if (route.to === "template" && subject !== null) {
       const { text } = route;
@@ -91,7 +74,7 @@ export const message = defineFlow({
 
     const pressing = route.to === "danger" || route.to === "urgent";
     const grounds = groundsOf(triage.answers, thresholds.complaint, pressing);
-    return follow(route, { thread, grounds, ...base }, state, community);
+    return follow(route, { grounds, ...desk }, state, community);
   },
 });
 

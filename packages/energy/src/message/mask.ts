@@ -58,20 +58,24 @@ export const PLACEHOLDER = /\[(?:EMAIL|IBAN|CNP|PHONE|ID)\]/;
 
 /** The text as a provider may see it. Meter indexes, amounts and dates stay. */
 export function mask(text: string, subject: string | null): string {
-  const masked = text
+  const plain = text
     .toWellFormed()
     .replaceAll("\0", " ")
-    .replace(/\p{Cf}/gu, "")
-    .replace(EMAIL, "[EMAIL]")
-    .replace(IBAN, "[IBAN]")
-    .replace(NAMED_CNP, "[CNP]")
-    .replace(PHONE, "[PHONE]")
-    .replace(CNP, "[CNP]");
+    .replace(/\p{Cf}/gu, "");
+  const masked = /[\d@]/.test(plain) ? maskDetails(plain) : plain;
   // Compiling a pattern for each subject is dear, and few messages hold their own id.
   return subject?.trim() && caseless(masked).includes(caseless(subject.toWellFormed()))
     ? masked.replace(idPattern(subject), "[ID]")
     : masked;
 }
+
+const maskDetails = (text: string): string =>
+  text
+    .replace(EMAIL, "[EMAIL]")
+    .replace(IBAN, "[IBAN]")
+    .replace(NAMED_CNP, "[CNP]")
+    .replace(PHONE, "[PHONE]")
+    .replace(CNP, "[CNP]");
 
 const caseless = (text: string): string => text.toLowerCase().toUpperCase();
 

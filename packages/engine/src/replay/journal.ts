@@ -14,6 +14,15 @@ export interface Meeting {
 export const fingerprintOf = (value: unknown): string =>
   hash("sha256", JSON.stringify(value), "base64url").slice(0, 22);
 
+/** Most steps ask nothing, and so have one fingerprint for each kind. */
+const ofKinds: Partial<Record<StepKind, string>> = {};
+
+function stepFingerprintOf(kind: StepKind, question: unknown): string {
+  if (question !== null) return fingerprintOf([kind, question]);
+  ofKinds[kind] ??= fingerprintOf([kind, null]);
+  return ofKinds[kind];
+}
+
 const known = new WeakMap<object, string>();
 
 /** For questions and schemas, which are long, and the same objects in case after case. */
@@ -39,7 +48,7 @@ export class Journal {
     if (this.#met.has(name)) {
       throw new ReplayFault(`Two steps are named "${name}". Give each its own name, such as "${name}-2".`);
     }
-    const step = { name, kind, position: this.#met.size, fingerprint: fingerprintOf([kind, question]) };
+    const step = { name, kind, position: this.#met.size, fingerprint: stepFingerprintOf(kind, question) };
     this.#met.add(name);
 
     const other = this.#rows.find((row) => row.position === step.position && !sameStep(row, step));
