@@ -1,5 +1,6 @@
 import type { Answers, Questions } from "@worthit/models";
 import type { Route } from "@worthit/store";
+import type { Label } from "./exhibits.ts";
 import type { FlowContext, FlowEvent } from "./flow.ts";
 
 /** By the name of the threshold that each is compared with. */
@@ -13,7 +14,7 @@ export interface Gate<Data = unknown, Q extends Questions = Questions> {
   /** Unique in its flow. Labels go by this name. */
   name: string;
   /** What a person is asked about a case. Yes means that the gate should open. */
-  ask: string;
+  ask: Label;
   /** The flow's triage step, and the questions that it asks. */
   step: string;
   questions: Q;

@@ -7,7 +7,7 @@ export { webhookWriter } from "./delivery/webhook.ts";
 export { isDuration, toMs } from "./duration.ts";
 export type { Envelope } from "./envelope.ts";
 export { closeFault, retryCase } from "./faults.ts";
-export { filesAt, type Parcel, ReadUsageError, readEvents } from "./files/index.ts";
+export { filesAt, jsonFaultInWords, type Parcel, ReadUsageError, readEvents } from "./files/index.ts";
 export { type Delivery, type Intake, openIntake, type Receipt } from "./intake/intake.ts";
 export { describeIssues, fieldOf, messageOf } from "./issues.ts";
 export { createLog, type Log } from "./log.ts";

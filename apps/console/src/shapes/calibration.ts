@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Case } from "./cases.ts";
 import { Time } from "./common.ts";
+import { Label } from "./exhibits.ts";
 
 export const SampledCase = Case.pick({
   id: true,
@@ -9,7 +10,7 @@ export const SampledCase = Case.pick({
   receivedAt: true,
   findings: true,
   exhibits: true,
-}).extend({ questions: z.array(z.object({ gate: z.string(), ask: z.string() })) });
+}).extend({ questions: z.array(z.object({ gate: z.string(), ask: Label })) });
 export type SampledCase = z.infer<typeof SampledCase>;
 
 export const Sample = z.object({

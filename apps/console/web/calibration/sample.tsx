@@ -36,7 +36,7 @@ export function SampledCases({ of: { cases } }: { of: Sample }): ReactNode {
 }
 
 function LabelForm({ of: { id, questions } }: { of: SampledCase }): ReactNode {
-  const { t, may, announce } = useDesk();
+  const { t, f, may, announce } = useDesk();
   const [answers, setAnswers] = useState<Record<string, boolean>>({});
   const label = useWrite("labels", () => announce(t.labelled(id)));
   const ready = useSettled() && may.approve && !label.isPending;
@@ -55,8 +55,8 @@ function LabelForm({ of: { id, questions } }: { of: SampledCase }): ReactNode {
   return (
     <section className="card verdict label" aria-label={t.yourLabel}>
       {questions.map(({ gate, ask }) => (
-        <fieldset key={gate} className="spread" aria-label={ask} disabled={!ready}>
-          <p className={gate === open?.gate ? "words reached" : "words"}>{ask}</p>
+        <fieldset key={gate} className="spread" aria-label={f.label(ask)} disabled={!ready}>
+          <p className={gate === open?.gate ? "words reached" : "words"}>{f.label(ask)}</p>
           <div className="buttons">
             {[true, false].map((yes) => (
               <button

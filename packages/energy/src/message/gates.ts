@@ -8,7 +8,10 @@ import { templateFor } from "./template.ts";
 export const gates: Gate<MessageData, typeof questions>[] = [
   {
     name: "template",
-    ask: "Would an explanation of this statement's figures answer the message in full?",
+    ask: {
+      en: "Would an explanation of this statement's figures answer the message in full?",
+      ro: "O explicație a cifrelor din acest decont ar răspunde pe deplin la mesaj?",
+    },
     step: "triage",
     questions,
     measure: "precision",
@@ -22,7 +25,7 @@ export const gates: Gate<MessageData, typeof questions>[] = [
   },
   {
     name: "escalate",
-    ask: "Does this message need a person's decision?",
+    ask: { en: "Does this message need a person's decision?", ro: "Mesajul are nevoie de decizia unei persoane?" },
     step: "triage",
     questions,
     measure: "recall",

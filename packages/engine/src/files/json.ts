@@ -1,4 +1,4 @@
-import { printParseErrorCode, visit } from "jsonc-parser";
+import { type ParseErrorCode, printParseErrorCode, visit } from "jsonc-parser";
 import type { InputFile } from "../reader.ts";
 import { headOf } from "./decode-text.ts";
 
@@ -73,6 +73,11 @@ const PLAIN_WORDS: Record<string, string> = {
   EndOfFileExpected: "more follows the end of the value; put several events in an array, or each on one line",
 };
 
+export function jsonFaultInWords(error: ParseErrorCode): string {
+  const code = printParseErrorCode(error);
+  return PLAIN_WORDS[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
+}
+
 const isTrailingComma = (text: string, offset: number): boolean =>
   /[\]}]/.test(text.charAt(offset)) && text.slice(0, offset).trimEnd().endsWith(",");
 
@@ -84,12 +89,10 @@ function firstFault(text: string): { line: number; column: number; what: string 
       text,
       {
         onError(error, offset, _length, line, column) {
-          const code = printParseErrorCode(error);
-          const what = PLAIN_WORDS[code] ?? code.replace(/\B[A-Z]/g, " $&").toLowerCase();
           fault = {
             line,
             column,
-            what: isTrailingComma(text, offset) ? "JSON has no comma after the last item" : what,
+            what: isTrailingComma(text, offset) ? "JSON has no comma after the last item" : jsonFaultInWords(error),
           };
           throw fault;
         },

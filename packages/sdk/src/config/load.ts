@@ -2,8 +2,8 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { decodeText } from "@worthit/engine";
-import { type Config, ConfigError, type Environment, messageOf } from "@worthit/engine/runtime";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type Config, ConfigError, type Environment, jsonFaultInWords, messageOf } from "@worthit/engine/runtime";
+import { type ParseError, parse } from "jsonc-parser";
 import { resolveConfig } from "./resolve.ts";
 
 const USUAL_NAMES = ["ts", "mts", "js", "mjs", "json"].map((extension) => `worthit.config.${extension}`);
@@ -37,7 +37,7 @@ function parseJson(text: string): unknown {
   if (!first) return value;
   const lines = text.slice(0, first.offset).split("\n");
   const where = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
-  throw new Error(`not valid JSON at ${where} (${printParseErrorCode(first.error)})`);
+  throw new Error(`not valid JSON at ${where}: ${jsonFaultInWords(first.error)}`);
 }
 
 async function evaluate(source: string, filename: string): Promise<unknown> {

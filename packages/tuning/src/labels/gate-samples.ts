@@ -61,7 +61,8 @@ export function calibrateGates(
     const current = Object.fromEntries(inForce.filter(([name]) => gate.thresholds.includes(name)));
     const missing = evidence.unlabelled.filter((row) => row.gate === gate && row.model === model).length;
     const drawn = byLot ? samples.length + missing : undefined;
-    const { name, ask, measure, questions } = gate;
+    const { name, measure, questions } = gate;
+    const ask = typeof gate.ask === "string" ? gate.ask : gate.ask.en;
     return measureGate(
       { flow: flow.type, gate: name, measure, model, questions, thresholds: current, ask, drawn },
       samples,

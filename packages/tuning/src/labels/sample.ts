@@ -1,3 +1,4 @@
+import type { Label } from "@worthit/engine";
 import type { Books, Declined } from "@worthit/engine/runtime";
 import {
   caseOfEvent,
@@ -19,7 +20,7 @@ export interface LabelRequest {
   subject: string | null;
   receivedAt: string;
   data: unknown;
-  questions: { gate: string; ask: string }[];
+  questions: { gate: string; ask: Label }[];
 }
 
 export interface SampleState {
