@@ -7,8 +7,8 @@ import { clipped, timeIn } from "../print/output.ts";
 import { printList } from "../print/table.ts";
 
 export const cases = command("cases", "list cases, oldest first", "cases --state deferred")
-  .addOption(new Option("--state <state>", "only these").choices(CASE_STATES))
-  .addOption(new Option("--route <route>", "only these").choices(ROUTES))
+  .addOption(new Option("--state <state>", "only those in this state").choices(CASE_STATES))
+  .addOption(new Option("--route <route>", "only those that took this route").choices(ROUTES))
   .option("--type <type>", "only this flow's")
   .option("--subject <id>", "only this subject's")
   .option("--review", "only those whose reply is flagged for review")

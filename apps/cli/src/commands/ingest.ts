@@ -8,7 +8,7 @@ export const ingest = command(
   "take events from the Redis stream and over HTTP",
   "ingest --port 8080",
 )
-  .addOption(portOption("--port <n>", "the HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
+  .addOption(portOption("--port <n>", "the HTTP port, which needs WORTHIT_INGEST_TOKEN (default: 8080)"))
   .addOption(hostOption())
   .addOption(metricsPortOption())
   .addOption(metricsHostOption())

@@ -28,7 +28,7 @@ const correct = command(
 )
   // The program hands its settings down one level only.
   .exitOverride()
-  .argument("<hold>", "the hold's id")
+  .argument("<hold>", 'the hold\'s id, from "worthit ledger --case ID"')
   .requiredOption("--cost-usd <dollars>", "the call's whole cost, not the difference", dollars)
   .requiredOption("--by <name>", "who corrects it")
   .addOption(jsonOption())
@@ -50,7 +50,7 @@ const correct = command(
 
 export const ledger = command("ledger", "list the ledger's rows", "ledger --day 2026-09-30 --json")
   .option("--day <date>", "only this local day's", day)
-  .option("--case <id>", "only this case's")
+  .option("--case <id>", "only this case's, with their holds' ids")
   .addOption(jsonOption())
   .addCommand(correct)
   .action((options: { day?: string; case?: string; json?: boolean }) =>

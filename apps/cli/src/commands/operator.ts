@@ -34,7 +34,7 @@ const remove = command(
   "remove an operator, which ends their sessions and token",
   "operator remove NAME",
 )
-  .argument("<name>")
+  .argument("<name>", "the operator")
   .action((name: string) =>
     withBooks(remove, async ({ db }) =>
       (await deleteOperator(db.sql, name))
@@ -65,7 +65,7 @@ const token = command(
   "print a new API token for an operator, and end their last",
   "operator token NAME",
 )
-  .argument("<name>")
+  .argument("<name>", "the operator whom the token acts as")
   .action((name: string) =>
     withBooks(token, async (books) => {
       const { issue } = await import("@worthit/console");

@@ -9,9 +9,10 @@ import { ingestRole, serve } from "../roles.ts";
 export const start = command(
   "start",
   "run every role in one process: production for a small site",
-  "start --port 8080",
+  "start",
+  "start --host 0.0.0.0 --metrics-port 9464",
 )
-  .addOption(portOption("--port <n>", "ingest's HTTP port (default: 8080, if WORTHIT_INGEST_TOKEN is set)"))
+  .addOption(portOption("--port <n>", "ingest's HTTP port, which needs WORTHIT_INGEST_TOKEN (default: 8080)"))
   .addOption(portOption("--console-port <n>", "the console's port (default: 3000)"))
   .addOption(hostOption())
   .addOption(metricsPortOption())

@@ -14,7 +14,7 @@ export const worker = command(
   .addArgument(new Argument("<queue>", "the queue").choices(QUEUES))
   .option(
     "--concurrency <n>",
-    "calls in flight (default: 50 fast, 10 expensive, 20 nightly)",
+    "calls in flight; a fast worker takes twice as many cases (default: 50 fast, 10 expensive, 20 nightly)",
     wholeNumber(1, 10_000),
   )
   .addOption(metricsPortOption())
