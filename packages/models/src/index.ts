@@ -2,6 +2,7 @@ export * from "./attempt.ts";
 export { claudeInputBound, claudeInputEstimate, jevInputBound } from "./bounds.ts";
 export type { ClaudeAccess, ClaudeRegion } from "./claude/access.ts";
 export { createClaude } from "./claude/client.ts";
+export { compiled } from "./compiled.ts";
 export * from "./contract.ts";
 export { createJev, type JevAccess } from "./jev/client.ts";
 export { type ParsedOutput, parseOutput } from "./output/parse.ts";

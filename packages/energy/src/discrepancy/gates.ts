@@ -6,7 +6,10 @@ import { questions } from "./questions.ts";
 export const gates: Gate<DiscrepancyData, typeof questions>[] = [
   {
     name: "correction",
-    ask: { en: "Did the distributor's figures need a correction?", ro: "Cifrele distribuitorului au avut nevoie de o corecție?" },
+    ask: {
+      en: "Did the distributor's figures need a correction?",
+      ro: "Cifrele distribuitorului au avut nevoie de o corecție?",
+    },
     step: "triage",
     questions,
     measure: "precision",

@@ -25,7 +25,10 @@ export const gates: Gate<MessageData, typeof questions>[] = [
   },
   {
     name: "escalate",
-    ask: { en: "Does this message need a person's decision?", ro: "Mesajul are nevoie de decizia unei persoane?" },
+    ask: {
+      en: "Does this message need a person's decision?",
+      ro: "Mesajul are nevoie de decizia unei persoane?",
+    },
     step: "triage",
     questions,
     measure: "recall",

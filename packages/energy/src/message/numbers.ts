@@ -23,13 +23,13 @@ function partsOf(written: string): string[] {
 
 /** The numbers in `text` that are neither in `source` nor among `figures`, whatever their notation or sign. */
 export function unknownNumbers(text: string, source: string, figures: (string | number)[]): string[] {
+  const numbers = text.match(NUMBER);
+  if (!numbers) return [];
   const known = new Set([
     ...(source.match(NUMBER) ?? []).flatMap((written) => [written, ...partsOf(written)]).flatMap(readingsOf),
     ...figures.map((figure) => Big(figure).abs().toFixed()),
   ]);
   const isKnown = (written: string): boolean => readingsOf(written).some((value) => known.has(value));
-  const unknown = (text.match(NUMBER) ?? []).filter(
-    (written) => !isKnown(written) && !partsOf(written).every(isKnown),
-  );
+  const unknown = numbers.filter((written) => !isKnown(written) && !partsOf(written).every(isKnown));
   return [...new Set(unknown)];
 }

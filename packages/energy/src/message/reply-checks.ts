@@ -47,7 +47,8 @@ function inventedNumbers(reply: string, { message, member, thread = [], communit
     ...answers.flatMap(({ question, answer }) => [question, answer]),
   ].join("\n");
   const figures = [...Object.values(amounts), ...dates, ...prices.map(({ price }) => price)];
-  const folded = fold(given);
-  const spelled = (fold(reply).match(SPELLED_AMOUNT) ?? []).filter((amount) => !folded.includes(amount));
+  const spelled = [...new Set(fold(reply).match(SPELLED_AMOUNT))].filter(
+    (amount) => !fold(given).includes(amount),
+  );
   return [...unknownNumbers(reply, given, figures), ...spelled];
 }

@@ -92,7 +92,9 @@ function firstFault(text: string): { line: number; column: number; what: string 
           fault = {
             line,
             column,
-            what: isTrailingComma(text, offset) ? "JSON has no comma after the last item" : jsonFaultInWords(error),
+            what: isTrailingComma(text, offset)
+              ? "JSON has no comma after the last item"
+              : jsonFaultInWords(error),
           };
           throw fault;
         },

@@ -12,7 +12,7 @@ import type {
 } from "../steps.ts";
 import type { Cursor } from "./cursor.ts";
 import type { ClaudeCall, ClaudeResult, Host } from "./host.ts";
-import { constantFingerprintOf, type Meeting, ReplayFault } from "./journal.ts";
+import { constantFingerprintOf, type Meeting, ReplayFault, textFingerprintOf } from "./journal.ts";
 import { checkOptions } from "./step-options.ts";
 
 const DEFAULT_MAX_TOKENS = 4096;
@@ -36,7 +36,7 @@ export function stepsOf<Why>(cursor: Cursor<Why>, host: Host<Why>): Steps {
   function ask(name: string, call: ClaudeCall): Promise<ClaudeResult> {
     const { system, messages, outputSchema, tools } = call.request;
     const at = cursor.meet(name, "claude", [
-      system,
+      system && textFingerprintOf(system),
       messages,
       outputSchema && constantFingerprintOf(outputSchema),
       tools,

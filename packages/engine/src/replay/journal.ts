@@ -32,6 +32,17 @@ export function constantFingerprintOf(constant: object): string {
   return fingerprint;
 }
 
+const MOST_TEXTS = 50;
+const texts = new Map<string, string>();
+
+/** For system prompts. One that differs from case to case only passes through. */
+export function textFingerprintOf(text: string): string {
+  const fingerprint = texts.get(text) ?? fingerprintOf(text);
+  if (texts.size >= MOST_TEXTS) texts.clear();
+  texts.set(text, fingerprint);
+  return fingerprint;
+}
+
 const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
 /** Walks one case's journal beside its flow, and notices when the two part ways. */

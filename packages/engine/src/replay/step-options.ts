@@ -1,3 +1,4 @@
+import { compiled } from "@worthit/models";
 import { z } from "zod";
 import { isDuration } from "../duration.ts";
 import { describeIssues } from "../issues.ts";
@@ -40,6 +41,6 @@ const OPTIONS = {
 };
 
 export function checkOptions(kind: keyof typeof OPTIONS, name: string, options: unknown): void {
-  const { error } = OPTIONS[kind].safeParse(options);
+  const { error } = compiled(OPTIONS[kind]).safeParse(options);
   if (error) throw new ReplayFault(`Step "${name}" has a wrong option: ${describeIssues(error.issues)}`);
 }

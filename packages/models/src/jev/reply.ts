@@ -1,6 +1,7 @@
 import type { Charge } from "@worthit/ledger";
 import { z } from "zod";
 import type { Attempt } from "../attempt.ts";
+import { compiled } from "../compiled.ts";
 import type { JevRequest } from "../contract.ts";
 import { idOrNull, TokenCount } from "../fields.ts";
 import { failedAttempt, garbledFailure } from "../http/failures.ts";
@@ -41,21 +42,21 @@ export function readJevReply(body: unknown, request: JevRequest, requestId: stri
 }
 
 function chargeOf(wire: unknown): Charge {
-  const { data } = WireUsage.safeParse(wire);
+  const { data } = compiled(WireUsage).safeParse(wire);
   if (!data) return { kind: "unknown" };
   return { kind: "exact", usage: { inputTokens: data.input_tokens, outputTokens: data.output_tokens } };
 }
 
 /** `choice`, `score` and `confidence` come from unrounded figures, so they need not match the probabilities. */
 function answerTo(question: Question, wire: unknown): Answers[string] | undefined {
-  if (question.type === "noul") return NoulAnswer.safeParse(wire).data;
+  if (question.type === "noul") return compiled(NoulAnswer).safeParse(wire).data;
 
   const keys = Object.keys(question.criteria);
   if (question.type === "choice") {
-    const { data } = ChoiceAnswer.safeParse(wire);
+    const { data } = compiled(ChoiceAnswer).safeParse(wire);
     return data && keys.includes(data.choice) && covers(data.probabilities, keys) ? data : undefined;
   }
-  const { data } = ScoreAnswer.safeParse(wire);
+  const { data } = compiled(ScoreAnswer).safeParse(wire);
   return data && data.score <= keys.length - 1 && covers(data.probabilities, keys) ? data : undefined;
 }
 

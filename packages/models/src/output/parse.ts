@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { compiled } from "../compiled.ts";
 import { isObject, parseJson } from "../json.ts";
 import { outputSchemaOf, type Shape } from "./schema.ts";
 
@@ -12,7 +13,7 @@ export function parseOutput<Schema extends z.ZodType>(
   const json = parseJson(text);
   if (json === undefined) return { ok: false, message: "The model's answer is not JSON." };
 
-  const parsed = schema.safeParse(recased(json, outputSchemaOf(schema)));
+  const parsed = compiled(schema).safeParse(recased(json, outputSchemaOf(schema)));
   if (parsed.success) return { ok: true, value: parsed.data };
   const faults = parsed.error.issues.slice(0, 3).map(faultOf).join("; ");
   return { ok: false, message: `The model's answer does not fit its schema: ${faults}.` };

@@ -2,7 +2,13 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
 import { decodeText } from "@worthit/engine";
-import { type Config, ConfigError, type Environment, jsonFaultInWords, messageOf } from "@worthit/engine/runtime";
+import {
+  type Config,
+  ConfigError,
+  type Environment,
+  jsonFaultInWords,
+  messageOf,
+} from "@worthit/engine/runtime";
 import { type ParseError, parse } from "jsonc-parser";
 import { resolveConfig } from "./resolve.ts";
 

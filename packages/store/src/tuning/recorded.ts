@@ -5,7 +5,7 @@ import type { StepRow } from "../journal.ts";
 type Facts = "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "policyId" | "deferAsked";
 type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt";
 
-/** A note or an alert comes without its result, which is long and which replay makes anew. */
+/** What is long, and replay makes anew, is left out: a note's or an alert's result, and a decided question. */
 export type RecordedStep = Pick<
   StepRow,
   "caseId" | "name" | "kind" | "fingerprint" | "position" | "detail" | "result"
@@ -54,7 +54,8 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
       where c.id = any(${ids}::bigint[]) order by c.id`,
     sql<RecordedStep[]>`
-      select case_id, name, kind, fingerprint, position, detail,
+      select case_id, name, kind, fingerprint, position,
+             case when kind <> 'human' or result is null then detail end as detail,
              case when kind not in ('note', 'alert') then result end as result
       from worthit.steps
       where case_id = any(${ids}::bigint[]) order by case_id, position`,

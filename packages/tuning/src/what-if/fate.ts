@@ -106,6 +106,9 @@ function isWorthIt(
   recorded: Weighing | undefined,
   bar: "ratio" | "nightlyRatio",
 ): boolean {
+  const termsMoved = step.requoted || touches(change, "worthIt", bar) || touches(change, "operatorPerHour");
+  if (recorded && !termsMoved && isWeighed(worth, recorded)) return recorded.worthIt;
+
   const { terms } = change.config;
   const batch = bar === "nightlyRatio" && step.batchable;
   const expected = recorded && !step.requoted ? toPico(recorded.costUsd) : step.quote(batch).expected;
@@ -114,6 +117,9 @@ function isWorthIt(
   const { currency, usdRate } = recorded ?? terms;
   return worthIt(worth, expected, ratio, { currency, usdRate, operatorPerHour }).worthIt;
 }
+
+const isWeighed = ({ minutes = 0, money = 0, probability = 1 }: Worth, weighing: Weighing): boolean =>
+  minutes === weighing.minutes && probability === weighing.probability && `${money}` === weighing.money;
 
 /** `granted` is what the same queue's budget really said, if it was asked. */
 function fits(
