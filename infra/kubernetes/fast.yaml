@@ -66,4 +66,4 @@ spec:
           select count(*) from worthit.cases
           where state = 'active' and queue = 'fast' and wake_at <= worthit.now()
         # For each worker: its cases at once, and as many again waiting.
-        targetQueryValue: "100"
+        targetQueryValue: "200"

@@ -66,7 +66,7 @@ function alertCodes() {
       expect(codes, `the codes of alertOf(${given}, …)`).not.toEqual([]);
       return codes;
     }),
-    ...captured(source, /(?:\.alert\(.*|"alert\.raised", |\balert = ){\s*code: "(\w+)"/g),
+    ...captured(source, /(?:\.alert\(.*|"alert\.raised", |\balert = |\bconst [A-Z_]+ = ){\s*code: "(\w+)"/g),
   ]);
 }
 

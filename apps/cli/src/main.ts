@@ -2,6 +2,7 @@
 import { ConfigError, messageOf } from "@worthit/engine/runtime";
 import { CommanderError } from "commander";
 import { loadDotEnv } from "./environment.ts";
+import { complain } from "./print/output.ts";
 import { createProgram } from "./program.ts";
 
 async function main(): Promise<number> {
@@ -12,7 +13,7 @@ async function main(): Promise<number> {
   } catch (error) {
     // Commander has printed its own message.
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    console.error(`worthit: ${messageOf(error)}`);
+    for (const line of `worthit: ${messageOf(error)}`.split("\n")) complain(line);
     return error instanceof ConfigError ? 2 : 1;
   }
 }

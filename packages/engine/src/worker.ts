@@ -1,3 +1,4 @@
+import type { QueueName } from "@worthit/ledger";
 import { callLines, eventIdOf, heartbeat, removeWorker, windowsWithLines } from "@worthit/store";
 import { Worker } from "bullmq";
 import { throttledWarning } from "./log.ts";
@@ -7,8 +8,14 @@ import { requireMode } from "./providers.ts";
 import { connectRedis } from "./redis/connection.ts";
 import type { JobData } from "./redis/queues.ts";
 import { runCase } from "./run/run-case.ts";
-import { CASES_A_SLOT, openStation, type WorkerOptions } from "./run/station.ts";
+import { openStation, type WorkerOptions } from "./run/station.ts";
 import type { System } from "./system.ts";
+
+/**
+ * A triage call is hardly longer than the work around it, so a fast worker has the next case ready for each call
+ * in flight. Claude's calls are long, and a case that waited for one is better left to another worker.
+ */
+const CASES_A_SLOT: Record<QueueName, number> = { fast: 2, expensive: 1, nightly: 1 };
 
 /** Beyond its longest call, the time that a stopping worker gives itself to settle. */
 const SETTLING_MS = 15_000;
@@ -65,10 +72,7 @@ export async function startQueueWorker(system: System, options: WorkerOptions): 
       station.stopping = true;
       const closing = worker.close();
       // Our own runs are awaited, not BullMQ, whose close never ends while Redis is away.
-      const longestCallMs = Math.max(
-        config.jev.timeoutMs * CASES_A_SLOT[queue],
-        clients.claude ? config.claude.timeoutMs : 0,
-      );
+      const longestCallMs = Math.max(config.jev.timeoutMs, clients.claude ? config.claude.timeoutMs : 0);
       await within(longestCallMs + SETTLING_MS, Promise.allSettled([...running, night?.stop()]));
       await within(REDIS_GOODBYE_MS, Promise.allSettled([closing, ...running]));
       await within(REDIS_GOODBYE_MS, Promise.all([heart.stop(), lines.stop()]));

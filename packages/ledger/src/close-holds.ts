@@ -39,21 +39,21 @@ export async function closeHolds(sql: Sql, bills: HoldBill[]): Promise<Closed> {
   const rows = changes.map(({ hold, closing, bill }) => ({ state: hold.state, ...rowOf(closing, bill) }));
   const [, warnings] = await Promise.all([
     sql`
-      with closed as (
-        update worthit.holds h set state = r.state, closed_at = worthit.now()
-        from json_to_recordset(${recordset(rows)}::text::json) as r(
+      with r as (
+        select * from json_to_recordset(${recordset(rows)}::text::json) as r(
           id uuid, state text, kind text, model text, request_id text, cost_usd numeric, over_hold boolean,
           input_tokens int, output_tokens int, cache_write_tokens int, cache_read_tokens int)
-        where h.id = r.id
-        returning r.*, h.day, h.case_id, h.step, h.queue, h.batch_id, h.expected_usd, h.usd_rate, h.model as asked
+      ), closed as (
+        update worthit.holds h set state = r.state, closed_at = worthit.now() from r where h.id = r.id
       )
       insert into worthit.ledger
         (kind, hold_id, day, case_id, step, queue, batch, expected_usd, usd_rate, model, request_id, cost_usd,
          over_hold, input_tokens, output_tokens, cache_write_tokens, cache_read_tokens)
-      select kind, id, day, case_id, step, queue, batch_id is not null,
-             case when kind <> 'correction' then expected_usd end, usd_rate, coalesce(model, asked), request_id,
-             cost_usd, over_hold, input_tokens, output_tokens, cache_write_tokens, cache_read_tokens
-      from closed where kind is not null`.execute(),
+      select r.kind, h.id, h.day, h.case_id, h.step, h.queue, h.batch_id is not null,
+             case when r.kind <> 'correction' then h.expected_usd end, h.usd_rate,
+             coalesce(r.model, h.model), r.request_id, r.cost_usd,
+             r.over_hold, r.input_tokens, r.output_tokens, r.cache_write_tokens, r.cache_read_tokens
+      from r join worthit.holds h using (id) where r.kind is not null`.execute(),
     moveWindows(
       sql,
       changes.map(({ hold, closing: { spent, freed } }) => ({

@@ -1,4 +1,4 @@
-import { fingerprintOf, parseData } from "@worthit/engine/replay";
+import { fingerprintOf, notesOf, parseData } from "@worthit/engine/replay";
 import { type Books, type CaseView, caseView, takenCases } from "@worthit/engine/runtime";
 import { waitingPage } from "@worthit/store";
 import { casesToLabel } from "@worthit/tuning";
@@ -40,12 +40,18 @@ export async function caseOf(books: Books, id: string): Promise<Case | undefined
   };
 }
 
-/** The exhibits are made without the case's result, since knowing what was decided would sway the label. */
+/** Only what was found before triage is shown, since knowing what was decided would sway the label. */
 export async function sampleOf(books: Books, limit: number): Promise<Sample> {
   const requests = await casesToLabel(books, limit + 1);
   const cases = await Promise.all(
     requests.slice(0, limit).map(async ({ data, ...request }) => {
-      const findings = (await caseView(books, request.id))?.findings ?? [];
+      const steps = (await caseView(books, request.id))?.steps ?? [];
+      const { findings } = notesOf(
+        steps.slice(
+          0,
+          steps.findIndex(({ kind }) => kind === "triage"),
+        ),
+      );
       const exhibits = exhibitsOf(books, { type: request.type, data, findings, result: {} });
       return { ...request, findings, exhibits };
     }),

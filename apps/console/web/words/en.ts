@@ -259,6 +259,7 @@ export const en = {
   },
   remedies: {
     danger: "Contact them now.",
+    danger_erased: "The case is gone. Find the member in your platform, and contact them now.",
     fault: "Retry or close it in the inbox.",
     budget_80: "Raise the budget under Controls, or let the work wait.",
     provider_closed: "If it is still closed, it is listed above.",

@@ -262,6 +262,7 @@ export const ro: Words = {
   },
   remedies: {
     danger: "Luați legătura imediat.",
+    danger_erased: "Cazul a fost șters. Căutați membrul în platformă și luați legătura imediat.",
     fault: "Reîncercați sau închideți cazul.",
     budget_80: "Măriți bugetul din Comenzi sau lăsați lucrul să aștepte.",
     provider_closed: "Dacă este încă închis, apare mai sus.",

@@ -2,6 +2,7 @@ import type { Finding, Records } from "@worthit/engine";
 import { DateTime } from "luxon";
 import { z } from "zod";
 import { digestOf } from "../digest.ts";
+import { placesOf } from "../places.ts";
 import { wasRejected } from "../rejections.ts";
 import { UNNAMED_METER } from "./data.ts";
 import type { Reconciliation } from "./reconcile.ts";
@@ -12,8 +13,6 @@ const Entry = z.object({
 });
 type Entry = z.infer<typeof Entry>;
 
-/** Three cases a day for one meter. A list that is full is still read. */
-const MAX_LIST = 100;
 /** Counted back from the period's end. */
 const MAX_MONTHS = 36;
 
@@ -58,8 +57,9 @@ function listsOf(meter: string, { period, totals }: Reconciliation): string[] {
 /** Each place is one atomic claim, so of two cases that arrive together at least one sees the other. */
 async function join(records: Records, list: string, entry: Entry): Promise<Entry[]> {
   const earlier: Entry[] = [];
-  for (let place = 0; place < MAX_LIST; place++) {
-    const holder = Entry.parse((await records.claim(`${list}/${place}`, entry)).value);
+  const { taken, free } = await placesOf(records, list);
+  for (const key of [...taken, ...free]) {
+    const holder = Entry.parse((await records.claim(key, entry)).value);
     if (holder.caseId === entry.caseId) break;
     earlier.push(holder);
   }

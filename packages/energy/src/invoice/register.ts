@@ -2,6 +2,7 @@ import type { Records } from "@worthit/engine";
 import Big from "big.js";
 import { z } from "zod";
 import { digestOf } from "../digest.ts";
+import { placesOf } from "../places.ts";
 import { wasRejected } from "../rejections.ts";
 import { isCreditNote, signed, signedGross } from "./document.ts";
 import type { Invoice } from "./fields.ts";
@@ -21,9 +22,6 @@ const Entry = z.object({
 });
 export type Entry = z.infer<typeof Entry>;
 export type Earlier = Entry & { rejected: boolean };
-
-/** Far more versions of one invoice than anyone issues. A list that is full is still read. */
-const MAX_LIST = 100;
 
 /** "FCT 0042" and "fct-42" are one number. */
 export function numberOf(written: string): string {
@@ -52,8 +50,9 @@ export function entryOf(invoice: Invoice, caseId: string): Entry {
  */
 export async function join(records: Records, list: string, entry: Entry): Promise<Earlier[]> {
   const earlier: Earlier[] = [];
-  for (let place = 0; place < MAX_LIST; place++) {
-    const holder = Entry.parse((await records.claim(`${list}/${place}`, entry)).value);
+  const { taken, free } = await placesOf(records, list);
+  for (const key of [...taken, ...free]) {
+    const holder = Entry.parse((await records.claim(key, entry)).value);
     if (holder.caseId === entry.caseId) break;
     const rejected = await wasRejected(records, holder.caseId);
     earlier.push({ ...holder, rejected });
@@ -65,9 +64,9 @@ export async function join(records: Records, list: string, entry: Entry): Promis
 /** The entries of a list that nobody has rejected. */
 export async function standing(records: Records, list: string): Promise<Entry[]> {
   const entries: Entry[] = [];
-  for (let place = 0; place < MAX_LIST; place++) {
-    const value = await records.get(`${list}/${place}`);
-    if (value === undefined) break;
+  for (const key of (await placesOf(records, list)).taken) {
+    const value = await records.get(key);
+    if (value === undefined) continue;
     const entry = Entry.parse(value);
     if (!(await wasRejected(records, entry.caseId))) entries.push(entry);
   }

@@ -10,4 +10,4 @@ export type { PaidDetail } from "../run/visit.ts";
 export { type ClaudeCall, type Host, type Results, Suspension } from "./host.ts";
 export { fingerprintOf, type Meeting } from "./journal.ts";
 export { play } from "./play.ts";
-export { routeOf } from "./summary.ts";
+export { notesOf, routeOf } from "./summary.ts";

@@ -3,7 +3,6 @@ import type { Attempt, AttemptFailure, CallOptions } from "@worthit/models";
 import type { Grant } from "@worthit/store";
 import { type FinalFailure, finalFailureOf, rejectionAlertOf, signalOf } from "../attempts.ts";
 import { billOf, type Quote } from "../quotes.ts";
-import { CASES_A_SLOT } from "./station.ts";
 import type { Visit } from "./visit.ts";
 
 /** One model that could answer a step. */
@@ -14,6 +13,7 @@ export interface Candidate<Result> extends Quote {
 
 export type Called<Result> =
   | Exclude<Grant, { kind: "granted" }>
+  | { kind: "stopping" }
   /** The step has its result, and it is in the journal. */
   | { kind: "ended"; result: Result | FinalFailure }
   /** The call is settled, and the step is still open. */
@@ -34,30 +34,36 @@ export async function callOnce<Result extends object>(
   const { model, price, timeoutMs } = candidate;
   const holdId = randomUUID();
 
-  const journal = await run.journalForHold();
-  if (!journal) return { kind: "fenced" };
-  const grant = await station.hold({
-    id: holdId,
-    journal,
-    caseId,
-    epoch,
-    urgency,
-    subjectId,
-    model,
-    step: at.step.name,
-    fingerprint: at.step.fingerprint,
-    queue: station.queue,
-    provider: price.provider,
-    amount: candidate.worst,
-    expected: candidate.expected,
-    owner: { workerId: station.id, lifeMs: timeoutMs * CASES_A_SLOT[station.queue] + SETTLING_MS },
-  });
-  if (grant.kind !== "granted") return grant;
+  // The slot comes before the hold. A call that waited after its grant could outlive its case's claim, or an erasure.
+  const asked = await station.inSlot(async () => {
+    if (station.stopping) return { kind: "stopping" } as const;
+    const journal = await run.journalForHold();
+    if (!journal) return { kind: "fenced" } as const;
+    const grant = await station.hold({
+      id: holdId,
+      journal,
+      caseId,
+      epoch,
+      urgency,
+      subjectId,
+      model,
+      step: at.step.name,
+      fingerprint: at.step.fingerprint,
+      queue: station.queue,
+      provider: price.provider,
+      amount: candidate.worst,
+      expected: candidate.expected,
+      owner: { workerId: station.id, lifeMs: timeoutMs + SETTLING_MS },
+    });
+    if (grant.kind !== "granted") return grant;
 
-  const { attempt, elapsedMs } = await station.inSlot(async () => {
     const askedMs = performance.now();
-    return { attempt: await candidate.ask({ holdId, timeoutMs }), elapsedMs: performance.now() - askedMs };
+    const attempt = await candidate.ask({ holdId, timeoutMs });
+    return { kind: "asked", attempt, elapsedMs: performance.now() - askedMs } as const;
   });
+  if (asked.kind !== "asked") return asked;
+
+  const { attempt, elapsedMs } = asked;
   const called = outcomeOf(attempt, hasStandIn);
   const step = called.kind === "ended" ? visit.writeOf(called.result) : undefined;
   if (step) run.took(step);

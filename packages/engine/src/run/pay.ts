@@ -29,8 +29,7 @@ export async function pay<Result extends object>(
   const detour = visit.outOfTime() ?? weigh(visit, step);
   if (detour) return detour;
   const queue = visit.atNight ? "nightly" : step.home;
-  if (queue !== run.station.queue || run.station.stopping)
-    return visit.wait({ to: "queue", queue, delayMs: 0 });
+  if (queue !== run.station.queue) return visit.wait({ to: "queue", queue, delayMs: 0 });
 
   const candidates = step.candidates();
   // Taking turns, so that the first choice is still noticed if it recovers before its stand-in does.
@@ -43,6 +42,8 @@ export async function pay<Result extends object>(
     switch (called.kind) {
       case "ended":
         return called.result;
+      case "stopping":
+        return visit.wait({ to: "queue", queue, delayMs: 0 });
       case "fenced":
         return FENCED;
       case "too_many_unknowns":

@@ -31,12 +31,6 @@ import type { Clients } from "../providers.ts";
 import { fingerprintOf } from "../replay/journal.ts";
 import type { System } from "../system.ts";
 
-/**
- * A triage call is hardly longer than the work around it, so a fast worker has the next case ready, and held,
- * for each call in flight. Claude's calls are long, and a case that waited for one is better left to another worker.
- */
-export const CASES_A_SLOT: Record<QueueName, number> = { fast: 2, expensive: 1, nightly: 1 };
-
 export interface WorkerOptions {
   queue: QueueName;
   /** Calls in flight. */
@@ -50,7 +44,7 @@ export interface Station {
   queue: QueueName;
   system: System;
   clients: Clients;
-  /** Set at shutdown, after which no new hold is taken. */
+  /** Set at shutdown, after which no new call begins. */
   stopping: boolean;
   inSlot<T>(call: () => Promise<T>): Promise<T>;
   claim(claim: Claim): Promise<ClaimedCase | null>;

@@ -24,10 +24,10 @@ export async function markErased(sql: Sql, digests: string[]): Promise<void> {
   await sql`insert into worthit.erased_events select unnest(${digests}::text[]) on conflict do nothing`;
 }
 
-/** The same for events that never became cases. */
+/** The same for events that never became cases. One with no subject may be another person's, so its id stays free. */
 export async function markLooseErased(
   sql: Sql,
-  events: { eventId: string | null; body: string }[],
+  events: { eventId: string | null; subject: string | null; body: string }[],
 ): Promise<void> {
   const rows = await sql<{ eventId: string }[]>`
     select event_id from worthit.cases
@@ -35,8 +35,8 @@ export async function markLooseErased(
   const taken = new Set(rows.map(({ eventId }) => unescapeText(eventId)));
   await markErased(
     sql,
-    events.map(({ eventId, body }) =>
-      eventId === null || taken.has(eventId) ? erasedTextOf(body) : erasedIdOf(eventId),
+    events.map(({ eventId, subject, body }) =>
+      eventId === null || subject === null || taken.has(eventId) ? erasedTextOf(body) : erasedIdOf(eventId),
     ),
   );
 }

@@ -74,7 +74,7 @@ export async function saveLabel(
     select c.id, ${JSON.stringify(label.answers)}::text::json, ${escapeText(label.by)}, ${drawn(sql, draw)}
     from worthit.cases c where c.id = ${label.caseId}
     on conflict (case_id) do update
-    set answers = excluded.answers, labelled_by = excluded.labelled_by, labelled_at = excluded.labelled_at
+    set answers = excluded.answers, labelled_by = excluded.labelled_by
     returning sampled`;
   return sampled;
 }
