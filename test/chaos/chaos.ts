@@ -4,29 +4,13 @@ import { CLI } from "../support/processes.ts";
 import { breachesOf } from "./checks.ts";
 import { configOf, eventsOf } from "./events.ts";
 import { faultsOf, wreakHavoc } from "./havoc.ts";
+import { misbehaviour } from "./misbehaviour.ts";
 import { platformOf } from "./platform.ts";
 import { randomOf } from "./random.ts";
 import { inWorld } from "./world.ts";
 
-const CALL_FAULTS = ["rate_limited", "overloaded", "gateway_html", "garbage", "cut", "hang", "server_error"];
 const HOUR_MS = 3_600_000;
 const SETTLING_MS = 5 * 60_000;
-
-/** The providers misbehave on about one call in fifty, and far more often around a batch. */
-function misbehaviour(random) {
-  return ({ provider, kind }) => {
-    if (kind === "batch_item")
-      return random.chance(0.02) ? { fault: random.pick(["errored", "expired", "refusal"]) } : undefined;
-    if (kind !== "call")
-      return random.chance(0.2)
-        ? { fault: random.pick(["overloaded", "gateway_html", "garbage", "cut"]) }
-        : undefined;
-    if (random.chance(0.0002)) return { fault: "no_credit" };
-    if (!random.chance(0.02)) return undefined;
-    const fault = random.pick(provider === "claude" ? [...CALL_FAULTS, "refusal"] : CALL_FAULTS);
-    return fault === "rate_limited" ? { fault, retryAfterSeconds: 0 } : { fault };
-  };
-}
 
 /** Repeats a chore until stopped. It shrugs off errors, since the servers come and go under it. */
 function chore(task, pauseMs) {
@@ -56,7 +40,8 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true
       const platform = platformOf(world, random("platform"));
       while (fleet.ready().length < fleet.members.length) await sleep(100);
       const chores = [chore(platform.readOutcomes, 100), chore(platform.raceDecisions, 100)];
-      if (havoc) simulator.script(misbehaviour(random("providers")));
+      const providers = misbehaviour(random("providers"), count);
+      if (havoc) simulator.script(providers.script);
 
       const surely = async (task) => task().catch(() => sleep(500).then(() => surely(task)));
       let isOver = false;
@@ -105,6 +90,7 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true
         calls: simulator.bill().calls.length,
         ...counts,
         faults: faults && { ...faults, loseCommit: proxies.postgres.lost() },
+        providerFaults: providers.dealt,
         breaches,
       };
     },

@@ -12,17 +12,21 @@ function groupBy(items, keyOf) {
   return groups;
 }
 
+const OUTCOME_OF_STEP = { reply: "case.replied", human: "case.waiting" };
+
 const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd), 0n);
 
 /** Holds the books against the simulator's own bill and what the platform saw. Each breach is a line of text. */
 export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
   const { sql, read } = direct.db;
-  const [holds, ledger, cases, decisions, stored] = await Promise.all([
-    sql`select id, state, windows from worthit.holds`,
+  const [holds, ledger, cases, decisions, stored, effects] = await Promise.all([
+    sql`select h.id, h.state, h.queue, h.day, case when h.step <> 'triage' then subject_id end as subject_id
+        from worthit.holds h join worthit.cases c on c.id = h.case_id`,
     sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
     sql`select event_id, state, fault, outcome_count from worthit.cases`,
     sql`select event_id, name, result from worthit.steps join worthit.cases on id = case_id where kind = 'human' and result is not null`,
     sql`select count(*) from worthit.outcomes`,
+    sql`select event_id, kind from worthit.steps join worthit.cases on id = case_id where kind in ('reply', 'human')`,
   ]);
   const seen = [...outcomes.values()].map(([outcome]) => outcome);
   const books = {
@@ -31,7 +35,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
   };
   return [
     ...moneyBreaches(simulator.bill().calls, books, direct.terms),
-    ...workBreaches(events, cases, seen),
+    ...workBreaches(events, cases, seen, effects),
     ...decisionBreaches(seen, decisions, wins),
     ...[...outcomes]
       .filter(([, versions]) => versions.length > 1)
@@ -43,8 +47,15 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
   ];
 }
 
+/** The day's windows that should have applied, worked out apart from those that the product took. */
+function windowsFor(hold) {
+  if (!hold) return [];
+  const { queue, day, subjectId } = hold;
+  return [`${queue}/${day}`, `total/${day}`, ...(subjectId ? [`subject/${day}/${subjectId}`] : [])];
+}
+
 function* moneyBreaches(calls, { holds, rows }, terms) {
-  for (const [window, billed] of groupBy(calls, (call) => holds.get(call.holdId)?.windows ?? [])) {
+  for (const [window, billed] of groupBy(calls, (call) => windowsFor(holds.get(call.holdId)))) {
     const limit = limitOf(window, terms);
     if (limit !== null && totalOf(billed) > limit)
       yield `limit: ${window} was billed $${toUsd(totalOf(billed))} of $${toUsd(limit)}`;
@@ -65,7 +76,8 @@ function* moneyBreaches(calls, { holds, rows }, terms) {
   }
 }
 
-function* workBreaches(events, cases, seen) {
+function* workBreaches(events, cases, seen, effects) {
+  const journalled = groupBy(effects, ({ eventId, kind }) => `${eventId} ${kind}`);
   const byEvent = groupBy(cases, (row) => row.eventId);
   const ofCase = groupBy(seen, ({ data }) => (data.seq ? data.caseId : []));
   if (cases.length !== events.length) yield `work: ${events.length} events opened ${cases.length} cases`;
@@ -74,8 +86,11 @@ function* workBreaches(events, cases, seen) {
     const own = ofCase.get(id) ?? [];
     if (row?.state !== "done" && row?.state !== "waiting") yield `work: ${id} is ${row?.state ?? "missing"}`;
     if (row?.fault) yield `work: ${id} has the fault: ${row.fault}`;
-    if (new Set(own.map(({ data }) => data.seq)).size !== own.length)
-      yield `effects: ${id} has two outcome ids for one effect`;
+    for (const [kind, type] of Object.entries(OUTCOME_OF_STEP)) {
+      const steps = journalled.get(`${id} ${kind}`)?.length ?? 0;
+      const ids = own.filter((outcome) => outcome.type === type).length;
+      if (ids !== steps) yield `effects: ${id} has ${ids} ids of ${type} for ${steps} ${kind} steps`;
+    }
     if (own.filter(({ data }) => data.final).length !== Number(row?.state === "done"))
       yield `effects: ${id} is ${row?.state}, with the wrong number of final outcomes`;
   }

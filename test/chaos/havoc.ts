@@ -1,13 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
-const COMMITS = [
-  /life_ms/,
-  /over_hold/,
-  /saved_minutes/,
-  /deadline_ms/,
-  /into worthit\.batches/,
-  /attempts \+ 1/,
-];
+/** Fields of the rows that a hold, a settlement, a reply and a new case are sent with. */
+const COMMITS = [/life_ms/, /over_hold/, /saved_minutes/, /deadline_ms/];
 
 /** Everything that can be done to the running system from outside. Each resolves when the fault is over. */
 export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
@@ -33,7 +27,8 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
     cutRedis: async () => proxies.redis.cut(some),
     halfOpenPostgres: async () => proxies.postgres.halfOpen(() => random.chance(0.08)),
     halfOpenRedis: async () => proxies.redis.halfOpen(() => random.chance(0.15)),
-    loseCommit: async () => proxies.postgres.loseCommitAfter(random.pick(COMMITS)),
+    loseCommit: async () =>
+      proxies.postgres.loseCommitAfter(random.pick(COMMITS), { halfOpen: random.chance(0.15) }),
   };
 }
 

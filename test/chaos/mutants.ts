@@ -17,6 +17,24 @@ const MUTANTS = {
       const known = await tx.sql\`select event_id from worthit.cases\`;
       events = events.map((event) => known.some(({ eventId }) => eventId === event.eventId) ? { ...event, eventId: crypto.randomUUID() } : event);`,
   },
+  "replies-doubled": {
+    caughtBy: "effects",
+    from: /run\.announce\("case\.replied", \{[^}]*\}\);/,
+    to: "$& $&",
+  },
+  "events-dropped": {
+    caughtBy: "work",
+    from: "async function openCases(tx, events) {",
+    // It is stored when it comes again, so only a platform that trusts its receipt is left without it.
+    to: `const dropped = new Set();
+      async function openCases(tx, events) {
+        const kept = events.filter(({ eventId }) => !eventId.endsWith("7") || dropped.has(eventId));
+        for (const { eventId } of events) dropped.add(eventId);
+        await reallyOpenCases(tx, kept);
+        return events.map(() => "accepted");
+      }
+      async function reallyOpenCases(tx, events) {`,
+  },
 };
 
 async function buildMutant(folder, { from, to }) {

@@ -7,6 +7,8 @@ export function platformOf({ direct, fleet, token }, random) {
   const outcomes = new Map();
   /** How many of the racing decisions on each step were told that they had won. */
   const wins = new Map();
+  /** Events that ingest said it had stored. The platform has no reason to ask after them again. */
+  const receipted = new Set();
   const questions = [];
   let cursor = "0";
 
@@ -18,9 +20,9 @@ export function platformOf({ direct, fleet, token }, random) {
         headers: { authorization: `Bearer ${token}` },
         body: JSON.stringify(events),
       };
-      await fetch(`${ingest.url}/v1/events`, { ...request, signal: AbortSignal.timeout(2000) }).then(
-        (reply) => reply.text(),
-      );
+      const reply = await fetch(`${ingest.url}/v1/events`, { ...request, signal: AbortSignal.timeout(2000) });
+      await reply.text();
+      if (reply.status === 202) for (const { id } of events) receipted.add(id);
     } else {
       await Promise.all(events.map((event) => redis.xadd(keys.events, "*", "event", JSON.stringify(event))));
     }
@@ -42,7 +44,7 @@ export function platformOf({ direct, fleet, token }, random) {
       const known = new Set(
         (await direct.db.sql`select event_id from worthit.cases`).map(({ eventId }) => eventId),
       );
-      const missing = events.filter(({ id }) => !known.has(id));
+      const missing = events.filter(({ id }) => !known.has(id) && !receipted.has(id));
       if ((await redis.xlen(keys.events)) === 0)
         await Promise.all(
           missing.map((event) => redis.xadd(keys.events, "*", "event", JSON.stringify(event))),

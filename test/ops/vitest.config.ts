@@ -1,11 +1,13 @@
 import { defineConfig } from "vitest/config";
 
-// These checks need programs such as PgBouncer and promtool, which `.ci/run` installs and `npm test` does not.
+// These checks kill and restart processes and servers, which is slow, or need programs such as PgBouncer and
+// promtool, which `.ci/run` installs and `npm test` does not.
 export default defineConfig({
   test: {
     include: ["test/ops/*.check.ts"],
     globalSetup: "test/support/servers.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    maxWorkers: 2,
   },
 });

@@ -6,6 +6,7 @@ export async function startProxy(serverUrl) {
   const target = new URL(serverUrl);
   const links = new Set();
   let armed = null;
+  let leaveOpen = false;
   let lost = 0;
 
   const server = createServer({ noDelay: true }, (client) => {
@@ -29,7 +30,8 @@ export async function startProxy(serverUrl) {
       if (!(armed && link.matched && chunk.includes("COMMIT"))) return void client.write(chunk);
       armed = null;
       lost += 1;
-      cut();
+      if (leaveOpen) link.silent = true;
+      else cut();
     });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -39,8 +41,9 @@ export async function startProxy(serverUrl) {
   return {
     url: url.href,
     lost: () => lost,
-    /** Lets the next Postgres transaction that matches commit, and cuts it before the reply arrives. */
-    loseCommitAfter(pattern) {
+    /** Lets the next Postgres transaction that matches commit, and cuts or silences it before the reply arrives. */
+    loseCommitAfter(pattern, { halfOpen = false } = {}) {
+      leaveOpen = halfOpen;
       armed = pattern;
     },
     cut(chosen) {

@@ -91,7 +91,7 @@ test("different templates at once stop at three, and a report of danger still ge
 
   const smoke = await send(site, from("smoke", "Iese fum din invertor!"), "waiting");
   expect(smoke.reply).toContain("112");
-  expect(smoke.steps.map(({ name }) => name)).toEqual(["route", "advice", "alert", "decision"]);
+  expect(smoke.steps.map(({ name }) => name)).toEqual(["read", "route", "advice", "alert", "decision"]);
 });
 
 test("complaints at once get a number each, and their alert comes after 15 working days", async () => {

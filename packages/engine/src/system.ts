@@ -46,7 +46,7 @@ export async function openSystem(options: SystemOptions): Promise<System> {
     onRetry: throttledWarning(log, "Postgres is away or busy; retrying"),
   };
   const keys = keysOf(config.redisPrefix);
-  const queues = openQueues(redis, keys);
+  const queues = await openQueues(redis, keys);
   const dispatcher: Dispatcher = new Dispatcher({
     redis,
     keys,

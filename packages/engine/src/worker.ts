@@ -1,6 +1,5 @@
 import type { QueueName } from "@worthit/ledger";
 import { callLines, eventIdOf, heartbeat, removeWorker, windowsWithLines } from "@worthit/store";
-import { Worker } from "bullmq";
 import { throttledWarning } from "./log.ts";
 import { type Stoppable, startLoop, within } from "./loop.ts";
 import { startNightShift } from "./night/shift.ts";
@@ -39,6 +38,7 @@ export async function startQueueWorker(system: System, options: WorkerOptions): 
     maxRetriesPerRequest: null,
     enableAutoPipelining: true,
   });
+  const { Worker } = await import("bullmq");
   const worker = new Worker<JobData>(
     queue,
     async ({ id: jobId = "", data: { caseId } }) => {

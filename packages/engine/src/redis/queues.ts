@@ -1,6 +1,6 @@
 import { QUEUES, type QueueName } from "@worthit/ledger";
 import type { Job, JobOfCase } from "@worthit/store";
-import { Queue } from "bullmq";
+import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Keys } from "./connection.ts";
 
@@ -16,7 +16,9 @@ const MOST_URGENT = 4;
 /** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
 const priorityOf = (urgency: number): number => 1 + Math.round((MOST_URGENT - urgency) * 100);
 
-export function openQueues(connection: Redis, keys: Keys): Queues {
+export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
+  // Loaded here, since it is a third of the start of a command that only reads the books.
+  const { Queue } = await import("bullmq");
   const open = (name: QueueName): Queue<JobData> =>
     new Queue<JobData>(name, {
       connection,
