@@ -66,6 +66,8 @@ export async function startQueueWorker(system: System, options: WorkerOptions): 
     const caseId = job && (await eventIdOf(db.sql, job.data.caseId).catch(() => undefined));
     log.error({ caseId, err }, "A job failed; its case gets another");
   });
+  // BullMQ never tries its first connection again, so a worker that lost it must fail now rather than idle.
+  await worker.waitUntilReady();
 
   return {
     async stop() {

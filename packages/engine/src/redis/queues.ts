@@ -27,7 +27,9 @@ export async function openQueues(connection: Redis, keys: Keys): Promise<Queues>
       streams: { events: { maxLen: 100 } },
       // The connection reports its own errors.
     }).on("error", () => {});
-  return { fast: open("fast"), expensive: open("expensive"), nightly: open("nightly") };
+  const queues = { fast: open("fast"), expensive: open("expensive"), nightly: open("nightly") };
+  await Promise.all(Object.values(queues).map((queue) => queue.waitUntilReady()));
+  return queues;
 }
 
 export async function enqueue(queues: Queues, jobs: Job[]): Promise<void> {
