@@ -67,6 +67,9 @@ describe("on private servers", () => {
     await until(async () =>
       expect(JSON.stringify(await redis.xrange("worthit:outcomes", "-", "+"))).toContain("member-mine"),
     );
+    const joining = { ...HOSTILE, DATABASE_URL: "", REDIS_URL: "" };
+    const doctor = await launch(["doctor", "--live"], { cwd, env: joining }).ended;
+    expect(doctor.code, doctor.stdout).toBe(0);
     redis.disconnect();
     const shown = await launch(["case", "mine", "--json"], { cwd, env: {} }).ended;
     expect(jsonLines(shown.stdout)).toMatchObject([

@@ -29,8 +29,11 @@ export function urlOf(name: keyof typeof SCHEMES): string {
   return url;
 }
 
-/** Where Jev is. A command that joins a simulated `dev` asks its simulator, whatever keys the environment has. */
-export function jevEnvironment(): NodeJS.ProcessEnv {
+/** A command that joins a simulated `dev` asks its simulator, whatever keys the environment has. */
+export function providerEnvironment(): NodeJS.ProcessEnv {
   const { DATABASE_URL, REDIS_URL } = process.env;
-  return (DATABASE_URL || REDIS_URL ? undefined : runningDev()?.simulator) ?? process.env;
+  const simulator = DATABASE_URL || REDIS_URL ? undefined : runningDev()?.simulator;
+  if (!simulator) return process.env;
+  const others = Object.entries(process.env).filter(([name]) => !/^(TYPESAFE|ANTHROPIC)_/.test(name));
+  return { ...Object.fromEntries(others), ...simulator };
 }

@@ -8,7 +8,7 @@ import { readable } from "@worthit/ledger";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
 import { InvalidArgumentError, Option } from "commander";
 import { configOf, withBooks } from "../context.ts";
-import { jevEnvironment } from "../environment.ts";
+import { providerEnvironment } from "../environment.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, counted, fail, print, printJson } from "../print/output.ts";
 import { progressBar } from "../print/progress.ts";
@@ -119,7 +119,7 @@ const estimateOf = ({ events, undated, answered, toAsk, expectedUsd, worstUsd }:
     : "");
 
 async function triage(books: Books, plan: TriagePlan): Promise<void> {
-  const { jev, mode, close } = clientsFor("fast", books.config, jevEnvironment());
+  const { jev, mode, close } = clientsFor("fast", books.config, providerEnvironment());
   const bar = progressBar(plan.toAsk);
   try {
     if (!jev || !mode) throw new ConfigError("Triaging labelled events needs TYPESAFE_API_KEY to be set.");

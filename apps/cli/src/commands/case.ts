@@ -11,7 +11,9 @@ export const showCase = command("case", "show one case, with every step and why"
     withBooks(showCase, async (books) => {
       const view = await caseView(books, id);
       if (!view)
-        return fail(`There is no case ${JSON.stringify(id)}. If it was sent, see "worthit rejected".`);
+        return fail(
+          `There is no case ${JSON.stringify(id)}. If it was sent, it has been erased, or is in "worthit rejected".`,
+        );
       if (json) return printJson(view);
       await print(
         ...caseLines(view, books.terms.timeZone),

@@ -57,6 +57,7 @@ export const demo = command(
           );
           if (report.routes.human > 0)
             await print("The decisions are a simulated operator's, and the night was started early.");
+          await print("", 'To send events of your own, run "npx worthit dev".');
         },
       );
     } finally {

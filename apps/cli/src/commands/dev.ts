@@ -19,6 +19,13 @@ interface DevOptions {
 
 const OPERATOR = "developer";
 
+const SIMULATOR_VARIABLES = [
+  "TYPESAFE_API_KEY",
+  "TYPESAFE_BASE_URL",
+  "ANTHROPIC_API_KEY",
+  "ANTHROPIC_BASE_URL",
+];
+
 export const dev = command("dev", "run every process on private servers until stopped", "dev", "dev --live")
   .option("--live", "call the real providers, with the keys in the environment, and spend real money")
   .option("--empty", "do not fill a new database with the demo day")
@@ -42,8 +49,10 @@ export const dev = command("dev", "run every process on private servers until st
           start("console", "--port", `${consolePort}`),
           startWorkers(),
         ]);
-        const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG, TYPESAFE_API_KEY, TYPESAFE_BASE_URL } = env;
-        const simulator = live ? undefined : { TYPESAFE_API_KEY, TYPESAFE_BASE_URL };
+        const { DATABASE_URL, REDIS_URL, WORTHIT_CONFIG } = env;
+        const simulator = live
+          ? undefined
+          : Object.fromEntries(SIMULATOR_VARIABLES.map((name) => [name, env[name]]));
         const withdraw = announceDev({ DATABASE_URL, REDIS_URL, WORTHIT_CONFIG, simulator });
         await print(
           live

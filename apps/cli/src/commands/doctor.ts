@@ -2,7 +2,7 @@ import { configFileOf, configOf, logAt } from "../context.ts";
 import type { Check } from "../doctor/check.ts";
 import { Checklist } from "../doctor/checklist.ts";
 import { examine } from "../doctor/examine.ts";
-import { urlOf } from "../environment.ts";
+import { providerEnvironment, urlOf } from "../environment.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson, SIMULATED_NOTICE } from "../print/output.ts";
 
@@ -21,7 +21,7 @@ export const doctor = command(
       config: () => configOf(doctor),
       databaseUrl: () => urlOf("DATABASE_URL"),
       redisUrl: () => urlOf("REDIS_URL"),
-      env: process.env,
+      env: providerEnvironment(),
       log: logAt("warn"),
       live,
     });

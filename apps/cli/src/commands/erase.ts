@@ -38,6 +38,7 @@ export const erase = command(
 
       const tally = tallyOf(holdings);
       const lines = linesOf("Erased", subject, tally);
+      if (target && !toOutput) lines.push(`Their copy is in ${target}.`);
       if (toOutput) for (const line of lines) complain(line);
       else await (json ? printJson({ subject, ...tally }) : print(...lines));
     });
@@ -63,7 +64,7 @@ function linesOf(heading: string, subject: string, tally: Tally): string[] {
 async function agreesTo(subject: string, tally: Tally): Promise<boolean> {
   for (const line of linesOf("To be erased", subject, tally)) complain(line);
   if (!process.stdin.isTTY)
-    throw new ConfigError("Nothing was erased. There is no terminal to ask on, so pass --yes.");
+    throw new ConfigError("Nothing was erased or exported. There is no terminal to ask on, so pass --yes.");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question("This cannot be undone. Erase? [y/N] ").catch(() => "");
   terminal.close();

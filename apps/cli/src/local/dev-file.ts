@@ -9,10 +9,8 @@ const Dev = z.object({
   DATABASE_URL: z.string(),
   REDIS_URL: z.string(),
   WORTHIT_CONFIG: z.string().optional(),
-  /** How to reach its simulated Jev. A live one has none, since real keys are never written down. */
-  simulator: z
-    .object({ TYPESAFE_API_KEY: z.string().optional(), TYPESAFE_BASE_URL: z.string().optional() })
-    .optional(),
+  /** The providers' variables of a simulated one. A live one has none, since real keys are never written down. */
+  simulator: z.record(z.string(), z.string().optional()).optional(),
 });
 type Dev = z.infer<typeof Dev>;
 

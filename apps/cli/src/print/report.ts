@@ -15,7 +15,7 @@ export function reportLines(report: Report): string[] {
   const costBasis = basis.cost === "mixed" ? `measured, but for $${report.presumedUsd} presumed` : basis.cost;
   const minutesBasis =
     basis.operatorMinutes === "mixed"
-      ? `${report.measuredMinutes} measured, the rest assumed`
+      ? `${report.measuredMinutes} min measured, the rest assumed`
       : basis.operatorMinutes;
   const figures = [
     [

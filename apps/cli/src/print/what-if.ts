@@ -16,7 +16,7 @@ export function whatIfLines(result: WhatIf, settings: string[]): string[] {
     calibrationUsd !== "0" && `Both sides include $${calibrationUsd} spent on calibration.`,
     notReplayed.cases > 0 &&
       `${counted(notReplayed.cases, "case")} could not be replayed. Both sides have the recorded $${notReplayed.costUsd}:`,
-    ...Object.entries(notReplayed.reasons).map(([why, count]) => `  ${count}: ${why}`),
+    ...Object.entries(notReplayed.reasons).map(([why, count]) => `  ${counted(count, "case")}: ${why}`),
   ].filter((note) => note !== false);
   return [
     `${counted(cases, "case")}, with ${settings.join(", ") || "nothing changed"}`,
@@ -36,7 +36,7 @@ function figureLines({ before, after, currency, labelled }: WhatIf): string[] {
     Human: ({ routes }) => routes.human,
     "No reply": ({ routes }) => routes.none,
     "Route not known": ({ routes }) => routes.open,
-    Deferred: ({ deferrals }) => deferrals,
+    "Of all those, deferred": ({ deferrals }) => deferrals,
     "Flagged for review": ({ reviews }) => reviews,
     [`Errors among ${labelled} labelled`]: ({ errors }) => errors,
     "Model cost, $": ({ costUsd }) => costUsd,

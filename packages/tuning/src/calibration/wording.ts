@@ -36,7 +36,8 @@ export function certifiedSummary(measure: Measure, point: Point, target: number,
 
 /** What the claim's words mean, and what the claim is not about. */
 export function scopeOf(measure: Measure, thresholds: string[], ask: string | undefined): string {
-  if (!ask) return "An answer is right if pred is gold. No other threshold or rule was measured with it.";
+  if (!ask)
+    return "An answer is right if its `pred` equals its `gold`. No other threshold or rule was measured with it.";
   const joint = thresholds.length > 1 ? `It is one value for ${thresholds.join(" and ")} together. ` : "";
   const meaning = measure === "precision" ? "A case is right" : "It should catch a case";
   return `${joint}${meaning} if its label says yes to "${ask}" The flow's other rules were not measured with it.`;
@@ -60,7 +61,7 @@ export function refusedSummary(
   if (!tested) {
     return `${verdict} More labels could help: even with no error it takes ${trialsNeeded} ${labels}, and there are ${mostTrials}.`;
   }
-  const seen = `The first test, at ${tested.threshold}, has ${tested.trials - tested.errors} of ${tested.trials} right (${percent(accuracyOf(tested))}).`;
+  const seen = `The first test, at threshold ${tested.threshold}, has ${tested.trials - tested.errors} of ${tested.trials} right (${percent(accuracyOf(tested))}).`;
   const advice = {
     could_help: `More labels could help: at that rate it takes about ${trialsNeeded} ${labels}.`,
     unlikely_to_help:
