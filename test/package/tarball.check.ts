@@ -81,7 +81,7 @@ test("a flow and its test load no driver, no provider's SDK and no energy flow",
   );
   const loaded = (await project.sh("node load.mjs")).trim().split("\n");
   expect(new Set(loaded.filter((name) => !/^(\.|node:|worthit)/.test(name)))).toEqual(
-    new Set(["zod", "big.js", "luxon"]),
+    new Set(["zod", "big.js"]),
   );
   expect(JSON.parse(await project.read("node_modules/worthit/schemas/outcome.json")).title).toMatch(
     /outcome/,
