@@ -12,7 +12,7 @@ import {
   whoseTurn,
 } from "@worthit/ledger";
 import type postgres from "postgres";
-import { handOver } from "./cases.ts";
+import { type CaseRow, handOver } from "./cases.ts";
 import { configure, type Tx } from "./database.ts";
 
 /** How much of a line is read at once. It also bounds how many of its cases are woken together. */
@@ -53,9 +53,8 @@ export async function savePlaces(
 export async function windowsWithLines(sql: postgres.Sql): Promise<WindowKey[]> {
   const [, rows] = await sql.batch([
     configure(sql),
-    sql<
-      { key: WindowKey }[]
-    >`select distinct line_window as key from worthit.cases where line_window is not null`,
+    sql<{ key: WindowKey }[]>`
+      select distinct line_window as key from worthit.cases where line_window not in ('jev', 'claude')`,
   ]);
   return rows.map(({ key }) => key);
 }
@@ -68,12 +67,22 @@ export async function callLines(tx: Tx, keys: WindowKey[], terms: Terms): Promis
   const [windows, lines] = await Promise.all([readWindows(tx.sql, keys, terms), linesAt(tx.sql, keys)]);
   const due = [...windows].flatMap(([key, window]) => {
     const line = lines.get(key);
-    return line ? whoseTurn(window, line).filter(({ parked }) => parked) : [];
+    return line ? whoseTurn(window, line) : [];
   });
-  if (due.length === 0) return;
+  await wakeInLine(tx, "budget", due);
+}
+
+/** Wakes those of the cases that are still parked there. Says how many. */
+export async function wakeInLine(
+  tx: Tx,
+  parkedOn: NonNullable<CaseRow["parkedOn"]>,
+  due: Pick<Waiter, "caseId" | "parked">[],
+): Promise<number> {
+  const ids = due.filter(({ parked }) => parked).map(({ caseId }) => caseId);
+  if (ids.length === 0) return 0;
   const stillParked = await tx.sql<{ caseId: number }[]>`
-    select id as case_id from worthit.cases
-    where id = any(${due.map(({ caseId }) => caseId)}::bigint[]) and parked_on = 'budget'
+    select id as case_id from worthit.cases where id = any(${ids}::bigint[]) and parked_on = ${parkedOn}
     order by id for no key update skip locked`;
   await handOver(tx, stillParked);
+  return stillParked.length;
 }

@@ -25,6 +25,20 @@ export async function callsFree(sql: Sql, provider: Provider, terms: Terms, now:
   return pace ? Math.floor(refilled(pace, perMinute, now).calls) : 1;
 }
 
+/** How long a woken case keeps its turn. If its queue has no free worker, those behind it must not wait for good. */
+const TURN_MS = 10_000;
+
+type Waiter = Pick<Place, "caseId" | "urgency"> & { parked: boolean };
+
+/** The front of a provider's line: the cases that are parked on it, and those that are woken and on their way. */
+export async function firstInLine(sql: Sql, provider: Provider, most: number): Promise<Waiter[]> {
+  return sql<Waiter[]>`
+    select id as case_id, urgency, parked_on is not null as parked from worthit.cases
+    where line_window = ${provider}
+      and (parked_on is not null or moved_at > worthit.now() - ${TURN_MS}::int * interval '1 ms')
+    order by urgency desc, id limit ${most}`;
+}
+
 type Caller = Place & { provider: Provider };
 
 interface Turns<C extends Caller> {
@@ -33,7 +47,7 @@ interface Turns<C extends Caller> {
   take(started: C[]): Promise<void>;
 }
 
-/** Shares each provider's free calls among the callers, in the order given, and the parked cases ahead of them. */
+/** Shares each provider's free calls among the callers, in the order given, and the cases ahead of them in line. */
 export async function lockTurns<C extends Caller>(
   sql: Sql,
   callers: C[],
@@ -46,11 +60,10 @@ export async function lockTurns<C extends Caller>(
     const perMinute = terms.requestsPerMinute[provider];
     if (perMinute === null) continue;
     const pace = refilled(await lockPace(sql, provider, now), perMinute, now);
-    const parked = await sql<Pick<Place, "caseId" | "urgency">[]>`
-      select id as case_id, urgency from worthit.cases where parked_on = ${provider}
-      order by urgency desc, id limit ${Math.floor(pace.calls)}`;
-    const ahead = (caller: C): number => parked.filter((place) => byTurn(place, caller) < 0).length;
     const own = callers.filter((caller) => caller.provider === provider);
+    const line = await firstInLine(sql, provider, Math.floor(pace.calls));
+    const others = line.filter((place) => !own.some(({ caseId }) => caseId === place.caseId));
+    const ahead = (caller: C): number => others.filter((place) => byTurn(place, caller) < 0).length;
     waiting.push(...own.filter((caller, earlier) => earlier + ahead(caller) + 1 > pace.calls));
     paces.set(provider, pace);
   }

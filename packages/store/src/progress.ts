@@ -91,7 +91,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
         moved_at = case when r.state is null then c.moved_at else worthit.now() end,
         epoch = case when r.state is null then c.epoch else c.epoch + 1 end,
         attempts = case when r.state is null or r.keep_attempts then c.attempts else 0 end,
-        line_window = case when r.state is null or r.parked_on = 'budget' then c.line_window end
+        line_window = case when r.state is null or r.parked_on = 'budget' then c.line_window else r.parked_on end
     from json_to_recordset(${recordset(rows)}::text::json) as r(
       id bigint, urgency float8, deadline_at timestamptz, expires_at timestamptz, route text, review boolean,
       reply text, outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,

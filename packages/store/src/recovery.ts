@@ -1,8 +1,9 @@
 import type { Sql, Terms } from "@worthit/ledger";
 import { type CaseRow, caseFrom, handOver } from "./cases.ts";
 import { type Job, nowIn, type Tx } from "./database.ts";
+import { wakeInLine } from "./lines.ts";
 import { emit, outcomeOf } from "./outbox.ts";
-import { callsFree } from "./pace.ts";
+import { callsFree, firstInLine } from "./pace.ts";
 import { mayProbe } from "./provider-health.ts";
 import { readProviders } from "./providers.ts";
 import { settle } from "./settlements.ts";
@@ -69,11 +70,7 @@ export async function wakeForProviders(tx: Tx, terms: Terms): Promise<number> {
       provider.closedFor ? 1 : SWEEP_PAGE,
       await callsFree(tx.sql, provider.name, terms, now),
     );
-    const parked = await tx.sql<{ caseId: number }[]>`
-      select id as case_id from worthit.cases where parked_on = ${provider.name}
-      order by urgency desc, id limit ${most} for no key update skip locked`;
-    await handOver(tx, parked);
-    woken += parked.length;
+    woken += await wakeInLine(tx, provider.name, await firstInLine(tx.sql, provider.name, most));
   }
   return woken;
 }

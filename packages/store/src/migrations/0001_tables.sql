@@ -346,7 +346,6 @@ CREATE INDEX "cases_open" ON "worthit"."cases" USING btree ("state","id") WHERE 
 CREATE INDEX "cases_deferred" ON "worthit"."cases" USING btree ("wake_at") WHERE state = 'deferred';--> statement-breakpoint
 CREATE INDEX "cases_flagged" ON "worthit"."cases" USING btree ("id") WHERE review;--> statement-breakpoint
 CREATE INDEX "cases_expiring" ON "worthit"."cases" USING btree ("expires_at") WHERE expires_at is not null;--> statement-breakpoint
-CREATE INDEX "cases_parked" ON "worthit"."cases" USING btree ("parked_on","urgency" DESC NULLS FIRST,"id") WHERE parked_on is not null;--> statement-breakpoint
 CREATE INDEX "cases_in_line" ON "worthit"."cases" USING btree ("line_window","urgency" DESC NULLS FIRST,"id") WHERE line_window is not null;--> statement-breakpoint
 CREATE INDEX "login_attempts_by_time" ON "worthit"."login_attempts" USING btree ("at");--> statement-breakpoint
 CREATE INDEX "deliveries_due" ON "worthit"."deliveries" USING btree ("destination","danger" DESC NULLS FIRST,"due_at") WHERE state = 'pending';--> statement-breakpoint

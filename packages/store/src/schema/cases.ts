@@ -64,7 +64,7 @@ export const cases = worthit.table(
     movedAt: instant().notNull().default(now),
     /** An active case has either a job or this: what it waits for. */
     parkedOn: text({ enum: ["budget", "jev", "claude"] }),
-    /** Its place in line: the window it waits at, and for how much. */
+    /** Its place in line, which it keeps when woken: the window or the provider it waits at, and for how much. */
     lineWindow: text(),
     lineUsd: numeric(),
     /** A waiting case has either the human step that waits, or a fault. */
@@ -86,9 +86,6 @@ export const cases = worthit.table(
     index("cases_closed").on(row.movedAt).where(sql`state = 'done' and erased_at is null`),
     index("cases_flagged").on(row.id).where(sql`review`),
     index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
-    index("cases_parked")
-      .on(row.parkedOn, row.urgency.desc().nullsFirst(), row.id)
-      .where(sql`parked_on is not null`),
     index("cases_in_line")
       .on(row.lineWindow, row.urgency.desc().nullsFirst(), row.id)
       .where(sql`line_window is not null`),
