@@ -58,11 +58,14 @@ export function defineTool<Name extends string, Input extends JsonObject, Output
 
 type ToolSpec = NonNullable<ClaudeOptions["tools"]>[number];
 
-export const specOf = (tool: Tool): ToolSpec => ({
-  name: tool.name,
-  description: tool.description,
-  inputSchema: inputSchemaOf(tool),
-});
+const specs = new WeakMap<Tool, ToolSpec>();
+
+export function specOf(tool: Tool): ToolSpec {
+  const { name, description } = tool;
+  const spec = specs.get(tool) ?? { name, description, inputSchema: inputSchemaOf(tool) };
+  specs.set(tool, spec);
+  return spec;
+}
 
 function inputSchemaOf({ name, input }: Pick<Tool, "name" | "input">): ToolSpec["inputSchema"] {
   try {
