@@ -76,11 +76,11 @@ export async function openStation(
 
   const together = <Item, Result>(
     write: (tx: Tx, items: Item[]) => Promise<Result[]>,
-    after?: (items: Item[]) => void,
+    after: (items: Item[], results: Result[]) => void,
   ) =>
     grouped(async (items: Item[]) => {
       const results = await db.transaction((tx) => write(tx, items));
-      after?.(items);
+      after(items, results);
       return results;
     }, persistence);
 
@@ -94,12 +94,16 @@ export async function openStation(
     claim: grouped(async (claims) => {
       return claimCases(db.sql, claims, await newCasesPolicyId());
     }, persistence),
-    hold: together(async (tx, requests) => {
-      const inTurn = requests.toSorted(byTurn);
-      const grants = await holdSteps(tx.sql, inTurn, system.terms);
-      const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
-      return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
-    }),
+    hold: together<StepHold, Grant>(
+      async (tx, requests) => {
+        const inTurn = requests.toSorted(byTurn);
+        const grants = await holdSteps(tx.sql, inTurn, system.terms);
+        const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
+        return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
+      },
+      // A case that another budget turns away leaves its line, and no settlement will follow to say so.
+      (_, grants) => grants.some(({ kind }) => kind === "exhausted") && lines.moved(),
+    ),
     settle: together(settle, lines.moved),
     save: together(
       (tx, all) => saveProgress(tx, all, system.terms),
