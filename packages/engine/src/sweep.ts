@@ -12,6 +12,7 @@ import { type Stoppable, startLoop } from "./loop.ts";
 import { sweepPersonalData } from "./privacy/retention.ts";
 import type { Environment } from "./providers.ts";
 import { startRateKeeper } from "./rates/keeper.ts";
+import { startChore } from "./redis/chore.ts";
 import { infoOf } from "./redis/connection.ts";
 import { checkRedisMark } from "./redis/mark.ts";
 import { neighboursOf } from "./redis/neighbours.ts";
@@ -50,19 +51,19 @@ export async function startSweep(system: System, env: Environment = process.env)
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.terms))),
-    paged("Publishing the outbox", () => publishOverdue(system)),
     startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
-    startLoop("Replacing lost jobs", 1000, log, lostJobFinder(system, "active")),
-    startLoop("Replacing the night's lost jobs", 5000, log, lostJobFinder(system, "deferred")),
+    startChore(system, "Publishing the outbox", 1000, () => publishOverdue(system)),
+    startChore(system, "Replacing lost jobs", 1000, lostJobFinder(system, "active")),
+    startChore(system, "Replacing the night's lost jobs", 5000, lostJobFinder(system, "deferred")),
     startLoop("Erasing personal data", 60_000, log, () => sweepPersonalData(system)),
   ];
   return { stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))) };
 }
 
-async function publishOverdue({ db, dispatcher }: System): Promise<number> {
+async function publishOverdue({ db, dispatcher }: System): Promise<boolean> {
   const outcomes = await overdueOutcomes(db.sql, GRACE_MS, SWEEP_PAGE);
   await dispatcher.publish(outcomes);
-  return outcomes.length;
+  return outcomes.length === SWEEP_PAGE;
 }
 
 /** Looks at one page of cases a turn, round and round, and hurries only while it finds jobs missing. */

@@ -9,6 +9,7 @@ export interface Keys {
   /** BullMQ's prefix. */
   queues: string;
   marker(installationId: string): string;
+  chore(installationId: string, name: string): string;
 }
 
 /** The consumer group in which ingests read the events. */
@@ -19,6 +20,7 @@ export const keysOf = (prefix: string): Keys => ({
   outcomes: `${prefix}:outcomes`,
   queues: `${prefix}:queue`,
   marker: (installationId) => `${prefix}:marker:${installationId}`,
+  chore: (installationId, name) => `${prefix}:chore:${installationId}:${name}`,
 });
 
 /** Fails if Redis cannot be reached now. After that it reconnects by itself, for good. */
