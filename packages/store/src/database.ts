@@ -96,15 +96,14 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
 }
 
 /**
- * A frozen worker loses its locks after a few seconds. Every write goes by key, so one plan serves for good, but one
- * made while a table was nearly empty must not scan it once it has grown. Set in each transaction, as PgBouncer requires.
+ * A frozen worker loses its locks after a few seconds. Every write goes by key, and a plan that was cached while
+ * a table was nearly empty must not scan it once it has grown. Set in each transaction, as PgBouncer requires.
  */
 export function configure(sql: Sql): postgres.PendingQuery<postgres.Row[]> {
   return sql`
     select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
            set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
-           set_config('plan_cache_mode', 'force_generic_plan', true)`;
+           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`;
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {
