@@ -3,14 +3,18 @@ import { beginNight } from "@worthit/engine/runtime";
 import { CLI } from "../support/processes.ts";
 import { breachesOf } from "./checks.ts";
 import { configOf, eventsOf } from "./events.ts";
-import { faultsOf, wreakHavoc } from "./havoc.ts";
+import { commitsOf, faultsOf, havocOf } from "./havoc.ts";
 import { misbehaviour } from "./misbehaviour.ts";
 import { platformOf } from "./platform.ts";
 import { randomOf } from "./random.ts";
 import { inWorld } from "./world.ts";
 
 const HOUR_MS = 3_600_000;
-const SETTLING_MS = 5 * 60_000;
+const SLICES = 20;
+const EVENTS_A_FAULT = 300;
+/** Enough for each kind to come once. */
+const FEWEST_FAULTS = 11;
+const SETTLING_MS = 10 * 60_000;
 
 /** Repeats a chore until stopped. It shrugs off errors, since the servers come and go under it. */
 function chore(task, pauseMs) {
@@ -28,7 +32,7 @@ function chore(task, pauseMs) {
 }
 
 /** One run. The seed fixes the events and the order of the faults; their timing is the machine's. */
-export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true, report = () => {} }) {
+export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false, report = () => {} }) {
   const random = (name) => randomOf(seed, name);
   const events = eventsOf(random("events"), count);
 
@@ -36,65 +40,89 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, havoc = true
   return inWorld(
     { config: configOf(count), cli, logFile, clockAt: "2027-01-10T21:30:00Z" },
     async (world) => {
-      const { direct, simulator, clock, fleet, proxies } = world;
+      const { direct, simulator, fleet, proxies } = world;
       const platform = platformOf(world, random("platform"));
       while (fleet.ready().length < fleet.members.length) await sleep(100);
       const chores = [chore(platform.readOutcomes, 100), chore(platform.raceDecisions, 100)];
       const providers = misbehaviour(random("providers"), count);
-      if (havoc) simulator.script(providers.script);
+      const faults = faultsOf(world, random("faults"));
+      const havoc = havocOf(faults, random("havoc"));
+      if (!calm) {
+        simulator.script(providers.script);
+        await faults.loseCommits();
+      }
 
-      const surely = async (task) => task().catch(() => sleep(500).then(() => surely(task)));
-      let isOver = false;
-      const activeCases = async () =>
-        (
-          await direct.db.sql`select count(*) from worthit.cases where state = 'active' and parked_on is null`
-        )[0].count;
-      const catchUp = async () => {
-        const giveUpAt = Date.now() + 20_000;
-        do await sleep(200);
-        while ((await surely(activeCases)) > count / 20 && Date.now() < giveUpAt);
-      };
-      // The day goes by the work done, not by the clock, so that on any machine the faults last as long as the work.
-      const timetable = {
-        40: () => beginNight(direct),
-        60: () => clock.set("2027-01-10T21:59:58Z"),
-        80: () => clock.set("2027-01-10T22:30:00Z"),
-      };
-      const day = async () => {
-        for (let percent = 0; percent < 100; percent += 1) {
-          if (timetable[percent]) await surely(timetable[percent]);
-          const [from, to] = [percent, percent + 1].map((share) => Math.round((count * share) / 100));
-          await platform.sendSome(events, from, to);
-          await catchUp();
-        }
-        isOver = true;
-      };
-      const [faults] = await Promise.all([
-        havoc && wreakHavoc(faultsOf(world, random("faults")), random("havoc"), () => isOver),
-        day(),
-      ]);
+      const faultCount = calm ? 0 : Math.max(FEWEST_FAULTS, count / EVENTS_A_FAULT);
+      await passDay(world, async (from, to) => {
+        await platform.sendSome(events, Math.round(count * from), Math.round(count * to));
+        await havoc.dealUpTo(faultCount * to);
+        await catchUp(direct, count / 10);
+      });
+      await havoc.over();
 
-      simulator.script(undefined);
+      // Most batches are posted once the day is over, so their faults go on for longer.
+      if (!calm) simulator.script((call) => (call.kind === "call" ? undefined : providers.script(call)));
       await comeToRest(world, platform, events, report);
+      simulator.script(undefined);
       await Promise.all(chores.map((stop) => stop()));
       await comeToRest(world, platform, events, report);
       while ((await platform.readOutcomes()) > 0);
 
       const [counts] = await direct.db.sql`
       select count(*) filter (where kind = 'presumed') as presumed, count(*) filter (where kind = 'correction') as corrected,
-             count(*) filter (where batch) as batched from worthit.ledger`;
+             count(*) filter (where batch) as batched, (select count(*) from worthit.batches where state = 'lost') as lost_batches,
+             (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget
+      from worthit.ledger`;
+      const lostCommits = Object.fromEntries(
+        Object.entries(commitsOf(direct.config)).map(([name, commit]) => [
+          name,
+          proxies.postgres.lost(commit),
+        ]),
+      );
       const breaches = await breachesOf(world, { events, ...platform });
+      // A short run may post a single batch, and have that connection cut before its commit.
+      for (const [name, lost] of Object.entries(lostCommits))
+        if (!calm && name !== "batch" && lost === 0) breaches.push(`faults: no ${name} lost its reply`);
       return {
         seed,
         events: count,
         calls: simulator.bill().calls.length,
         ...counts,
-        faults: faults && { ...faults, loseCommit: proxies.postgres.lost() },
+        faults: havoc.done,
+        lostCommits,
         providerFaults: providers.dealt,
         breaches,
       };
     },
   );
+}
+
+const surely = (task) => task().catch(() => sleep(500).then(() => surely(task)));
+
+/** The day goes by the work done, not by the clock, so that a run has the same faults on any machine. */
+async function passDay({ direct, clock }, work) {
+  const timetable = {
+    0.4: () => beginNight(direct),
+    0.6: () => clock.set("2027-01-10T21:59:58Z"),
+    0.8: () => clock.set("2027-01-10T22:30:00Z"),
+  };
+  for (let slice = 0; slice < SLICES; slice += 1) {
+    const from = slice / SLICES;
+    if (timetable[from]) await surely(timetable[from]);
+    await work(from, (slice + 1) / SLICES);
+  }
+}
+
+/** Waits until no more than that many events are on the stream or on a queue, unless a fault holds them up. */
+async function catchUp({ db, redis, keys }, most) {
+  const backlog = async () => {
+    const [{ count }] =
+      await db.sql`select count(*) from worthit.cases where state = 'active' and parked_on is null`;
+    return count + (await redis.xlen(keys.events));
+  };
+  const giveUpAt = Date.now() + 45_000;
+  do await sleep(500);
+  while ((await surely(backlog)) > most && Date.now() < giveUpAt);
 }
 
 /** With the faults over, time is hurried on until every case is done or in the inbox, or patience runs out. */

@@ -1,34 +1,38 @@
 import { DEMOS } from "@worthit/sdk/demo";
+import { messageEvent } from "../support/messages.ts";
 
-const PERCENTAGES = { message: 85, discrepancy: 5, invoice: 6, booking: 4 };
-const TYPES = Object.entries(PERCENTAGES).flatMap(([type, percent]) => Array(percent).fill(type));
+/** A "bill" is the commonest message, which the template answers. The rest are the demos' events of that type. */
+const PERCENTAGES = { bill: 60, message: 30, discrepancy: 3, invoice: 5, booking: 2 };
+const KINDS = Object.entries(PERCENTAGES).flatMap(([kind, percent]) => Array(percent).fill(kind));
 
-/** A mix of all the built-in flows, made of the demos' events under new ids and subjects. */
+/** A mix of all the built-in flows, under new ids. One in ten is from a busy subject, who sends about five. */
 export function eventsOf(random, count) {
   const models = [DEMOS.day(new Date()), DEMOS.reservo()].flatMap(({ waves }) => waves.flat());
   return Array.from({ length: count }, (_, index) => {
-    const type = random.pick(TYPES);
-    const model = random.pick(models.filter((event) => event.type === type));
-    return { ...model, id: `e-${index}`, subject: `s-${Math.floor(random.between(0, count))}` };
+    const kind = random.pick(KINDS);
+    const model =
+      kind === "bill" ? messageEvent("") : random.pick(models.filter(({ type }) => type === kind));
+    const subject = random.chance(0.1) ? `busy-${Math.floor(random.between(0, count / 50))}` : `s-${index}`;
+    return { ...model, id: `e-${index}`, subject };
   });
 }
 
-/** Budgets that run out about halfway through a run of this size. */
+/** Budgets that run out before midnight in a run of this size. */
 export function configOf(count) {
   const usd = (perEvent) => ({ day: `${(count * perEvent).toFixed(6)} USD` });
   return {
-    flows: Object.keys(PERCENTAGES),
+    flows: ["message", "discrepancy", "invoice", "booking"],
     settings: DEMOS.day(new Date()).config.settings,
     budgets: {
-      fast: usd(0.00004),
-      expensive: usd(0.0006),
-      nightly: usd(0.0008),
-      total: usd(0.0012),
+      fast: usd(0.000018),
+      expensive: usd(0.0003),
+      nightly: usd(0.0005),
+      total: usd(0.0007),
       subject: { day: "0.3 USD" },
     },
     nightly: { at: "00:30", confirmWithin: "2s" },
-    jev: { timeout: "2s" },
-    claude: { timeout: "3s" },
-    workerTimeout: "3s",
+    jev: { timeout: "4s" },
+    claude: { timeout: "5s" },
+    workerTimeout: "5s",
   };
 }

@@ -3,7 +3,9 @@ import { once } from "node:events";
 
 const ROLES = [
   ...Array(2).fill(["ingest", "--port", "0"]),
-  ...["fast", "expensive", "nightly"].flatMap((queue) => Array(2).fill(["worker", queue])),
+  ...["fast", "expensive", "nightly"].flatMap((queue) =>
+    Array(2).fill(["worker", queue, "--concurrency", "150"]),
+  ),
 ];
 
 /** The product's processes, each started again whenever it ends, as a supervisor would. */

@@ -1,11 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { fingerprintOf } from "../../packages/engine/src/replay/journal.ts";
 
-/** Fields of the rows that a hold, a settlement, a reply and a new case are sent with. */
-const COMMITS = [/life_ms/, /over_hold/, /saved_minutes/, /deadline_ms/];
+/** What tells each kind of write on the wire: a field of its rows, or for a claim the id of its policy. */
+export const commitsOf = ({ policy }) => ({
+  event: /deadline_ms/,
+  claim: new RegExp(fingerprintOf(policy)),
+  hold: /life_ms/,
+  settlement: /over_hold/,
+  reply: /saved_minutes/,
+  batch: /"batch_id"/,
+});
 
 /** Everything that can be done to the running system from outside. Each resolves when the fault is over. */
 export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
   const victim = () => random.pick(fleet.ready())?.child;
+  const commits = Object.values(commitsOf(direct.config));
   const some = () => random.chance(0.3);
   const bounce = (server) =>
     server
@@ -17,7 +26,7 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
     async freeze() {
       const child = victim();
       child?.kill("SIGSTOP");
-      await sleep(random.between(3500, 7000));
+      await sleep(random.between(5500, 9000));
       child?.kill("SIGCONT");
     },
     restartRedis: () => bounce(redis),
@@ -27,34 +36,37 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
     cutRedis: async () => proxies.redis.cut(some),
     halfOpenPostgres: async () => proxies.postgres.halfOpen(() => random.chance(0.08)),
     halfOpenRedis: async () => proxies.redis.halfOpen(() => random.chance(0.15)),
-    loseCommit: async () =>
-      proxies.postgres.loseCommitAfter(random.pick(COMMITS), { halfOpen: random.chance(0.15) }),
+    async loseCommits() {
+      for (const commit of commits)
+        proxies.postgres.loseCommitAfter(commit, { halfOpen: random.chance(0.05) });
+    },
   };
 }
 
-/** Deals out every fault once, in a seeded order, and then again, until told to stop. */
-export async function wreakHavoc(faults, random, isOver) {
-  const done = [];
-  const background = [];
+/** Deals out every fault once, in a seeded order, and then again. `done` counts those that happened. */
+export function havocOf(faults, random) {
+  const done = Object.fromEntries(Object.keys(faults).map((name) => [name, 0]));
+  const underWay = [];
   let deck = [];
-  for (let rounds = 0; deck.length > 0 || rounds === 0 || !isOver(); ) {
-    if (deck.length === 0) {
-      deck = [...Object.keys(faults), "kill", "loseCommit", "loseCommit"];
-      rounds += 1;
-    }
+
+  async function dealOne() {
+    if (deck.length === 0) deck = [...Object.keys(faults), "kill"];
     const [name] = deck.splice(deck.indexOf(random.pick(deck)), 1);
+    await sleep(random.between(300, 1500));
     // A flush can find Redis still on its way back, and is then simply a fault that did not happen.
     const fault = faults[name]().then(
-      () => done.push(name),
+      () => done[name]++,
       () => {},
     );
-    if (name === "freeze") background.push(fault);
-    else await fault;
-    await sleep(random.between(300, 1500));
-    if (rounds > 1 && isOver()) break;
+    underWay.push(fault);
+    if (name !== "freeze") await fault;
   }
-  await Promise.all(background);
-  return Object.fromEntries(
-    Object.keys(faults).map((name) => [name, done.filter((one) => one === name).length]),
-  );
+
+  return {
+    done,
+    async dealUpTo(total) {
+      while (underWay.length < total) await dealOne();
+    },
+    over: () => Promise.all(underWay),
+  };
 }

@@ -59,7 +59,7 @@ export async function runMutants(seed) {
     const { breaches } = await runChaos({
       seed,
       events: 300,
-      havoc: false,
+      calm: true,
       cli: join(folder, "cli.js"),
       logFile: `${folder}.log`,
     });

@@ -176,4 +176,21 @@ describe("after a loss", () => {
     expect(await site.outcomes("a")).toHaveLength(1);
     await site.expectBalanced();
   });
+
+  test("of the answer to a batch's intent, the batch is still posted, once", async () => {
+    const proxy = await startProxy(await createDatabase());
+    onTestFinished(proxy.close);
+    const site = await openSite({ config: { flows: [ask] }, databaseUrl: proxy.url });
+    await site.run(["ingest", "expensive", "nightly"]);
+    await site.push(askEvent("a", {}, { defer: true }));
+    await site.reaches("a", "deferred");
+    proxy.loseCommitAfter(/"batch_id"/);
+    await site.night();
+    await site.reaches("a", "done");
+
+    expect(proxy.lost()).toBe(1);
+    expect(await site.sql`select state from worthit.batches`).toEqual([{ state: "ended" }]);
+    expect((await site.ledger()).map(({ kind }) => kind)).toEqual(["call", "outcome"]);
+    await site.expectBalanced();
+  });
 });

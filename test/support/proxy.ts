@@ -1,17 +1,19 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 
+/** The end of a reply from Postgres that has written, and is back outside any transaction. */
+const COMMITTED = /(COMMIT|UPDATE [1-9]).*Z\0{3}.I$/s;
+
 /** Stands between the product and a server on loopback, and breaks their connections when told to. */
 export async function startProxy(serverUrl) {
   const target = new URL(serverUrl);
   const links = new Set();
-  let armed = null;
-  let leaveOpen = false;
-  let lost = 0;
+  const traps = new Set();
+  const lost = [];
 
   const server = createServer({ noDelay: true }, (client) => {
     const upstream = connect({ port: Number(target.port), host: target.hostname, noDelay: true });
-    const link = { matched: false, silent: false, cut };
+    const link = { trap: null, silent: false, cut };
     function cut() {
       links.delete(link);
       client.destroy();
@@ -22,15 +24,16 @@ export async function startProxy(serverUrl) {
     // A half-open connection does not even hear that the other side has gone.
     for (const event of ["error", "close"]) upstream.on(event, () => link.silent || cut());
     client.on("data", (chunk) => {
-      link.matched ||= armed?.test(chunk.toString("latin1")) ?? false;
+      for (const trap of traps) if (trap.pattern.test(chunk.toString("latin1"))) link.trap = trap;
       if (!link.silent) upstream.write(chunk);
     });
     upstream.on("data", (chunk) => {
       if (link.silent) return;
-      if (!(armed && link.matched && chunk.includes("COMMIT"))) return void client.write(chunk);
-      armed = null;
-      lost += 1;
-      if (leaveOpen) link.silent = true;
+      const { trap } = link;
+      if (!(traps.has(trap) && COMMITTED.test(chunk.toString("latin1")))) return void client.write(chunk);
+      traps.delete(trap);
+      lost.push(trap.pattern);
+      if (trap.halfOpen) link.silent = true;
       else cut();
     });
   });
@@ -40,11 +43,11 @@ export async function startProxy(serverUrl) {
   url.port = String(server.address().port);
   return {
     url: url.href,
-    lost: () => lost,
+    /** How many commits have lost their reply: all, or those of one pattern. */
+    lost: (pattern) => lost.filter((one) => !pattern || one.source === pattern.source).length,
     /** Lets the next Postgres transaction that matches commit, and cuts or silences it before the reply arrives. */
     loseCommitAfter(pattern, { halfOpen = false } = {}) {
-      leaveOpen = halfOpen;
-      armed = pattern;
+      traps.add({ pattern, halfOpen });
     },
     cut(chosen) {
       for (const link of [...links].filter(chosen)) link.cut();
