@@ -26,16 +26,22 @@ export async function callsFree(sql: Sql, provider: Provider, terms: Terms, now:
 }
 
 /** How long a woken case keeps its turn. If its queue has no free worker, those behind it must not wait for good. */
-const TURN_MS = 10_000;
+const TURN_MS = 3000;
 
 type Waiter = Pick<Place, "caseId" | "urgency"> & { parked: boolean };
 
-/** The front of a provider's line: the cases that are parked on it, and those that are woken and on their way. */
-export async function firstInLine(sql: Sql, provider: Provider, most: number): Promise<Waiter[]> {
+/** The front of a provider's line: the cases parked on it and, under a rate, those that are woken and on their way. */
+export async function firstInLine(
+  sql: Sql,
+  provider: Provider,
+  terms: Terms,
+  most: number,
+): Promise<Waiter[]> {
+  const turnMs = terms.requestsPerMinute[provider] === null ? 0 : TURN_MS;
   return sql<Waiter[]>`
     select id as case_id, urgency, parked_on is not null as parked from worthit.cases
     where line_window = ${provider}
-      and (parked_on is not null or moved_at > worthit.now() - ${TURN_MS}::int * interval '1 ms')
+      and (parked_on is not null or moved_at > worthit.now() - ${turnMs}::int * interval '1 ms')
     order by urgency desc, id limit ${most}`;
 }
 
@@ -61,7 +67,7 @@ export async function lockTurns<C extends Caller>(
     if (perMinute === null) continue;
     const pace = refilled(await lockPace(sql, provider, now), perMinute, now);
     const own = callers.filter((caller) => caller.provider === provider);
-    const line = await firstInLine(sql, provider, Math.floor(pace.calls));
+    const line = await firstInLine(sql, provider, terms, Math.floor(pace.calls));
     const others = line.filter((place) => !own.some(({ caseId }) => caseId === place.caseId));
     const ahead = (caller: C): number => others.filter((place) => byTurn(place, caller) < 0).length;
     waiting.push(...own.filter((caller, earlier) => earlier + ahead(caller) + 1 > pace.calls));

@@ -70,7 +70,7 @@ export async function wakeForProviders(tx: Tx, terms: Terms): Promise<number> {
       provider.closedFor ? 1 : SWEEP_PAGE,
       await callsFree(tx.sql, provider.name, terms, now),
     );
-    woken += await wakeInLine(tx, provider.name, await firstInLine(tx.sql, provider.name, most));
+    woken += await wakeInLine(tx, provider.name, await firstInLine(tx.sql, provider.name, terms, most));
   }
   return woken;
 }

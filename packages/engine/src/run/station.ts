@@ -107,7 +107,7 @@ export async function openStation(
     settle: together(settle, lines.moved),
     save: together(
       (tx, all) => saveProgress(tx, all, system.terms),
-      (all) => all.some(({ move }) => move?.to === "parked") && lines.joined(),
+      (all) => all.some(({ move }) => move?.to === "parked" && move.on === "budget") && lines.joined(),
     ),
     history: grouped((queries) => readHistories(db.sql, queries), persistence),
     record: grouped((asks) => askRecords(db.sql, asks), persistence),
