@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { grouped, markPublished, type Persistence, readInstallation } from "@worthit/store";
 import type { Redis } from "ioredis";
 import { type Books, type BooksOptions, isSimulated, openBooks } from "./books.ts";
@@ -41,6 +42,8 @@ export async function openSystem(options: SystemOptions): Promise<System> {
   });
 
   const closing = new AbortController();
+  // In an outage, every write that waits to be tried again listens to it.
+  setMaxListeners(0, closing.signal);
   const persistence = {
     signal: closing.signal,
     onRetry: throttledWarning(log, "Postgres is away or busy; retrying"),
