@@ -110,6 +110,7 @@ describe("danger", () => {
     expect(path(result)).toBe("advice alert decision");
     expect(result.replies).toMatchObject([{ safety: true, text: expect.stringContaining(advice) }]);
     expect(result.alerts).toMatchObject([{ code: "danger" }]);
+    expect(result.asked[0].brief).toMatch(/^If you write no reply, the member is told: "/);
     expect(urgencyOf(result)).toBe(4);
     expect(message.urgency({ text })).toBe(4);
   });

@@ -19,7 +19,8 @@ export async function raiseAlarm(desk: Desk): Promise<void> {
     message: "A member reports danger to people or property. The case is at the top of the inbox.",
   });
   const complaint = desk.grounds && (await acknowledge(desk));
-  await awaitDecision(desk, { title: "Danger reported: contact the member now" }, complaint);
+  const brief = `If you write no reply, the member is told: "${fixedText("decided", desk)}"`;
+  await awaitDecision(desk, { title: "Danger reported: contact the member now", brief }, complaint);
 }
 
 export async function handOverUrgently(desk: Desk): Promise<void> {
