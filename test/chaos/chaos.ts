@@ -3,7 +3,7 @@ import { beginNight } from "@worthit/engine/runtime";
 import { CLI } from "../support/processes.ts";
 import { breachesOf } from "./checks.ts";
 import { configOf, eventsOf } from "./events.ts";
-import { commitsOf, faultsOf, havocOf } from "./havoc.ts";
+import { commitsOf, faultsOf, havocOf, surely } from "./havoc.ts";
 import { misbehaviour } from "./misbehaviour.ts";
 import { platformOf } from "./platform.ts";
 import { randomOf } from "./random.ts";
@@ -79,10 +79,11 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
           proxies.postgres.lost(commit),
         ]),
       );
-      const breaches = await breachesOf(world, { events, ...platform });
-      // A short run may post a single batch, and have that connection cut before its commit.
-      for (const [name, lost] of Object.entries(lostCommits))
-        if (!calm && name !== "batch" && lost === 0) breaches.push(`faults: no ${name} lost its reply`);
+      const breaches = [
+        ...(await breachesOf(world, { events, ...platform })),
+        ...fleet.crashes.map((crash) => `processes: ${crash}`),
+        ...(calm ? [] : neverHappened(counts, lostCommits)),
+      ];
       return {
         seed,
         events: count,
@@ -97,7 +98,14 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
   );
 }
 
-const surely = (task) => task().catch(() => sleep(500).then(() => surely(task)));
+/** A run that never came to these has shown less than it claims. */
+function neverHappened({ batched, outOfBudget }, lostCommits) {
+  // A short run may post a single batch, and have that connection cut before its commit.
+  const { batch: _, ...lost } = lostCommits;
+  return Object.entries({ batched, outOfBudget, ...lost })
+    .filter(([, count]) => count === 0)
+    .map(([name]) => `coverage: the count of "${name}" is 0`);
+}
 
 /** The day goes by the work done, not by the clock, so that a run has the same faults on any machine. */
 async function passDay({ direct, clock }, work) {

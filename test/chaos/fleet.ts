@@ -11,18 +11,25 @@ const ROLES = [
 /** The product's processes, each started again whenever it ends, as a supervisor would. */
 export function startFleet({ cli, cwd, env, logFd }) {
   let stopping = false;
+  const crashes = [];
   const members = ROLES.map((args) => ({ args, child: null, ready: false, url: undefined }));
 
   function start(member) {
     member.ready = false;
     member.child = fork(cli, member.args, { cwd, env, execArgv: [], stdio: ["ignore", logFd, logFd, "ipc"] });
     member.child.once("message", ({ url }) => Object.assign(member, { ready: true, url }));
-    member.child.once("exit", () => stopping || start(member));
+    member.child.once("exit", (code, signal) => {
+      // One that starts during an outage is meant to give up. One that was running is not.
+      if (member.ready && signal !== "SIGKILL")
+        crashes.push(`${member.args.join(" ")} ended with ${code ?? signal}`);
+      if (!stopping) start(member);
+    });
   }
   members.forEach(start);
 
   return {
     members,
+    crashes,
     ready: () => members.filter(({ ready }) => ready),
     async stop() {
       stopping = true;

@@ -1,6 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fingerprintOf } from "../../packages/engine/src/replay/journal.ts";
 
+/** For what the run itself asks of a server that may be on its way back. */
+export const surely = (task, tries = 120) =>
+  task().catch((error) =>
+    tries > 1 ? sleep(500).then(() => surely(task, tries - 1)) : Promise.reject(error),
+  );
+
 /** What tells each kind of write on the wire: a field of its rows, or for a claim the id of its policy. */
 export const commitsOf = ({ policy }) => ({
   event: /deadline_ms/,
@@ -30,7 +36,7 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
       child?.kill("SIGCONT");
     },
     restartRedis: () => bounce(redis),
-    flushRedis: () => direct.redis.flushall(),
+    flushRedis: () => surely(() => direct.redis.flushall()),
     restartPostgres: () => bounce(postgres),
     cutPostgres: async () => proxies.postgres.cut(some),
     cutRedis: async () => proxies.redis.cut(some),
@@ -53,11 +59,7 @@ export function havocOf(faults, random) {
     if (deck.length === 0) deck = [...Object.keys(faults), "kill"];
     const [name] = deck.splice(deck.indexOf(random.pick(deck)), 1);
     await sleep(random.between(300, 1500));
-    // A flush can find Redis still on its way back, and is then simply a fault that did not happen.
-    const fault = faults[name]().then(
-      () => done[name]++,
-      () => {},
-    );
+    const fault = faults[name]().then(() => done[name]++);
     underWay.push(fault);
     if (name !== "freeze") await fault;
   }

@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 
-/** The end of a reply from Postgres that has written, and is back outside any transaction. */
-const COMMITTED = /(COMMIT|UPDATE [1-9]).*Z\0{3}.I$/s;
+/** How a reply from Postgres ends outside a transaction, and what it says if that one wrote. */
+const IDLE = "Z\0\0\0\x05I";
+const WROTE = /COMMIT|UPDATE [1-9]/;
 
 /** Stands between the product and a server on loopback, and breaks their connections when told to. */
 export async function startProxy(serverUrl) {
@@ -30,7 +31,9 @@ export async function startProxy(serverUrl) {
     upstream.on("data", (chunk) => {
       if (link.silent) return;
       const { trap } = link;
-      if (!(traps.has(trap) && COMMITTED.test(chunk.toString("latin1")))) return void client.write(chunk);
+      const reply = traps.has(trap) ? chunk.toString("latin1") : "";
+      if (reply.endsWith(IDLE)) link.trap = null;
+      if (!(reply.endsWith(IDLE) && WROTE.test(reply))) return void client.write(chunk);
       traps.delete(trap);
       lost.push(trap.pattern);
       if (trap.halfOpen) link.silent = true;
