@@ -166,7 +166,9 @@ export async function openSite({
       );
       const all = (await redis.xrange(keys.outcomes, "-", "+")).map(([, [, event]]) => JSON.parse(event));
       const once = [...new Map(all.map((outcome) => [outcome.id, outcome])).values()];
-      return once.filter((outcome) => caseId === undefined || outcome.data.caseId === caseId);
+      if (caseId === undefined) return once;
+      // Two processes can publish one case's outcomes, in either order.
+      return once.filter(({ data }) => data.caseId === caseId).sort((a, b) => a.data.seq - b.data.seq);
     },
 
     alerts: async () =>

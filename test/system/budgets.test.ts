@@ -10,6 +10,8 @@ const DIME = {
   prices: { "claude-haiku-5-5": { input: 0.0001, output: 100 } },
   claude: { region: "global" },
 };
+/** Far from the hours at which a budget reopens and the night begins. */
+const NOON = "2027-01-10T10:00:00Z";
 const fullLength = () => ({ text: "x", usage: { inputTokens: 0, outputTokens: 1000 } });
 
 describe("a budget", () => {
@@ -21,6 +23,7 @@ describe("a budget", () => {
       script: routeTo("model", () => ({ usage })),
       simulator: { record: false },
     });
+    await site.setClock(NOON);
     const roles = [
       ["ingest", "--port", "0"],
       ["worker", "fast"],
@@ -58,6 +61,7 @@ describe("a budget", () => {
       config: { ...DIME, budgets: { expensive: { day: "1.0001 USD" } } },
       script: fullLength,
     });
+    await site.setClock(NOON);
     await Promise.all([site.run(["ingest"]), ...[1, 2, 3, 4].map(() => site.run(["expensive"]))]);
     await site.push(...askEvents(50, { minutes: 60 }));
 

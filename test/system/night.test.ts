@@ -66,8 +66,11 @@ describe("the night", () => {
         await site.sql`select from worthit.cases where state = 'deferred' and wake_at > worthit.now()`,
       ).toHaveLength(1),
     );
+    await until(async () =>
+      expect(await site.sql`select from worthit.nights where finished_at is null`).toHaveLength(0),
+    );
     await site.setClock("2027-01-12T00:00:01Z");
-    await site.reaches("low", "done");
+    expect((await site.reaches("low", "done")).result).toHaveProperty("model");
     await site.expectBalanced();
   });
 

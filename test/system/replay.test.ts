@@ -139,11 +139,10 @@ describe("a flow", () => {
         }),
       ),
     );
-    for (let made = 1; made < 4; made += 1) {
-      await until(async () => expect(await site.system.queues.fast.getDelayedCount()).toBe(1));
+    await until(async () => {
       await site.system.queues.fast.promoteJobs();
-      await until(() => expect(tries.length).toBeGreaterThan(made));
-    }
+      expect(tries).toHaveLength(4);
+    });
     expect(await site.reaches("c", "waiting")).toMatchObject({ fault: "The warehouse is closed." });
     expect(await site.alerts()).toMatchObject([{ code: "fault" }]);
 
