@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { bookingEvent, CALLS, expectOneBooking, storedBookings } from "../support/bookings.ts";
 import { openSite, until } from "../support/site.ts";
 
-const config = { flows: ["booking"], workerTimeout: "1s", budgets: { expensive: { day: "50 USD" } } };
+const config = { flows: ["booking"], workerTimeout: "3s", budgets: { expensive: { day: "50 USD" } } };
 
 /**
  * Starts a worker process and one booking for each of these calls. Each stands at its own call, with the

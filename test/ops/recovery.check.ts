@@ -5,7 +5,7 @@ import { messageEvent, routeTo } from "../support/messages.ts";
 import { startProxy } from "../support/proxy.ts";
 import { createDatabase, openSite, until } from "../support/site.ts";
 
-const QUICK = { workerTimeout: "1500ms" };
+const QUICK = { workerTimeout: "3s" };
 
 async function ownServer(start) {
   const server = await start({ announce: console.error });
@@ -114,6 +114,8 @@ describe("after a loss", () => {
     const site = await openSite({ config: { flows: [ask] }, redisUrl: redis.url });
     await site.run(["ingest", "expensive"]);
     await site.system.redis.save();
+    // Or it would save again as it stops, and lose nothing.
+    await site.system.redis.config("SET", "save", "");
     await site.push(askEvent("a"));
     await site.reaches("a", "done");
     const before = await site.outcomes();
@@ -171,7 +173,7 @@ describe("after a loss", () => {
     await site.push(askEvent("a"));
     await site.reaches("a", "done");
 
-    expect(proxy.lost()).toBe(1);
+    await until(() => expect(proxy.lost()).toBe(1));
     expect((await site.ledger()).map(({ kind }) => kind)).toEqual(["call", "outcome"]);
     expect(await site.outcomes("a")).toHaveLength(1);
     await site.expectBalanced();
@@ -188,7 +190,7 @@ describe("after a loss", () => {
     await site.night();
     await site.reaches("a", "done");
 
-    expect(proxy.lost()).toBe(1);
+    await until(() => expect(proxy.lost()).toBe(1));
     expect(await site.sql`select state from worthit.batches`).toEqual([{ state: "ended" }]);
     expect((await site.ledger()).map(({ kind }) => kind)).toEqual(["call", "outcome"]);
     await site.expectBalanced();

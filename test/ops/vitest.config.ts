@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-// These checks kill and restart processes and servers, which is slow, or need programs such as PgBouncer and
-// promtool, which `.ci/run` installs and `npm test` does not.
+// These checks kill and restart processes and servers, which is slow, or need programs such as Chromium and
+// PgBouncer, which `.ci/run` installs and `npm test` does not.
 export default defineConfig({
   test: {
     include: ["test/ops/*.check.ts"],

@@ -55,17 +55,15 @@ describe("the config", () => {
     [{ models: { answer: "claude-typo" } }, 'models.answer: "claude-typo" has no price'],
     [{ models: { answer: "jev-latest" } }, "models.answer: expected a Claude model"],
     [{ prices: { m: { input: null, output: 1 } } }, "prices.m.input: expected a number"],
-    [{ prices: { m: { input: 0, output: 0 } } }, "prices.m.input: cannot be zero"],
-    [
-      { prices: { m: { input: 3_000_000, output: 15 } } },
-      "prices.m.input: expected dollars per million tokens",
-    ],
-    [
-      { prices: { m: { input: 0.000003, output: 15 } } },
-      "prices.m.input: expected dollars per million tokens",
-    ],
   ])("refuses %j", (input, message) => {
     expect(() => resolveConfig(input)).toThrow(message);
+  });
+
+  test("refuses a price of zero, or in the wrong unit", () => {
+    const pricedAt = (input) => () => resolveConfig({ prices: { m: { input, output: 15 } } });
+    expect(pricedAt(0)).toThrow("prices.m.input: cannot be zero");
+    for (const input of [3_000_000, 0.000003])
+      expect(pricedAt(input)).toThrow("prices.m.input: expected dollars per million tokens");
   });
 
   const json = '{\r\n  // The community\'s rate\r\n  "operatorPerHour": 60,\r\n}';
