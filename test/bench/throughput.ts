@@ -21,10 +21,18 @@ const CONTENDERS = {
     PIPELINING,
   })),
   plain: [
-    [10, 2],
-    [50, 4],
-    [100, 10],
-  ].map(([CONCURRENCY, POOL_SIZE]) => ({ script: "peers/bullmq.ts", CASES: 3000, CONCURRENCY, POOL_SIZE })),
+    [10, 2, ""],
+    [50, 2, "on"],
+    [50, 4, ""],
+    [50, 4, "on"],
+    [100, 10, "on"],
+  ].map(([CONCURRENCY, POOL_SIZE, PIPELINING]) => ({
+    script: "peers/bullmq.ts",
+    CASES: 3000,
+    CONCURRENCY,
+    POOL_SIZE,
+    PIPELINING,
+  })),
   dbos: [
     [10, 2],
     [50, 4],

@@ -71,7 +71,8 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
       const [counts] = await direct.db.sql`
       select count(*) filter (where kind = 'presumed') as presumed, count(*) filter (where kind = 'correction') as corrected,
              count(*) filter (where batch) as batched, (select count(*) from worthit.batches where state = 'lost') as lost_batches,
-             (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget
+             (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget,
+             (select count(*) from worthit.records where key like 'booking:%') as booked
       from worthit.ledger`;
       const lostCommits = Object.fromEntries(
         Object.entries(commitsOf(direct.config)).map(([name, commit]) => [

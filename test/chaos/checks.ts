@@ -19,7 +19,7 @@ const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd
 /** Holds the books against the simulator's own bill and what the platform saw. Each breach is a line of text. */
 export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
   const { sql, read } = direct.db;
-  const [holds, ledger, cases, decisions, stored, effects] = await Promise.all([
+  const [holds, ledger, cases, decisions, stored, effects, bookings] = await Promise.all([
     sql`select h.id, h.state, h.queue, h.day, case when h.step <> 'triage' then subject_id end as subject_id
         from worthit.holds h join worthit.cases c on c.id = h.case_id`,
     sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
@@ -27,6 +27,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     sql`select event_id, name, result from worthit.steps join worthit.cases on id = case_id where kind = 'human' and result is not null`,
     sql`select count(*) from worthit.outcomes`,
     sql`select event_id, kind from worthit.steps join worthit.cases on id = case_id where kind in ('reply', 'human')`,
+    sql`select event_id from worthit.records join worthit.cases on id = case_id where key like 'booking:%'`,
   ]);
   const seen = [...outcomes.values()].map(([outcome]) => outcome);
   const books = {
@@ -36,6 +37,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
   return [
     ...moneyBreaches(simulator.bill().calls, books, direct.terms),
     ...workBreaches(events, cases, seen, effects),
+    ...bookingBreaches(seen, bookings),
     ...decisionBreaches(seen, decisions, wins),
     ...[...outcomes]
       .filter(([, versions]) => versions.length > 1)
@@ -94,6 +96,15 @@ function* workBreaches(events, cases, seen, effects) {
     if (own.filter(({ data }) => data.final).length !== Number(row?.state === "done"))
       yield `effects: ${id} is ${row?.state}, with the wrong number of final outcomes`;
   }
+}
+
+/** A room is booked by a tool, which a crash may run twice. */
+function* bookingBreaches(seen, bookings) {
+  const byEvent = groupBy(bookings, (row) => row.eventId);
+  for (const [id, own] of byEvent) if (own.length > 1) yield `bookings: ${id} made ${own.length}`;
+  for (const { caseId, result } of seen.map(({ data }) => data))
+    if (result?.confirmed && !byEvent.has(caseId))
+      yield `bookings: ${caseId} confirmed one that is not stored`;
 }
 
 function* decisionBreaches(seen, decisions, wins) {

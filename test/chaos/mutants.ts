@@ -22,6 +22,11 @@ const MUTANTS = {
     from: /run\.announce\("case\.replied", \{[^}]*\}\);/,
     to: "$& $&",
   },
+  "bookings-doubled": {
+    caughtBy: "bookings",
+    from: /const bookingId = .*/,
+    to: '$& await records.claim(recordOf(await records.next("booking")), request);',
+  },
   "events-dropped": {
     caughtBy: "work",
     from: "async function openCases(tx, events) {",
