@@ -103,6 +103,7 @@ test("erase gives a copy, leaves nothing in Postgres or Redis, and a resend or a
   await writeFile(earlier, "{}");
   const overwriting = await site.cli(["erase", SUBJECT, "--yes", "--export", earlier]);
   expect(overwriting).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing was erased") });
+  const exported = JSON.parse((await site.cli(["export", SUBJECT])).stdout);
   expect(await placesWith(site, MARKER)).toEqual(places);
 
   const [tally] = await site.json("erase", SUBJECT, "--yes", "--export", "copy.json");
@@ -114,6 +115,7 @@ test("erase gives a copy, leaves nothing in Postgres or Redis, and a resend or a
     label: { [gates[0].name]: true },
     outcomes: [{ type: "case.replied" }],
   });
+  expect(exported).toEqual({ ...copy, exportedAt: expect.any(String) });
   expect(copy.rejectedEvents).toHaveLength(4);
   expect(JSON.stringify(copy.streamEvents)).toContain("zqx unread");
   expect(JSON.stringify(copy)).not.toContain("member-other");

@@ -14,6 +14,7 @@ import { dev } from "./commands/dev.ts";
 import { doctor } from "./commands/doctor.ts";
 import { drain } from "./commands/drain.ts";
 import { erase } from "./commands/erase.ts";
+import { exportSubject } from "./commands/export.ts";
 import { inbox } from "./commands/inbox.ts";
 import { ingest } from "./commands/ingest.ts";
 import { init } from "./commands/init.ts";
@@ -31,7 +32,7 @@ import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
-  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor, erase],
+  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor, exportSubject, erase],
   "Give it work:": [send, drain],
   "Decide:": [inbox, take, approve, reject, retry, close],
   "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],

@@ -1,0 +1,25 @@
+import { exportOf, findHoldings, tallyOf } from "@worthit/engine/privacy";
+import { ConfigError } from "@worthit/engine/runtime";
+import { withSystem } from "../context.ts";
+import { command } from "../options.ts";
+import { complain } from "../print/output.ts";
+import { tallyLines } from "../print/tally.ts";
+import { STANDARD_OUTPUT, writeCopy } from "../write-copy.ts";
+
+export const exportSubject = command(
+  "export",
+  "write a person's copy of what is kept about them, as JSON",
+  "export member-17 member-17.json",
+)
+  .argument("<subject>", "whom the events were about")
+  .argument("[file]", "a new file; without one, standard output")
+  .action((subject: string, target: string = STANDARD_OUTPUT) => {
+    if (subject === "" || target === "") throw new ConfigError("The subject and the file cannot be empty.");
+    return withSystem(exportSubject, async (system) => {
+      const holdings = await findHoldings(system, subject);
+      await writeCopy(target, exportOf(system, holdings));
+      const { cases, rejectedEvents, streamEvents, records } = tallyOf(holdings);
+      for (const line of tallyLines("Copied", subject, { cases, rejectedEvents, streamEvents, records }))
+        complain(line);
+    });
+  });

@@ -1,0 +1,28 @@
+import { open } from "node:fs/promises";
+
+export const STANDARD_OUTPUT = "-";
+
+/** Writes a person's copy whole, to a new file or to standard output, or throws. */
+export const writeCopy = (target: string, pieces: AsyncIterable<string>): Promise<void> =>
+  target === STANDARD_OUTPUT ? writeOut(pieces) : writeNewFile(target, pieces);
+
+async function writeOut(pieces: AsyncIterable<string>): Promise<void> {
+  // A reader that leaves early is no failure for other commands. Here it may have missed the only copy.
+  process.stdout.removeAllListeners("error").on("error", () => {});
+  for await (const piece of pieces) {
+    const error = await new Promise((resolve) => process.stdout.write(piece, resolve));
+    if (error) throw error;
+  }
+}
+
+/** Never overwrites: after an erasure that stopped halfway, the earlier file is the only whole copy. */
+async function writeNewFile(path: string, pieces: AsyncIterable<string>): Promise<void> {
+  const file = await open(path, "a", 0o600);
+  try {
+    if ((await file.stat()).size > 0) throw new Error(`${path} exists. Keep it, and name another file.`);
+    for await (const piece of pieces) await file.appendFile(piece);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
