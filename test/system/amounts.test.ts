@@ -47,12 +47,14 @@ test("an edited amount cannot turn round, more than double, or come from nothing
   });
 });
 
-test("the inbox lists one type, and refuses a misspelt one", async () => {
+test("the inbox lists one type, and a misspelt one is named, there and among the cases", async () => {
   const site = await waiting(["pay", "payment", "1"], ["back", "credit", "-1"]);
-  const [listed, misspelt] = await Promise.all([
+  const [listed, misspelt, noCases] = await Promise.all([
     site.json("inbox", "--type", "credit"),
     site.cli(["inbox", "--type", "invoices"]),
+    site.cli(["cases", "--type", "invoices"]),
   ]);
   expect(listed).toMatchObject([{ id: "back" }]);
   expect(misspelt).toMatchObject({ code: 2, stderr: expect.stringContaining("There are: message") });
+  expect(noCases.stdout).toContain('no flow handles "invoices". There are: message');
 });

@@ -17,7 +17,7 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
     withBooks(cases, (books) =>
       printList(books, caseSummaries(books, filter), {
         json,
-        empty: "No cases.",
+        empty: noCases(filter.type, [...books.config.flows.keys()]),
         columns: {
           received: (row) => timeIn(books.terms.timeZone, row.receivedAt),
           id: (row) => row.id,
@@ -32,3 +32,8 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
       }),
     ),
   );
+
+function noCases(type: string | undefined, known: string[]): string {
+  if (type === undefined || known.includes(type)) return "No cases.";
+  return `No cases, and no flow handles ${JSON.stringify(type)}. There are: ${known.join(", ")}.`;
+}

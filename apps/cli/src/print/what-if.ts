@@ -13,7 +13,8 @@ export function whatIfLines(result: WhatIf, settings: string[]): string[] {
     after.estimatedUsd !== "0" && `$${after.estimatedUsd} of the cost after is an estimate.`,
     unpriced > 0 &&
       `${counted(unpriced, "case")} would reach a step that no case has taken yet, so the cost after is too low.`,
-    calibrationUsd !== "0" && `Both sides include $${calibrationUsd} spent on calibration.`,
+    calibrationUsd !== "0" &&
+      `Both sides include $${calibrationUsd} spent on calibration and the doctor's calls.`,
     notReplayed.cases > 0 &&
       `${counted(notReplayed.cases, "case")} could not be replayed. Both sides have the recorded $${notReplayed.costUsd}:`,
     ...Object.entries(notReplayed.reasons).map(([why, count]) => `  ${counted(count, "case")}: ${why}`),

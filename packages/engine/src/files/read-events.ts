@@ -85,7 +85,8 @@ function recognises(reader: Flow["reader"], file: InputFile): boolean {
 function whyNoReader(flows: readonly Flow[], named: Flow | undefined): string {
   if (named) return `It is not JSON, and the ${named.type} flow reads no other files.`;
   const readers = typesOf(flows.filter(({ reader }) => reader));
-  return `It is not JSON, and no flow recognises it. Say what it is with --type${readers && ` (${readers})`}.`;
+  if (!readers) return "It is not JSON, and no flow in the config reads other files.";
+  return `It is not JSON, and no flow recognises it. Say what it is with --type (${readers}).`;
 }
 
 function checkOptions(options: ReadOptions["options"], flows: readonly Flow[]): void {

@@ -44,8 +44,11 @@ async function playCase(run: Run, { row, journal }: ClaimedCase): Promise<Ending
     throw new ReplayFault(`${MOST_CRASHES} runs in a row did not end. The case may be crashing its worker.`);
   }
   const flow = run.station.system.config.flows.get(row.type);
-  if (!flow)
-    throw new Error(`The ${run.station.queue} worker's config has no flow "${row.type}" under "flows".`);
+  if (!flow) {
+    const missing = `The ${run.station.queue} worker's config has no flow "${row.type}" under "flows".`;
+    run.station.system.log.error({ caseId: row.eventId }, `${missing} Restart it if the config has changed`);
+    throw new Error(missing);
+  }
   const data = parseData(flow, row.data);
   if (data.error) {
     throw new ReplayFault(

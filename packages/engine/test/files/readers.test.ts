@@ -22,6 +22,9 @@ test("a file that nobody recognises needs a type whose flow has a reader", async
   expect(await read(other)).toMatchObject([
     { kind: "refused", reason: expect.stringContaining("--type (table)") },
   ]);
+  expect(await read(other, { flows: [] })).toMatchObject([
+    { kind: "refused", reason: expect.stringContaining("no flow in the config reads other files") },
+  ]);
   expect(await read(other, { type: "note" })).toMatchObject([{ kind: "refused" }]);
   expect(await read(other, { type: "table" })).toMatchObject([{ kind: "event" }]);
 });
