@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-// These checks kill and restart processes and servers, which is slow, or need programs such as Chromium and
+// These checks kill and restart processes and servers, which is slow, or need programs such as promtool and
 // PgBouncer, which `.ci/run` installs and `npm test` does not.
 export default defineConfig({
   test: {

@@ -3,7 +3,7 @@ import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
-import { PASSWORD } from "../console/support.ts";
+import { PASSWORD } from "./support.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const onPath = (process.env.PATH ?? "")

@@ -3,11 +3,11 @@ import { defineFlow } from "@worthit/engine";
 import { thresholdsInForce } from "@worthit/tuning";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
-import { calibrate, openConsole } from "../console/support.ts";
 import { bookingEvent } from "../support/bookings.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
 import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
+import { calibrate, openConsole } from "./support.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"> <b>Indexul</b> e greșit';
 
