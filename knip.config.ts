@@ -22,7 +22,7 @@ export default {
       ignoreDependencies: [...new Set(bundled)],
     },
     "apps/console": { entry: ["web/main.tsx", "web/vite.config.ts"] },
-    "packages/agents": { entry: ["test/fixtures/types.ts"] },
+    "packages/flow": { entry: ["test/fixtures/types.ts"] },
     "packages/services": { entry: ["test/owner.ts"] },
   },
 } satisfies KnipConfig;

@@ -15,7 +15,7 @@ export default defineConfig({
   // No module is imported for its effect, so a user's flow loads no driver and no provider's SDK.
   treeshake: { moduleSideEffects: false },
   copy: [
-    { from: "packages/store/src/migrations", to: "dist" },
+    { from: "packages/cases/src/postgres/migrations", to: "dist" },
     { from: "apps/cli/src/init/templates", to: "dist" },
   ],
 });

@@ -1,7 +1,8 @@
+import { openSystem, today } from "@worthit/cases";
 import { addOperator, issue, startConsole } from "@worthit/console";
-import { createLog, openSystem, today } from "@worthit/engine/runtime";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startServices } from "@worthit/services";
+import { createLog } from "@worthit/telemetry";
 
 const RUNS = 15;
 
@@ -86,7 +87,7 @@ async function fill(system, { cases, days, waiting }) {
       )
       insert into worthit.ledger (at, day, kind, case_id, step, hold_id, model, cost_usd, usd_rate, saved_minutes,
                                   operator_per_hour)
-      select received_at, (received_at at time zone ${system.terms.timeZone})::date, kind, id, step,
+      select received_at, (received_at at time zone ${system.rules.timeZone})::date, kind, id, step,
              case when kind = 'call' then gen_random_uuid() end, model, usd, 4.6, minutes, 50
       from made, (values ('call', 'triage', 'jev-latest', 0.00001722, 0), ('call', 'answer', 'claude-haiku-5-5', 0.0004, 0),
                          ('outcome', 'reply', null, 0, 6)) as rows(kind, step, model, usd, minutes)

@@ -1,4 +1,4 @@
-import { reportOf, today } from "@worthit/engine/runtime";
+import { reportOf, today } from "@worthit/cases";
 import { costOf, PRICE_TABLE, toUsd } from "@worthit/ledger";
 import { DEMOS } from "@worthit/sdk/demo";
 import { message } from "@worthit/sdk/energy";

@@ -1,4 +1,4 @@
-import { beginNight, nightStatus } from "@worthit/engine/runtime";
+import { beginNight, nightStatus } from "@worthit/cases";
 import { routeTo } from "../support/messages.ts";
 import { megabytesOf, waitFor } from "./rig/rig.ts";
 import { onSimulatedRig } from "./rig/simulated.ts";

@@ -5,18 +5,19 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
+import { decide, openIntake, openSystem } from "@worthit/cases";
 import { demoDay } from "@worthit/energy";
-import { createLog, decide, openIntake, openSystem } from "@worthit/engine/runtime";
 import { plain } from "@worthit/ledger";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startServices } from "@worthit/services";
 import { startSimulator } from "@worthit/simulator";
+import { createLog } from "@worthit/telemetry";
 import { prepareWorker } from "@worthit/worker";
 
 const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 const REPORT_USAGE =
   'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))';
-const CASES_A_DAY = 200;
+const CASES_PER_DAY = 200;
 
 /** The built command's time and peak memory, on the simulated demo day's messages copied to a long history. */
 export async function benchWhatIf(cases = Number(process.env.WORTHIT_BENCH_CASES ?? 100_000)) {
@@ -115,7 +116,7 @@ async function copyTo(sql, cases) {
   const [{ count, last }] = await sql`select count(*), max(id) as last from worthit.cases`;
   await sql.unsafe(`
     create table copies as
-    select id as case_id, id + nth * ${last} as copy_id, nth, (nth * ${count} / ${CASES_A_DAY})::int as later
+    select id as case_id, id + nth * ${last} as copy_id, nth, (nth * ${count} / ${CASES_PER_DAY})::int as later
     from generate_series(1, ${Math.ceil(cases / count)}) nth, worthit.cases order by nth, id limit ${cases - count}`);
   const hold = (column) => `md5(${column}::text || nth)::uuid`;
   const windows = `array(select replace(replace(key, left(day::text, 7) || right(day::text, 3), '#'), left(day::text, 7), left((day + later)::text, 7)) from unnest(windows) key)`;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { beginNight } from "@worthit/engine/runtime";
+import { beginNight } from "@worthit/cases";
 import { CLI } from "../support/processes.ts";
 import { breachesOf } from "./checks.ts";
 import { configOf, eventsOf } from "./events.ts";

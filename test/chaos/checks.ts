@@ -1,5 +1,5 @@
+import { audit } from "@worthit/cases";
 import { limitOf, toPico, toUsd } from "@worthit/ledger";
-import { audit } from "@worthit/store";
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -35,7 +35,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     rows: groupBy(ledger, (row) => row.holdId),
   };
   return [
-    ...moneyBreaches(simulator.bill().calls, books, direct.terms),
+    ...moneyBreaches(simulator.bill().calls, books, direct.rules),
     ...workBreaches(events, cases, seen, effects),
     ...bookingBreaches(seen, bookings),
     ...decisionBreaches(seen, decisions, wins),
@@ -56,9 +56,9 @@ function windowsFor(hold) {
   return [`${queue}/${day}`, `total/${day}`, ...(subjectId ? [`subject/${day}/${subjectId}`] : [])];
 }
 
-function* moneyBreaches(calls, { holds, rows }, terms) {
+function* moneyBreaches(calls, { holds, rows }, rules) {
   for (const [window, billed] of groupBy(calls, (call) => windowsFor(holds.get(call.holdId)))) {
-    const limit = limitOf(window, terms);
+    const limit = limitOf(window, rules);
     if (limit !== null && totalOf(billed) > limit)
       yield `limit: ${window} was billed $${toUsd(totalOf(billed))} of $${toUsd(limit)}`;
   }

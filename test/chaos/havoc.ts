@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { fingerprintOf } from "../../packages/engine/src/replay/journal.ts";
+import { fingerprintOf } from "@worthit/flow";
 
 /** For what the run itself asks of a server that may be on its way back. */
 export const surely = (task, tries = 120) =>

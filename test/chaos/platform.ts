@@ -1,4 +1,4 @@
-import { decide } from "@worthit/engine/runtime";
+import { decide } from "@worthit/cases";
 
 /** The platform and its operators: it sends and resends events, reads outcomes, and races decisions. */
 export function platformOf({ direct, fleet, token }, random) {

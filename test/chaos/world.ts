@@ -2,10 +2,11 @@ import { closeSync, openSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createLog, openSystem } from "@worthit/engine/runtime";
+import { openSystem } from "@worthit/cases";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startPostgres, startRedis } from "@worthit/services";
 import { startSimulator } from "@worthit/simulator";
+import { createLog } from "@worthit/telemetry";
 import { startProxy } from "../support/proxy.ts";
 import { startFleet } from "./fleet.ts";
 

@@ -1,6 +1,5 @@
-import { defineFlow } from "@worthit/engine";
-import { budgetViews } from "@worthit/engine/runtime";
-import { alertOf, emit, openCalibrationCase } from "@worthit/store";
+import { alertOf, budgetViews, emit, openCalibrationCase } from "@worthit/cases";
+import { defineFlow } from "@worthit/flow";
 import { parse } from "csv-parse/sync";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";

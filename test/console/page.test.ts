@@ -1,5 +1,5 @@
 import { demoDiscrepancies, demoInvoices } from "@worthit/energy";
-import { defineFlow } from "@worthit/engine";
+import { defineFlow } from "@worthit/flow";
 import { thresholdsInForce } from "@worthit/tuning";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";

@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { createLog } from "@worthit/engine/runtime";
+import { audit } from "@worthit/cases";
 import { resolveConfig } from "@worthit/sdk/config";
-import { audit } from "@worthit/store";
+import { createLog } from "@worthit/telemetry";
 import postgres from "postgres";
 import { describe, expect, inject, onTestFinished, test } from "vitest";
 import { Checklist } from "../../apps/cli/src/doctor/checklist.ts";

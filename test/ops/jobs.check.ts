@@ -1,4 +1,4 @@
-import { retryCase } from "@worthit/engine/runtime";
+import { retryCase } from "@worthit/cases";
 import { defineFlow, z } from "@worthit/sdk";
 import { describe, expect, test } from "vitest";
 import { ask, askEvent } from "../support/flows.ts";

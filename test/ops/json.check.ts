@@ -1,4 +1,4 @@
-import { budgetViews, reportOf } from "@worthit/engine/runtime";
+import { budgetViews, reportOf } from "@worthit/cases";
 import { defineFlow, z } from "@worthit/sdk";
 import { expect, test } from "vitest";
 import { openSite } from "../support/site.ts";

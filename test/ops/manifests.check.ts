@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { toMs } from "@worthit/engine/runtime";
+import { toMs } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
+import { chatTimeoutMs } from "@worthit/providers";
 import { loadConfig } from "@worthit/sdk/config";
 import postgres from "postgres";
 import { expect, onTestFinished, test } from "vitest";
@@ -37,7 +38,7 @@ test("KEDA's queries count runnable cases alone, as the role that the docs make"
 });
 
 test.each(QUEUES)("the %s worker can be scaled, and has time for its longest call", async (queue) => {
-  const stoppingMs = (await loadConfig("infra/app/worthit.config.json")).claude.timeoutMs + 40_000;
+  const stoppingMs = chatTimeoutMs(await loadConfig("infra/app/worthit.config.json")) + 40_000;
   expect(find("Deployment", queue).template.spec.terminationGracePeriodSeconds * 1000).toBeGreaterThan(
     stoppingMs,
   );

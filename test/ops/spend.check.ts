@@ -1,9 +1,10 @@
-import { beginNight, budgetViews } from "@worthit/engine/runtime";
-import { createClaude } from "@worthit/models";
-import { defineFlow, definePipeline, defineSpecialist, defineTool, z } from "@worthit/sdk";
+import { beginNight, budgetViews } from "@worthit/cases";
+import { definePipeline, defineSpecialist, defineTool } from "@worthit/flow";
+import { createClaude } from "@worthit/providers";
+import { defineFlow, z } from "@worthit/sdk";
 import { startRedis } from "@worthit/services";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { collectBatch } from "../../packages/engine/src/night/collect.ts";
+import { collectBatch } from "../../apps/worker/src/night/collect.ts";
 import { ask, askEvent, askEvents } from "../support/flows.ts";
 import { startProxy } from "../support/proxy.ts";
 import { createDatabase, openSite, sumOf, until } from "../support/site.ts";

@@ -1,5 +1,5 @@
+import { migrate } from "@worthit/cases";
 import { startServices } from "@worthit/services";
-import { migrate } from "@worthit/store";
 import postgres from "postgres";
 
 /** One Postgres and one Redis for the whole run. Each test clones the template and has its own key prefix. */

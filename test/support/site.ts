@@ -2,12 +2,23 @@ import { randomBytes } from "node:crypto";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import * as runtime from "@worthit/engine/runtime";
+import {
+  audit,
+  beginNight,
+  caseSummaries,
+  caseView,
+  decide,
+  inboxItems,
+  ledgerViews,
+  nightStatus,
+  openSystem,
+  requireMode,
+} from "@worthit/cases";
 import { startIngest } from "@worthit/ingest";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startSimulator } from "@worthit/simulator";
-import { audit } from "@worthit/store";
-import { prepareWorker } from "@worthit/worker";
+import { createLog } from "@worthit/telemetry";
+import { prepareWorker, startSweep } from "@worthit/worker";
 import Big from "big.js";
 import postgres from "postgres";
 import { expect, inject, onTestFinished, vi } from "vitest";
@@ -60,11 +71,11 @@ export async function openSite({
     JSON.stringify({ ...input, flows: flows?.length ? flows : undefined }),
   );
 
-  const log = runtime.createLog(process.env.WORTHIT_LOG_LEVEL ?? "silent");
-  const open = (config) => runtime.openSystem({ config, log, databaseUrl, redisUrl, poolSize });
+  const log = createLog(process.env.WORTHIT_LOG_LEVEL ?? "silent");
+  const open = (config) => openSystem({ config, log, databaseUrl, redisUrl, poolSize });
   const system = await open(config);
   undo.push(system.close);
-  await runtime.requireMode(system, "simulated");
+  await requireMode(system, "simulated");
 
   const examples = [...config.flows.values()].flatMap((flow) => flow.examples ?? []);
   const simulator = await startSimulator({ examples, record: true, batchMs: 50, ...simulatorOptions });
@@ -99,7 +110,7 @@ export async function openSite({
         role === "ingest"
           ? startIngest(own, http)
           : prepareWorker(role, own.config, ownEnv, concurrency)(own);
-      const parts = await Promise.all([...roles.map(start), runtime.startSweep(own)]);
+      const parts = await Promise.all([...roles.map(start), startSweep(own)]);
       let stopped = null;
       const stop = () => (stopped ??= Promise.all(parts.map((part) => part.stop())).then(own.close));
       running.push({ stop });
@@ -138,7 +149,7 @@ export async function openSite({
     /** Waits until the case is in the state, and returns its whole view. */
     reaches: (id, state) =>
       until(async () => {
-        const view = await runtime.caseView(system, id);
+        const view = await caseView(system, id);
         expect(view?.state, `case ${id}${view?.fault ? `, with the fault: ${view.fault}` : ""}`).toBe(state);
         return view;
       }),
@@ -153,11 +164,11 @@ export async function openSite({
         return states;
       }, timeout),
 
-    case: (id) => runtime.caseView(system, id),
-    cases: (filter) => collect(runtime.caseSummaries(system, filter)),
-    inbox: () => collect(runtime.inboxItems(system)),
-    ledger: (filter) => collect(runtime.ledgerViews(system, filter)),
-    decide: (id, verdict = {}) => runtime.decide(system, id, { approved: true, by: "operator", ...verdict }),
+    case: (id) => caseView(system, id),
+    cases: (filter) => collect(caseSummaries(system, filter)),
+    inbox: () => collect(inboxItems(system)),
+    ledger: (filter) => collect(ledgerViews(system, filter)),
+    decide: (id, verdict = {}) => decide(system, id, { approved: true, by: "operator", ...verdict }),
 
     /** What is on the outcomes stream once the outbox is empty, each outcome once. */
     async outcomes(caseId) {
@@ -175,8 +186,8 @@ export async function openSite({
       (await site.outcomes()).filter(({ type }) => type === "alert.raised").map(({ data }) => data),
 
     async night() {
-      await runtime.beginNight(system);
-      await until(async () => expect(await runtime.nightStatus(system)).toMatchObject({ night: null }));
+      await beginNight(system);
+      await until(async () => expect(await nightStatus(system)).toMatchObject({ night: null }));
     },
 
     /** Sets this database's clock, which runs on from there. Live workers stay alive across the jump. */

@@ -1,5 +1,5 @@
-import { openMonitor } from "@worthit/engine/runtime";
 import { defineFlow, z } from "@worthit/sdk";
+import { openMonitor } from "@worthit/telemetry";
 import { prepareWorker } from "@worthit/worker";
 import { expect, onTestFinished } from "vitest";
 import { ask, askEvent, caseOf, latch } from "./flows.ts";

@@ -60,7 +60,7 @@ const METHODS = ["get", "post", "put", "patch", "delete"];
 function* namesIn(checker, node, path) {
   if ((ts.isIdentifier(node) || ts.isStringLiteralLike(node)) && VARIABLE.test(node.text))
     yield `variable ${node.text}`;
-  if (ts.isStringLiteral(node) && path.includes("/watch/")) {
+  if (ts.isStringLiteral(node) && path.includes("/telemetry/")) {
     if (/^worthit_\w+$/.test(node.text)) yield `metric ${node.text}`;
     if (/^\/\w+$/.test(node.text)) yield `route monitor GET ${node.text}`;
   }

@@ -1,5 +1,4 @@
-import { listDeliveries, takeCase } from "@worthit/engine/runtime";
-import { alertOf, emit } from "@worthit/store";
+import { alertOf, emit, listDeliveries, takeCase } from "@worthit/cases";
 import { expect, test } from "vitest";
 import { messageEvent } from "../support/messages.ts";
 import { openReceiver } from "../support/receiver.ts";

@@ -1,5 +1,6 @@
+import { definePipeline, defineSpecialist, defineTool } from "@worthit/flow";
 import { demoBookings } from "@worthit/reservo";
-import { defineFlow, definePipeline, defineSpecialist, defineTool, z } from "@worthit/sdk";
+import { defineFlow, z } from "@worthit/sdk";
 import { describe, expect, test } from "vitest";
 import { bookingEvent, CALLS, expectOneBooking, storedBookings } from "../support/bookings.ts";
 import { openSite, sumOf } from "../support/site.ts";

@@ -1,6 +1,5 @@
-import { reportOf, upgradeDatabase } from "@worthit/engine/runtime";
+import { audit, reportOf, upgradeDatabase } from "@worthit/cases";
 import { bookOutcomes } from "@worthit/ledger";
-import { audit } from "@worthit/store";
 import postgres from "postgres";
 import { describe, expect, test } from "vitest";
 import { ask, askEvent } from "../support/flows.ts";
@@ -20,7 +19,7 @@ describe("the books", () => {
     const site = await openSite({ config: { usdRate: 4.5 } });
     const day = "2026-10-01";
     const minutes = [100, 70, 6].map((savedMinutes) => ({
-      caseId: 1,
+      caseRowId: 1,
       step: "reply",
       queue: null,
       day,
@@ -29,7 +28,7 @@ describe("the books", () => {
     await bookOutcomes(
       site.sql,
       [...minutes, { ...minutes[0], savedMinutes: 0, avoided: "40" }],
-      site.system.terms,
+      site.system.rules,
     );
     await site.sql`
       insert into worthit.ledger (day, kind, case_id, step, hold_id, cost_usd, usd_rate)

@@ -1,12 +1,12 @@
 import { expect, onTestFinished, test } from "vitest";
-import { startChore } from "../../packages/engine/src/redis/chore.ts";
+import { startExclusiveLoop } from "../../apps/worker/src/maintenance/sweep.ts";
 import { latch } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
 
 const PAUSE_MS = 20;
 
 function startDoing(site, task) {
-  const chore = startChore(site.system, "Counting", PAUSE_MS, task);
+  const chore = startExclusiveLoop(site.system, "Counting", PAUSE_MS, task);
   onTestFinished(chore.stop);
 }
 
@@ -28,7 +28,8 @@ test("a chore that another process has is left alone, and one that fails is give
   const key = keys.chore(installation.id, "Counting");
   let tries = 0;
   // Stopping waits for the first turn, and the pause outlasts the test.
-  const oneTurn = () => startChore(site.system, "Counting", 600_000, () => Promise.reject(++tries)).stop();
+  const oneTurn = () =>
+    startExclusiveLoop(site.system, "Counting", 600_000, () => Promise.reject(++tries)).stop();
 
   await redis.set(key, "another");
   await oneTurn();

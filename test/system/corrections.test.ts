@@ -1,5 +1,5 @@
+import { audit } from "@worthit/cases";
 import { closeHolds, correctCharge, toPico } from "@worthit/ledger";
-import { audit } from "@worthit/store";
 import { describe, expect, test } from "vitest";
 import { ask, askEvent, latch } from "../support/flows.ts";
 import { openSite, sumOf, until } from "../support/site.ts";

@@ -1,4 +1,4 @@
-import { reportOf } from "@worthit/engine/runtime";
+import { reportOf } from "@worthit/cases";
 import { expect, test } from "vitest";
 import { openSite } from "../support/site.ts";
 

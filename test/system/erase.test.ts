@@ -1,13 +1,19 @@
 import { readFile, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { eraseSubject, findHoldings } from "@worthit/engine/privacy";
-import { beginNight, openIntake } from "@worthit/engine/runtime";
+import {
+  beginNight,
+  erasedIdOf,
+  eraseSubject,
+  findPersonalData,
+  openCalibrationCase,
+  openIntake,
+  sweepPersonalData,
+} from "@worthit/cases";
 import { defineFlow, z } from "@worthit/sdk";
-import { erasedIdOf, openCalibrationCase, repeatAlarms } from "@worthit/store";
 import { labelCase, whatIf } from "@worthit/tuning";
+import { repeatAlarms } from "@worthit/worker";
 import { expect, test } from "vitest";
 import { settings, ubl } from "../../packages/energy/test/invoice/support.ts";
-import { sweepPersonalData } from "../../packages/engine/src/privacy/retention.ts";
 import { openConsole } from "../console/support.ts";
 import { bookingEvent, storedBookings } from "../support/bookings.ts";
 import { placesWith } from "../support/dumps.ts";
@@ -49,7 +55,7 @@ const talkEvent = (id, end, rest = {}) => ({
 });
 
 const erase = async ({ system }, subject = SUBJECT) =>
-  eraseSubject(system, await findHoldings(system, subject));
+  eraseSubject(system, await findPersonalData(system, subject));
 const skipDays = (site, days) => site.setClock(Date.now() + days * DAY_MS);
 
 test("erase gives a copy, leaves nothing in Postgres or Redis, and a resend or a flush brings nothing back", async () => {

@@ -1,4 +1,4 @@
-import { wakeForProviders } from "@worthit/store";
+import { wakeForProviders } from "@worthit/worker";
 import { expect, test } from "vitest";
 import { ask, askEvent, askEvents, caseOf } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
@@ -40,7 +40,7 @@ test("three workers keep to one request rate, off their slots, and the urgent ca
 
 test("a woken case keeps its turn however many processes sweep, until no worker has come for three seconds", async () => {
   const site = await openSite({ config: { flows: [ask], claude: { requestsPerMinute: 30 } } });
-  const sweep = () => site.system.db.transaction((tx) => wakeForProviders(tx, site.system.terms));
+  const sweep = () => site.system.db.transaction((tx) => wakeForProviders(tx, site.system.rules));
   await stopClockAt(site, 0);
   const roles = await site.run(["ingest", "expensive"]);
   await site.push(...askEvents(4));

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { closeFault } from "@worthit/engine/runtime";
+import { closeFault } from "@worthit/cases";
 import { defineFlow, httpProducer, Outcome, streamProducer, z } from "@worthit/sdk";
 import { DEMOS } from "@worthit/sdk/demo";
 import { jsonSchemas } from "@worthit/sdk/schemas";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rateFrom } from "../../packages/engine/src/rates/judge.ts";
+import { rateFrom } from "../../packages/energy/src/national-bank.ts";
 
 const folder = process.env.WORTHIT_TEST_DATA;
 

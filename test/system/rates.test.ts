@@ -1,6 +1,6 @@
 import { resolveConfig } from "@worthit/sdk/config";
 import { expect, test } from "vitest";
-import { rateFrom } from "../../packages/engine/src/rates/judge.ts";
+import { rateFrom } from "../../packages/energy/src/national-bank.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { openReceiver } from "../support/receiver.ts";
 import { openSite, until } from "../support/site.ts";

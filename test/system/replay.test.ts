@@ -1,4 +1,4 @@
-import { closeFault, retryCase } from "@worthit/engine/runtime";
+import { closeFault, retryCase } from "@worthit/cases";
 import { defineFlow, z } from "@worthit/sdk";
 import { describe, expect, test } from "vitest";
 import { openSite, until } from "../support/site.ts";

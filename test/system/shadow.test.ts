@@ -1,7 +1,5 @@
-import { defineFlow } from "@worthit/engine";
-import { heldRepliesOf } from "@worthit/engine/runtime";
+import { defineFlow, heldRepliesOf, runFlow } from "@worthit/flow";
 import { resolveConfig } from "@worthit/sdk/config";
-import { runFlow } from "@worthit/sdk/testing";
 import { expect, test } from "vitest";
 import { z } from "zod";
 import { messageEvent, routeTo } from "../support/messages.ts";

@@ -1,6 +1,6 @@
-import { listDeliveries, startSweep } from "@worthit/engine/runtime";
+import { alertOf, emit, listDeliveries } from "@worthit/cases";
 import { resolveConfig } from "@worthit/sdk/config";
-import { alertOf, emit } from "@worthit/store";
+import { startSweep } from "@worthit/worker";
 import { Webhook } from "standardwebhooks";
 import { beforeEach, expect, test, vi } from "vitest";
 import { messageEvent, routeTo } from "../support/messages.ts";

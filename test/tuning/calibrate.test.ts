@@ -1,8 +1,8 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { clientsFor, reportOf, today } from "@worthit/cases";
 import { demoDiscrepancies, message } from "@worthit/energy";
-import { noul } from "@worthit/engine";
-import { clientsFor, reportOf, today } from "@worthit/engine/runtime";
+import { noul } from "@worthit/flow";
 import { resolveConfig } from "@worthit/sdk/config";
 import * as tuning from "@worthit/tuning";
 import { describe, expect, onTestFinished, test } from "vitest";
@@ -25,12 +25,12 @@ async function plan({ system, env }, rows, config = system.config) {
     { name: "e.jsonl", bytes: Buffer.from(jsonLines(rows)) },
     config,
   );
-  const { jev, close } = clientsFor("fast", config, env);
-  onTestFinished(close);
-  const planned = await tuning.planTriage({ ...system, config, terms: config.terms }, events);
+  const clients = clientsFor("fast", config, env);
+  onTestFinished(clients.close);
+  const planned = await tuning.planTriage({ ...system, config, rules: config.rules }, events);
   return {
     ...planned,
-    pay: () => planned.ask(jev, { onProgress() {}, signal: new AbortController().signal }),
+    pay: () => planned.ask(clients, { onProgress() {}, signal: new AbortController().signal }),
   };
 }
 
@@ -308,7 +308,7 @@ describe("an applied version", () => {
       );
       expect(refused).toMatchObject({ ok: false, message: expect.stringContaining("simulated answers") });
     }
-    expect(await tuning.thresholdVersions(system)).toEqual([]);
+    expect(await tuning.listVersions(system)).toEqual([]);
   });
 
   test("raises one alert each for another Jev, other questions and contrary labels", async () => {

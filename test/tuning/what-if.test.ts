@@ -1,6 +1,6 @@
+import { reportOf, today } from "@worthit/cases";
 import { demoDay, demoDiscrepancies, demoInvoices } from "@worthit/energy";
-import { defineFlow } from "@worthit/engine";
-import { reportOf, today } from "@worthit/engine/runtime";
+import { defineFlow } from "@worthit/flow";
 import { labelCase, whatIf } from "@worthit/tuning";
 import Big from "big.js";
 import { expect, test } from "vitest";
@@ -132,7 +132,7 @@ test("a change moves the cases that it should, and makes no call", async () => {
   expect(untriaged.after).toMatchObject({ routes: { open: 5 }, costUsd: "0" });
   expect(untriaged.changed[0].after.destination).toEqual({ step: "register", pricedFrom: null });
 
-  const { input, output } = site.system.terms.prices["claude-haiku-5-5"];
+  const { input, output } = site.system.rules.prices["claude-haiku-5-5"];
   const doubled = await tried(
     site,
     `prices.dear.1={"input":${2 * input},"output":${2 * output}}`,

@@ -5,7 +5,9 @@ import { openSite, sumOf } from "../support/site.ts";
 import { DUMPS, restoreDump, resumeClock } from "./dump-files.ts";
 import { CONFIG, expectEveryState, finishAllWork, script } from "./work.ts";
 
-const migrationsFolder = fileURLToPath(new URL("../../packages/store/src/migrations", import.meta.url));
+const migrationsFolder = fileURLToPath(
+  new URL("../../packages/cases/src/postgres/migrations", import.meta.url),
+);
 
 test("there is a dump to upgrade", () => expect(DUMPS).not.toEqual([]));
 

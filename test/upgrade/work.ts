@@ -1,7 +1,12 @@
-import { eraseSubject, findHoldings } from "@worthit/engine/privacy";
-import { beginNight, openIntake, retryCase } from "@worthit/engine/runtime";
+import {
+  beginNight,
+  eraseSubject,
+  findPersonalData,
+  openIntake,
+  requeueCases,
+  retryCase,
+} from "@worthit/cases";
 import { defineFlow, z } from "@worthit/sdk";
-import { handOver } from "@worthit/store";
 import { expect } from "vitest";
 import { OTHER_IBAN, settings, ubl } from "../../packages/energy/test/invoice/support.ts";
 import { bookingEvent } from "../support/bookings.ts";
@@ -107,7 +112,7 @@ export async function leaveWorkInEveryState(site) {
     await site.rests(13);
     for (const { id } of await site.cases({ eventIds: done, state: "waiting" })) await site.decide(id);
     await reach(done, STANDING.done);
-    await eraseSubject(site.system, await findHoldings(site.system, "forgotten"));
+    await eraseSubject(site.system, await findPersonalData(site.system, "forgotten"));
   });
 
   const refusing = FLOWS.map((type) => defineFlow({ type, data: z.never(), run: async () => {} }));
@@ -132,7 +137,7 @@ export async function leaveWorkInEveryState(site) {
   );
   // As the night does with a step that cannot go in a batch.
   const forTheNight = await site.sql`select id as case_id from worthit.cases where event_id like '%-nightly'`;
-  await site.system.db.transaction((tx) => handOver(tx, forTheNight));
+  await site.system.db.transaction((tx) => requeueCases(tx, forTheNight));
 
   await setClaude(site, "paused");
   await stage(daytime, {}, async () => reach(await send("parked"), STANDING.parked));

@@ -1,16 +1,12 @@
-import {
-  type Books,
-  type Config,
-  ConfigError,
-  createLog,
-  type Log,
-  openBooks,
-  openSystem,
-  type System,
-} from "@worthit/engine/runtime";
+import { existsSync, readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+import { type Config, type Log, openStore, openSystem, type Store, type System } from "@worthit/cases";
+import { decodeText } from "@worthit/files";
+import { ConfigError } from "@worthit/flow";
+import { PROVIDERS } from "@worthit/providers";
 import { findConfig, loadConfig } from "@worthit/sdk/config";
+import { createLog } from "@worthit/telemetry";
 import type { Command } from "commander";
-import { urlOf } from "./environment.ts";
 import { runningDev } from "./local/dev-file.ts";
 
 export function configFileOf(command: Command): string | undefined {
@@ -34,16 +30,53 @@ export const connect = (config: Config, log: Log): Promise<System> =>
   openSystem({ config, log, databaseUrl: urlOf("DATABASE_URL"), redisUrl: urlOf("REDIS_URL") });
 
 /** For a command that only reads, and so needs no Redis. */
-export async function withBooks(command: Command, work: (books: Books) => Promise<void>): Promise<void> {
-  const books = await openBooks({
+export async function withStore(command: Command, work: (store: Store) => Promise<void>): Promise<void> {
+  const store = await openStore({
     config: await configOf(command),
     log: logAt("warn"),
     databaseUrl: urlOf("DATABASE_URL"),
   });
-  await work(books).finally(books.close);
+  await work(store).finally(store.close);
 }
 
 export async function withSystem(command: Command, work: (system: System) => Promise<void>): Promise<void> {
   const system = await connect(await configOf(command), logAt("warn"));
   await work(system).finally(system.close);
+}
+
+/** What is already set, even to nothing, wins over the file. */
+export function loadDotEnv(): void {
+  if (!existsSync(".env")) return;
+  for (const [name, value] of Object.entries(parseEnv(decodeText(readFileSync(".env")))))
+    process.env[name] ??= value;
+}
+
+const SCHEMES = { DATABASE_URL: /^postgres(ql)?:\/\//, REDIS_URL: /^rediss?:\/\// };
+const EXAMPLES = {
+  DATABASE_URL: "postgres://user:password@host:5432/worthit",
+  REDIS_URL: "redis://host:6379",
+};
+
+/** From the environment, or else, if that has neither URL, from the `dev` that runs in this folder. */
+export function urlOf(name: keyof typeof SCHEMES): string {
+  const { DATABASE_URL, REDIS_URL } = process.env;
+  const url = DATABASE_URL || REDIS_URL ? process.env[name] : runningDev()?.[name];
+  if (!url)
+    throw new ConfigError(
+      `${name} is not set. Set it, here or in .env, or run "worthit dev" in this folder.`,
+    );
+  if (!SCHEMES[name].test(url)) throw new ConfigError(`${name} should look like ${EXAMPLES[name]}`);
+  return url;
+}
+
+/** A command that joins a simulated `dev` asks its simulator, whatever keys the environment has. */
+export function providerEnvironment(): NodeJS.ProcessEnv {
+  const { DATABASE_URL, REDIS_URL } = process.env;
+  const simulator = DATABASE_URL || REDIS_URL ? undefined : runningDev()?.simulator;
+  if (!simulator) return process.env;
+  const prefixes = Object.values(PROVIDERS).map(({ envPrefix }) => envPrefix);
+  const others = Object.entries(process.env).filter(
+    ([name]) => !prefixes.some((prefix) => name.startsWith(prefix)),
+  );
+  return { ...Object.fromEntries(others), ...simulator };
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-import { ConfigError, messageOf } from "@worthit/engine/runtime";
+import { ConfigError, messageOf } from "@worthit/flow";
 import { CommanderError } from "commander";
-import { loadDotEnv } from "./environment.ts";
+import { loadDotEnv } from "./context.ts";
 import { complain } from "./print/output.ts";
 import { createProgram } from "./program.ts";
 

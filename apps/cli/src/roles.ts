@@ -1,19 +1,13 @@
 import { randomBytes } from "node:crypto";
-import {
-  type Config,
-  ConfigError,
-  type Log,
-  openMonitor,
-  placeOf,
-  type Stoppable,
-  type System,
-  startSweep,
-  startTracing,
-  within,
-} from "@worthit/engine/runtime";
+import { setFlagsFromString } from "node:v8";
+import { type Config, type Log, type Stoppable, type System, within } from "@worthit/cases";
+import { ConfigError, messageOf } from "@worthit/flow";
+import { chatTimeoutMs } from "@worthit/providers";
+import { openMonitor, placeOf, startTracing } from "@worthit/telemetry";
+import { startSweep } from "@worthit/worker";
+import { Option } from "commander";
 import { connect, logAt } from "./context.ts";
-import { keepHeapSmall } from "./heap.ts";
-import { type MetricsOptions, metricsAddress } from "./metrics-options.ts";
+import { portNumber, portOption } from "./options.ts";
 import { aborted, stopSignal } from "./stop-signal.ts";
 
 /** One of the long-running parts of the system. A process can have any number. */
@@ -44,10 +38,7 @@ export async function serve(config: Config, roles: Role[], options: MetricsOptio
     log.info("Stopping");
   } finally {
     monitor?.enter("stopping");
-    await within(
-      config.claude.timeoutMs + STOPPING_MS,
-      Promise.allSettled(running.map((role) => role.stop())),
-    );
+    await within(chatTimeoutMs(config) + STOPPING_MS, Promise.allSettled(running.map((role) => role.stop())));
     await Promise.all([tracing.stop(), system.close()]);
     await monitor?.stop();
   }
@@ -76,3 +67,48 @@ export function ingestRole({ host, port }: { host: string; port?: number }): Rol
 }
 
 export const newSecret = (): string => randomBytes(18).toString("base64url");
+
+export function consoleRole({ host, port = 3000 }: { host: string; port?: number }): Role {
+  return async (system) => {
+    const { ADD_OPERATOR, listOperators, startConsole } = await import("@worthit/console");
+    const running = await startConsole(system, { host, port, proxies: process.env.WORTHIT_CONSOLE_PROXIES });
+    if ((await listOperators(system.db.sql)).length === 0)
+      system.log.warn(`Nobody can sign in at ${running.url} yet. Add an operator with: ${ADD_OPERATOR}`);
+    return running;
+  };
+}
+
+/**
+ * On a large machine V8 lets its heap grow to four times what is live before it collects. A busy worker's cases
+ * live just long enough to be promoted, so it would always reach that size.
+ */
+function keepHeapSmall(): void {
+  const flag = "--heap-growing-percent";
+  if (!process.execArgv.some((given) => given.startsWith(flag))) setFlagsFromString(`${flag}=50`);
+}
+
+export interface MetricsOptions {
+  metricsPort?: number;
+  metricsHost?: string;
+}
+
+export const metricsPortOption = (): Option =>
+  portOption(
+    "--metrics-port <n>",
+    "serve /healthz, /readyz and /metrics on this port (default: WORTHIT_METRICS_PORT, or none)",
+  );
+
+export const metricsHostOption = (): Option =>
+  new Option("--metrics-host <address>", "that port's address (default: WORTHIT_METRICS_HOST, or 127.0.0.1)");
+
+/** Null if no port was asked for. An empty variable counts as unset, which is how to turn off the image's. */
+function metricsAddress(options: MetricsOptions): { host: string; port: number } | null {
+  const { WORTHIT_METRICS_PORT, WORTHIT_METRICS_HOST } = process.env;
+  const host = options.metricsHost || WORTHIT_METRICS_HOST || "127.0.0.1";
+  if (options.metricsPort !== undefined) return { host, port: options.metricsPort };
+  try {
+    return WORTHIT_METRICS_PORT ? { host, port: portNumber(WORTHIT_METRICS_PORT) } : null;
+  } catch (error) {
+    throw new ConfigError(`WORTHIT_METRICS_PORT is wrong. ${messageOf(error)}`);
+  }
+}

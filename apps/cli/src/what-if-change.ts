@@ -1,4 +1,5 @@
-import { type Config, ConfigError } from "@worthit/engine/runtime";
+import type { Config } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import { type Limit, type Price, priceOf } from "@worthit/ledger";
 import { resolveConfig } from "@worthit/sdk/config";
 import { type Change, withValue } from "@worthit/tuning";
@@ -9,14 +10,14 @@ const SETTABLE = ["thresholds", "worthIt", "operatorPerHour", "budgets", "models
 export function changeOf(config: Config, settings: string[]): Change {
   const parsed = settings.map(parseSetting);
   const input = parsed.reduce((input, { key, value }) => withValue(input, key, value), inputOf(config));
-  const { terms, models, policy } = resolveConfig(input, "--set");
+  const { rules, models, policy } = resolveConfig(input, "--set");
   // A config cannot give the rates for long prompts, so those stay the price table's.
-  const prices = mapValues(terms.prices, (price, model) => ({
-    ...priceOf(config.terms.prices, model),
+  const prices = mapValues(rules.prices, (price, model) => ({
+    ...priceOf(config.rules.prices, model),
     ...price,
   }));
   return {
-    config: { ...config, models, policy, terms: { ...terms, prices } },
+    config: { ...config, models, policy, rules: { ...rules, prices } },
     keys: parsed.map(({ key }) => key),
   };
 }
@@ -46,14 +47,14 @@ const mapValues = <From, To>(
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
 
 /** The config as a file would have it. */
-function inputOf({ terms, policy, models, flows }: Config): object {
+function inputOf({ rules, policy, models, flows }: Config): object {
   const limitText = (limit: Limit | null): string | null => limit && `${limit.amount} ${limit.currency}`;
   const rates = ({ longPrompt: _, asOf, ...price }: Price): object => ({ ...price, asOf: asOf ?? undefined });
-  const { requestsPerMinute: _, ...money } = terms;
+  const { requestsPerMinute: _, ...money } = rules;
   return {
     ...money,
-    budgets: mapValues(terms.budgets, (spans) => mapValues(spans, limitText)),
-    prices: mapValues(terms.prices, rates),
+    budgets: mapValues(rules.budgets, (spans) => mapValues(spans, limitText)),
+    prices: mapValues(rules.prices, rates),
     thresholds: policy.thresholds,
     settings: policy.settings,
     models,

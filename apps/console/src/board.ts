@@ -1,7 +1,7 @@
 import { createBullBoard } from "@bull-board/api";
 import { BullMQAdapter } from "@bull-board/api/bullMQAdapter";
 import { FastifyAdapter } from "@bull-board/fastify";
-import { isSimulated, type System } from "@worthit/engine/runtime";
+import { isSimulated, type System } from "@worthit/cases";
 import type { FastifyInstance } from "fastify";
 import { z } from "zod";
 

@@ -1,16 +1,18 @@
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import cookie from "@fastify/cookie";
-import type { Stoppable, System } from "@worthit/engine/runtime";
+import files from "@fastify/static";
+import type { Stoppable, System } from "@worthit/cases";
+import type { FastifyInstance } from "fastify";
 import Fastify from "fastify";
 import { serializerCompiler, validatorCompiler } from "fastify-type-provider-zod";
-import { guard } from "./access/guard.ts";
+import { guard, wantsPage } from "./access/guard.ts";
 import { loginRoutes } from "./access/login.ts";
 import { serveApi } from "./api/index.ts";
 import { serveBoard } from "./board.ts";
-import { servePage } from "./page.ts";
-import { answerErrors } from "./problem.ts";
+import { answerErrors, Problem } from "./problem.ts";
 
-export { addOperator, issue } from "./access/operators.ts";
+export { addOperator, deleteOperator, issue, listOperators } from "./access/operators.ts";
 export { ADD_OPERATOR } from "./access/sign-in-page.ts";
 
 export interface ConsoleOptions {
@@ -62,4 +64,21 @@ export async function startConsole(
   const url = await app.listen({ host, port });
   system.log.info({ url }, "The console is ready");
   return { url, routes, stop: () => app.close() };
+}
+
+/** Serves the built page. It has its own router, so it answers for any path that no route has. */
+export async function servePage(app: FastifyInstance, folder: string): Promise<void> {
+  await app.register(async (scope) => {
+    // The names carry the content's hash, but only a signed-in browser may keep them.
+    scope.addHook("onSend", async (request, reply) => {
+      if (request.url.startsWith("/assets/") && reply.statusCode === 200)
+        reply.header("cache-control", "private, max-age=31536000, immutable");
+    });
+    await scope.register(files, { root: join(folder, "assets"), prefix: "/assets/", cacheControl: false });
+    scope.setNotFoundHandler((request, reply) => {
+      const isOurs = wantsPage(request) && !/^\/(api|assets|index\.html)\b/.test(request.url);
+      if (!isOurs) throw new Problem("not_found", "There is no such route.");
+      return reply.sendFile("index.html", folder, { cacheControl: false });
+    });
+  });
 }

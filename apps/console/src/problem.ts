@@ -1,4 +1,4 @@
-import type { Declined, Log } from "@worthit/engine/runtime";
+import type { Declined, Log } from "@worthit/cases";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 
 const STATUSES = {

@@ -1,4 +1,4 @@
-import type { Label } from "../src/shapes/exhibits.ts";
+import type { Label } from "../src/shapes/cases.ts";
 
 export type Language = "en" | "ro";
 export type Formats = ReturnType<typeof formatsFor>;

@@ -1,5 +1,5 @@
 import { hash, timingSafeEqual } from "node:crypto";
-import { type Delivery, type Intake, type Log, type Stoppable, within } from "@worthit/engine/runtime";
+import { type IncomingEvent, type Intake, type Log, type Stoppable, within } from "@worthit/cases";
 import Fastify from "fastify";
 
 export interface HttpOptions {
@@ -8,8 +8,8 @@ export interface HttpOptions {
   token: string;
 }
 
-const MOST_BODY_BYTES = 32 * 1024 * 1024;
-const MOST_EVENTS = 10_000;
+const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const MAX_EVENTS = 10_000;
 const STORING_MS = 20_000;
 
 const digest = (text: string): Buffer => hash("sha256", text, "buffer");
@@ -19,7 +19,7 @@ export async function startHttp(
   { host, port, token }: HttpOptions,
   log: Log,
 ): Promise<Stoppable & { url: string }> {
-  const app = Fastify({ bodyLimit: MOST_BODY_BYTES, requestTimeout: 60_000, forceCloseConnections: "idle" });
+  const app = Fastify({ bodyLimit: MAX_BODY_BYTES, requestTimeout: 60_000, forceCloseConnections: "idle" });
   // The body stays bytes, whatever its type says, so that one that is not JSON can be kept.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
@@ -40,11 +40,13 @@ export async function startHttp(
     async (request, reply) => {
       const body = request.body ?? Buffer.alloc(0);
       const parsed = parse(body);
-      const deliveries: Delivery[] = Array.isArray(parsed) ? parsed.map((event) => ({ event })) : [{ body }];
-      if (deliveries.length > MOST_EVENTS) {
-        return reply.code(413).send({ error: `One request takes at most ${MOST_EVENTS} events.` });
+      const incoming: IncomingEvent[] = Array.isArray(parsed)
+        ? parsed.map((event) => ({ event }))
+        : [{ body }];
+      if (incoming.length > MAX_EVENTS) {
+        return reply.code(413).send({ error: `One request takes at most ${MAX_EVENTS} events.` });
       }
-      const results = await within(STORING_MS, Promise.all(deliveries.map(intake)));
+      const results = await within(STORING_MS, Promise.all(incoming.map(intake)));
       if (!results)
         return reply.code(503).send({ error: "Postgres is away. It is safe to send the events again." });
       return reply.code(parsed === undefined ? 400 : 202).send({ results });

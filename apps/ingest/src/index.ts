@@ -1,4 +1,4 @@
-import { openIntake, type Stoppable, type System } from "@worthit/engine/runtime";
+import { openIntake, type Stoppable, type System } from "@worthit/cases";
 import { type HttpOptions, startHttp } from "./http.ts";
 import { startStreamReader } from "./stream.ts";
 

@@ -1,18 +1,18 @@
 import { hash, randomUUID } from "node:crypto";
 import {
   connectRedis,
-  type Delivery,
   INGEST_GROUP,
+  type IncomingEvent,
   type Intake,
-  messageOf,
   type Stoppable,
   type System,
   startLoop,
-} from "@worthit/engine/runtime";
+} from "@worthit/cases";
+import { messageOf } from "@worthit/flow";
+import type { Redis } from "ioredis";
 import { z } from "zod";
-import { tidyStream } from "./tidy.ts";
 
-const ENTRIES_A_READ = 500;
+const ENTRIES_PER_READ = 500;
 const BLOCK_MS = 1000;
 
 const Bytes = z.instanceof(Buffer);
@@ -38,7 +38,7 @@ export async function startStreamReader(system: System, intake: Intake): Promise
         .flatMap((entry) => (entry ? [entry] : []))
         .map(async ([entryId, fields]) => {
           try {
-            if (fields) await intake(deliveryOf(entryId.toString(), fields));
+            if (fields) await intake(incomingEventOf(entryId.toString(), fields));
             return [entryId];
           } catch (err) {
             log.error(
@@ -67,7 +67,7 @@ export async function startStreamReader(system: System, intake: Intake): Promise
         INGEST_GROUP,
         consumer,
         "COUNT",
-        ENTRIES_A_READ,
+        ENTRIES_PER_READ,
         "BLOCK",
         BLOCK_MS,
         "STREAMS",
@@ -85,7 +85,7 @@ export async function startStreamReader(system: System, intake: Intake): Promise
 
   let cursor = "0-0";
   async function takeOver(): Promise<boolean> {
-    const args = [keys.events, INGEST_GROUP, consumer, deadAfterMs, cursor, "COUNT", ENTRIES_A_READ];
+    const args = [keys.events, INGEST_GROUP, consumer, deadAfterMs, cursor, "COUNT", ENTRIES_PER_READ];
     const [next, entries] = Claimed.parse(await redis.callBuffer("XAUTOCLAIM", ...args));
     cursor = next.toString();
     await take(entries);
@@ -106,11 +106,55 @@ export async function startStreamReader(system: System, intake: Intake): Promise
   };
 }
 
-function deliveryOf(entryId: string, fields: Buffer[]): Delivery {
+function incomingEventOf(entryId: string, fields: Buffer[]): IncomingEvent {
   const body = fields.find((_, index) => index % 2 === 1 && fields[index - 1]?.toString() === "event");
   // A platform that picks its own entry ids may use one again after a flush.
   const id = `${entryId}/${hash("sha256", Buffer.concat(fields), "base64url")}`;
   if (body) return { id, body };
   const reason = `The entry has no field named "event". Send it as: XADD <stream> * event '<json>'`;
   return { id, body: JSON.stringify(fields.map(String)), reason };
+}
+
+const FORGOTTEN_AFTER_MS = 3_600_000;
+
+/** XINFO gives each item as a flat list of names and values. */
+const described = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.array(
+    z
+      .array(z.unknown())
+      .transform((list) =>
+        Object.fromEntries(list.flatMap((name, at) => (at % 2 ? [] : [[name, list[at + 1]]]))),
+      )
+      .pipe(z.object(shape)),
+  );
+const Groups = described({ name: z.string(), "last-delivered-id": z.string() });
+const Consumers = described({ name: z.string(), pending: z.number(), idle: z.number() });
+const Pending = z.tuple([z.number(), z.string().nullable()], z.unknown());
+
+type EntryId = [ms: bigint, sequence: bigint];
+
+function parseId(id: string): EntryId {
+  const [ms = "0", sequence = "0"] = id.split("-");
+  return [BigInt(ms), BigInt(sequence)];
+}
+
+const byId = (a: EntryId, b: EntryId): number => Number(a[0] - b[0] || a[1] - b[1]);
+
+/** Trims the entries that every group has acknowledged, the platform's own too, and forgets dead consumers. */
+async function tidyStream(redis: Redis, stream: string, ownGroup: string): Promise<void> {
+  // Groups are read before their pending entries, so that an entry delivered in between is not missed.
+  const groups = Groups.parse(await redis.xinfo("GROUPS", stream));
+  const firstNeeded = await Promise.all(
+    groups.map(async (group): Promise<EntryId> => {
+      const [, oldestPending] = Pending.parse(await redis.xpending(stream, group.name));
+      const [ms, sequence] = parseId(group["last-delivered-id"]);
+      return oldestPending ? parseId(oldestPending) : [ms, sequence + 1n];
+    }),
+  );
+  const [oldest] = firstNeeded.sort(byId);
+  if (oldest) await redis.xtrim(stream, "MINID", oldest.join("-"));
+
+  for (const { name, pending, idle } of Consumers.parse(await redis.xinfo("CONSUMERS", stream, ownGroup))) {
+    if (pending === 0 && idle > FORGOTTEN_AFTER_MS) await redis.xgroup("DELCONSUMER", stream, ownGroup, name);
+  }
 }

@@ -1,4 +1,4 @@
-import type { Exhibit, Label } from "@worthit/engine";
+import type { Exhibit, Label } from "@worthit/flow";
 
 export type Fact = [en: string, ro: string, value: string | number | undefined, unit?: string];
 

@@ -3,3 +3,5 @@ export * from "./invoice/index.ts";
 export type { MessageData } from "./message/data.ts";
 export { type DemoEvent, demoDay } from "./message/demo-day.ts";
 export { message } from "./message/flow.ts";
+
+export { nationalBank } from "./national-bank.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { exhibits as meterExhibits } from "../src/discrepancy/exhibits.ts";
 import { checkContractPrices } from "../src/invoice/checks/contract-prices.ts";
-import { checkLines } from "../src/invoice/checks/lines.ts";
+import { checkLines } from "../src/invoice/checks/index.ts";
 import { demoInvoices } from "../src/invoice/demo.ts";
 import { exhibits as invoiceExhibits } from "../src/invoice/exhibits.ts";
 import { Invoice } from "../src/invoice/fields.ts";

@@ -1,4 +1,4 @@
-import { failure, runFlow } from "@worthit/engine";
+import { failure, runFlow } from "@worthit/flow";
 import { describe, expect, test } from "vitest";
 import { message } from "../src/index.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isAboutAnotherMonth } from "../src/message/month.ts";
+import { isAboutAnotherMonth } from "../src/message/template.ts";
 
 const another = (text, month = "2026-09", at = "2026-10-12T09:00:00Z") =>
   isAboutAnotherMonth(text, month, new Date(at), "Europe/Bucharest");

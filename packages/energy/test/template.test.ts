@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { unknownNumbers } from "../src/message/numbers.ts";
+import { unknownNumbers } from "../src/message/reply-checks.ts";
 import { explainStatement } from "../src/message/template.ts";
 
 const statement = { month: "2026-09", amountDue: "111.91", givenKwh: 188, receivedKwh: 96, gridKwh: 143 };

@@ -1,10 +1,9 @@
-import type { QueueName } from "./budgets.ts";
-import { recordset, type Sql } from "./sql.ts";
-import type { Terms } from "./terms.ts";
+import type { BudgetRules } from "./budgets.ts";
+import { type QueueName, recordset, type Sql } from "./schema.ts";
 
 /** What a reply or a decision took and saved. */
 export interface Booking {
-  caseId: number;
+  caseRowId: number;
   step: string;
   /** Null for a person's decision. */
   queue: QueueName | null;
@@ -16,10 +15,10 @@ export interface Booking {
   avoided?: string;
 }
 
-export async function bookOutcomes(sql: Sql, bookings: Booking[], terms: Terms): Promise<void> {
+export async function bookOutcomes(sql: Sql, bookings: Booking[], rules: BudgetRules): Promise<void> {
   if (bookings.length === 0) return;
   const rows = bookings.map((booking) => ({
-    case_id: booking.caseId,
+    case_id: booking.caseRowId,
     step: booking.step,
     queue: booking.queue,
     day: booking.day,
@@ -32,7 +31,7 @@ export async function bookOutcomes(sql: Sql, bookings: Booking[], terms: Terms):
     insert into worthit.ledger
       (case_id, step, queue, day, operator_minutes, measured, saved_minutes, avoided,
        kind, usd_rate, operator_per_hour)
-    select r.*, 'outcome', ${terms.usdRate}::numeric, ${terms.operatorPerHour}::numeric
+    select r.*, 'outcome', ${rules.usdRate}::numeric, ${rules.operatorPerHour}::numeric
     from json_to_recordset(${recordset(rows)}::text::json) as r(
       case_id bigint, step text, queue text, day date, operator_minutes numeric, measured boolean,
       saved_minutes numeric, avoided numeric)`;

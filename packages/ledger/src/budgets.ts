@@ -1,9 +1,7 @@
 import Big from "big.js";
-import { DateTime } from "luxon";
-import { type PicoUsd, toPico } from "./money.ts";
-
-export const QUEUES = ["fast", "expensive", "nightly"] as const;
-export type QueueName = (typeof QUEUES)[number];
+import { type PicoUsd, toPico, toUsd } from "./money.ts";
+import type { Prices } from "./prices.ts";
+import { QUEUES, type QueueName, recordset, type Sql } from "./schema.ts";
 
 export type BudgetName = QueueName | "total" | "subject";
 export type Span = "day" | "month";
@@ -16,24 +14,33 @@ export interface Limit {
 
 export type Budgets = Record<BudgetName, Partial<Record<Span, Limit | null>>>;
 
+/** Everything in the config that a call is weighed, held and booked under. Money is in decimal strings. */
+export interface BudgetRules {
+  currency: string;
+  /** Units of `currency` for one dollar. */
+  usdRate: string;
+  timeZone: string;
+  operatorPerHour: string;
+  worthIt: { ratio: string; nightlyRatio: string };
+  budgets: Budgets;
+  prices: Prices;
+  /** By provider. Null means no limit. */
+  requestsPerMinute: Record<string, number | null>;
+}
+
 /**
  * A window is one budget over one local day or month. Its key says which: "fast/2026-12-25", "total/2026-12",
  * or "subject/2026-12-25/17" with our own number for the subject.
  */
 export type WindowKey = string;
 
-let lastAsked = { minute: Number.NaN, timeZone: "", day: "" };
-
-/** Remembers its last minute, since asking the time zone database is dear and nearly every case asks. */
-export function dayOf(time: Date, timeZone: string): string {
-  const minute = Math.floor(time.getTime() / 60_000);
-  if (minute !== lastAsked.minute || timeZone !== lastAsked.timeZone) {
-    const day = DateTime.fromJSDate(time, { zone: timeZone }).toFormat("yyyy-MM-dd", {
-      numberingSystem: "latn",
-    });
-    lastAsked = { minute, timeZone, day };
-  }
-  return lastAsked.day;
+export interface Window {
+  limit: PicoUsd | null;
+  spent: PicoUsd;
+  /** For calls under way. These shrink to their real cost within moments. */
+  held: PicoUsd;
+  /** For batches, which may take a day, so nobody waits for them. */
+  batchHeld: PicoUsd;
 }
 
 /** Windows with no limit are kept too, so that a limit set at noon counts the morning's spend. */
@@ -58,9 +65,127 @@ export function settingOf(key: WindowKey): string {
   return `budgets.${budget}.${span}`;
 }
 
-export function limitOf(key: WindowKey, terms: { budgets: Budgets; usdRate: string }): PicoUsd | null {
+export function limitOf(key: WindowKey, rules: { budgets: Budgets; usdRate: string }): PicoUsd | null {
   const { budget, span } = parseWindow(key);
-  const limit = terms.budgets[budget][span];
+  const limit = rules.budgets[budget][span];
   if (!limit) return null;
-  return toPico(limit.currency === "USD" ? limit.amount : new Big(limit.amount).div(terms.usdRate));
+  return toPico(limit.currency === "USD" ? limit.amount : new Big(limit.amount).div(rules.usdRate));
+}
+
+interface WindowRow {
+  key: WindowKey;
+  spentUsd: string;
+  heldUsd: string;
+  batchHeldUsd: string;
+  raisedUsd: string | null;
+}
+
+/** For a window `w`. A subject's window takes the raise of its budget and day. */
+const raiseOf = (sql: Sql) => sql`
+  (select raised_usd from worthit.raises
+   where key = split_part(w.key, '/', 1) || '/' || split_part(w.key, '/', 2)) as raised_usd`;
+
+/** Makes the windows that do not exist yet. Everyone locks in key order, so no two writers can deadlock. */
+export async function lockWindows(
+  sql: Sql,
+  keys: WindowKey[],
+  rules: BudgetRules,
+): Promise<Map<WindowKey, Window>> {
+  const rows = await sql<WindowRow[]>`
+    insert into worthit.windows as w (key)
+    select key from unnest(${keys}::text[]) as key order by key
+    on conflict (key) do update set warned = w.warned
+    returning key, spent_usd, held_usd, batch_held_usd, ${raiseOf(sql)}`;
+  return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
+}
+
+export async function readWindows(
+  sql: Sql,
+  keys: WindowKey[],
+  rules: BudgetRules,
+): Promise<Map<WindowKey, Window>> {
+  const rows = await sql<WindowRow[]>`
+    select w.key, coalesce(spent_usd, 0) as spent_usd, coalesce(held_usd, 0) as held_usd,
+           coalesce(batch_held_usd, 0) as batch_held_usd, ${raiseOf(sql)}
+    from unnest(${keys}::text[]) with ordinality as w(key, place) left join worthit.windows using (key)
+    order by place`;
+  return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
+}
+
+function windowFrom(row: WindowRow, rules: BudgetRules): Window {
+  const configured = limitOf(row.key, rules);
+  return {
+    limit: configured === null ? null : configured + toPico(row.raisedUsd ?? 0),
+    spent: toPico(row.spentUsd),
+    held: toPico(row.heldUsd),
+    batchHeld: toPico(row.batchHeldUsd),
+  };
+}
+
+/** Writes back windows that this transaction has locked and granted from. */
+export async function saveWindows(sql: Sql, windows: [WindowKey, Window][]): Promise<void> {
+  const rows = windows.map(([key, { limit, held, batchHeld }]) => ({
+    key,
+    limit_usd: limit === null ? null : toUsd(limit),
+    held_usd: toUsd(held),
+    batch_held_usd: toUsd(batchHeld),
+  }));
+  await sql`
+    update worthit.windows w
+    set held_usd = r.held_usd, batch_held_usd = r.batch_held_usd, limit_usd = r.limit_usd,
+        warned = w.warned and w.limit_usd is not distinct from r.limit_usd
+    from json_to_recordset(${recordset(rows)}::text::json)
+      as r(key text, limit_usd numeric, held_usd numeric, batch_held_usd numeric)
+    where w.key = r.key`;
+}
+
+export interface WindowChange {
+  windows: WindowKey[];
+  spent: PicoUsd;
+  held: PicoUsd;
+  batchHeld: PicoUsd;
+}
+
+/** A window whose spend has just reached 80% of its limit. */
+export interface BudgetWarning {
+  key: WindowKey;
+  spentUsd: string;
+  limitUsd: string;
+}
+
+/** Adds the movements to their windows' totals. */
+export async function moveWindows(sql: Sql, movements: WindowChange[]): Promise<BudgetWarning[]> {
+  const totals = new Map<WindowKey, Omit<WindowChange, "windows">>();
+  for (const { windows, spent, held, batchHeld } of movements) {
+    for (const key of windows) {
+      const sum = totals.get(key) ?? { spent: 0n, held: 0n, batchHeld: 0n };
+      totals.set(key, {
+        spent: sum.spent + spent,
+        held: sum.held + held,
+        batchHeld: sum.batchHeld + batchHeld,
+      });
+    }
+  }
+  const rows = [...totals].map(([key, { spent, held, batchHeld }]) => ({
+    key,
+    spent: toUsd(spent),
+    held: toUsd(held),
+    batch_held: toUsd(batchHeld),
+  }));
+  return sql<BudgetWarning[]>`
+    with locked as (
+      select key, warned from worthit.windows where key = any(${[...totals.keys()]}::text[])
+      order by key for no key update
+    ), moved as (
+      update worthit.windows w
+      set spent_usd = w.spent_usd + r.spent, held_usd = w.held_usd + r.held,
+          batch_held_usd = w.batch_held_usd + r.batch_held,
+          warned = w.warned or coalesce(w.spent_usd + r.spent >= 0.8 * w.limit_usd, false)
+      from locked
+      join json_to_recordset(${recordset(rows)}::text::json)
+        as r(key text, spent numeric, held numeric, batch_held numeric) using (key)
+      where w.key = locked.key
+      returning w.key, w.spent_usd, w.limit_usd, w.warned and not locked.warned as crossed
+    )
+    select key, spent_usd, limit_usd from moved where crossed`;
 }

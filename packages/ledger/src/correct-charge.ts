@@ -1,7 +1,7 @@
-import type { Hold } from "./closing.ts";
+import { moveWindows } from "./budgets.ts";
+import type { Hold } from "./holds.ts";
 import { type PicoUsd, toPico, toUsd } from "./money.ts";
-import type { Sql } from "./sql.ts";
-import { moveWindows } from "./windows.ts";
+import type { Sql } from "./schema.ts";
 
 export interface Correction {
   holdId: string;

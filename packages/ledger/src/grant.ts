@@ -1,35 +1,26 @@
-import type { WindowKey } from "./budgets.ts";
+import type { Window, WindowKey } from "./budgets.ts";
 import type { PicoUsd } from "./money.ts";
 
 /** A place in the line for a window's money. Higher urgency goes first, then the lower (older) case id. */
-export interface Place {
-  caseId: number;
+export interface PlaceInLine {
+  caseRowId: number;
   urgency: number;
   amount: PicoUsd;
 }
 
-export interface Bid extends Place {
+export interface Bid extends PlaceInLine {
   windows: WindowKey[];
   batch: boolean;
 }
 
-export interface Window {
-  limit: PicoUsd | null;
-  spent: PicoUsd;
-  /** For calls under way. These shrink to their real cost within moments. */
-  held: PicoUsd;
-  /** For batches, which may take a day, so nobody waits for them. */
-  batchHeld: PicoUsd;
-}
-
 /** The front of a window's line, in order. */
-export interface Line<P extends Place = Place> {
+export interface Line<P extends PlaceInLine = PlaceInLine> {
   places: P[];
   /** More are waiting behind these. */
   longer: boolean;
 }
 
-export type Verdict =
+export type GrantResult =
   | { kind: "granted" }
   /** Only live holds, or those ahead in line, are in the way. */
   | { kind: "wait"; window: WindowKey }
@@ -42,9 +33,9 @@ export interface Exhausted {
   limit: PicoUsd;
 }
 
-type Turn = Omit<Place, "amount">;
+type Turn = Omit<PlaceInLine, "amount">;
 
-export const byTurn = (a: Turn, b: Turn): number => b.urgency - a.urgency || a.caseId - b.caseId;
+export const byTurn = (a: Turn, b: Turn): number => b.urgency - a.urgency || a.caseRowId - b.caseRowId;
 
 /**
  * Grants bids in the order given, as far as the money goes, and adds them to `windows`. Money that would
@@ -54,7 +45,7 @@ export function grant(
   bids: readonly Bid[],
   windows: Map<WindowKey, Window>,
   lines: Map<WindowKey, Line>,
-): Verdict[] {
+): GrantResult[] {
   return bids.map((bid) => {
     const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
     const full = own.filter(({ window }) => !couldFit(window, bid));
@@ -62,7 +53,7 @@ export function grant(
     const blocked = exhausted ?? own.find(({ window, line }) => !fitsNow(window, line, bid));
 
     for (const { line } of own)
-      if (line) line.places = line.places.filter(({ caseId }) => caseId !== bid.caseId);
+      if (line) line.places = line.places.filter(({ caseRowId }) => caseRowId !== bid.caseRowId);
     if (exhausted) return { kind: "exhausted", window: exhausted.key, limit: exhausted.window.limit ?? 0n };
     if (blocked) {
       const { places = [], longer = false } = blocked.line ?? {};
@@ -77,7 +68,7 @@ export function grant(
 }
 
 /** Those in line who would now be granted or turned away, and so have no reason to wait longer. */
-export function whoseTurn<P extends Place>(window: Window, line: Line<P>): P[] {
+export function whoseTurn<P extends PlaceInLine>(window: Window, line: Line<P>): P[] {
   let ahead = 0n;
   return line.places.filter((place) => {
     if (!couldFit(window, place)) return true;
@@ -89,13 +80,13 @@ export function whoseTurn<P extends Place>(window: Window, line: Line<P>): P[] {
 const hasRoom = ({ limit, spent, batchHeld }: Window, amount: PicoUsd): boolean =>
   limit === null || spent + batchHeld + amount <= limit;
 
-const couldFit = (window: Window, { amount }: Place): boolean => hasRoom(window, amount);
+const couldFit = (window: Window, { amount }: PlaceInLine): boolean => hasRoom(window, amount);
 
 function fitsNow(window: Window, line: Line | undefined, bid: Bid): boolean {
   if (window.limit === null) return true;
   if (isBeyond(line, bid)) return false;
   const ahead = (line?.places ?? [])
-    .filter((place) => place.caseId !== bid.caseId && byTurn(place, bid) < 0 && couldFit(window, place))
+    .filter((place) => place.caseRowId !== bid.caseRowId && byTurn(place, bid) < 0 && couldFit(window, place))
     .reduce((sum, place) => sum + place.amount, 0n);
   return hasRoom(window, window.held + ahead + bid.amount);
 }

@@ -1,6 +1,29 @@
 import Big from "big.js";
 import type { PicoUsd } from "./money.ts";
-import type { Provider, Usage } from "./usage.ts";
+
+/** What a provider says that one call consumed. The three kinds of input do not overlap. */
+export interface Usage {
+  /** Input that was neither written to the cache nor read from it. */
+  inputTokens: number;
+  /** Thinking included. */
+  outputTokens: number;
+  cacheWrite5mTokens?: number;
+  cacheWrite1hTokens?: number;
+  cacheReadTokens?: number;
+  batch?: boolean;
+  /** Inference was kept in the United States, which costs a tenth more. */
+  usRegion?: boolean;
+}
+
+/** What became of a call, as far as money goes. */
+export type Charge =
+  | { kind: "exact"; usage: Usage }
+  /** Answered with usage that the provider does not bill, such as some refusals. */
+  | { kind: "free"; usage: Usage }
+  /** The provider never took the call on. */
+  | { kind: "none" }
+  /** It may have been billed, and nothing says for how much. */
+  | { kind: "unknown" };
 
 /** Dollars per million tokens. */
 export interface Rates {
@@ -12,7 +35,8 @@ export interface Rates {
 }
 
 export interface Price extends Rates {
-  provider: Provider;
+  /** The name of the provider that serves the model. */
+  provider: string;
   /** The day these rates were read. */
   asOf: string | null;
   /** Above this prompt size the whole request, its output too, takes these rates. */

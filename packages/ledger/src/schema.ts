@@ -13,7 +13,10 @@ import {
   uniqueIndex,
   uuid,
 } from "drizzle-orm/pg-core";
-import { QUEUES } from "./budgets.ts";
+import type postgres from "postgres";
+
+export const QUEUES = ["fast", "expensive", "nightly"] as const;
+export type QueueName = (typeof QUEUES)[number];
 
 export const worthit = pgSchema("worthit");
 
@@ -21,6 +24,8 @@ export const worthit = pgSchema("worthit");
 export const now = sql`worthit.now()`;
 export const instant = () => timestamp({ withTimezone: true });
 export const id = () => bigint({ mode: "number" });
+/** A reference to a case's row. It is not called `caseId`, because to users that is the id of their event. */
+export const caseRowId = () => bigint("case_id", { mode: "number" });
 
 export const windows = worthit.table(
   "windows",
@@ -48,7 +53,7 @@ export const holds = worthit.table(
   "holds",
   {
     id: uuid().primaryKey(),
-    caseId: id().notNull(),
+    caseRowId: caseRowId().notNull(),
     step: text().notNull(),
     queue: text({ enum: QUEUES }).notNull(),
     model: text().notNull(),
@@ -68,8 +73,8 @@ export const holds = worthit.table(
     closedAt: instant(),
   },
   (hold) => [
-    index("holds_of_step").on(hold.caseId, hold.step),
-    uniqueIndex("holds_one_open_a_step").on(hold.caseId, hold.step).where(sql`state = 'open'`),
+    index("holds_of_step").on(hold.caseRowId, hold.step),
+    uniqueIndex("holds_one_open_a_step").on(hold.caseRowId, hold.step).where(sql`state = 'open'`),
     index("holds_of_batch").on(hold.batchId).where(sql`batch_id is not null`),
     check("holds_amount", sql`amount_usd > 0`),
     check("holds_state", sql`state in ('open', 'settled', 'released', 'presumed')`),
@@ -86,7 +91,7 @@ export const ledger = worthit.table(
     /** For a call, the local day that its hold was taken on. */
     day: date().notNull(),
     kind: text({ enum: ["call", "presumed", "correction", "outcome"] }).notNull(),
-    caseId: id().notNull(),
+    caseRowId: caseRowId().notNull(),
     step: text().notNull(),
     queue: text({ enum: QUEUES }),
     holdId: uuid(),
@@ -111,10 +116,19 @@ export const ledger = worthit.table(
   },
   (row) => [
     index("ledger_of_day").on(row.day),
-    index("ledger_of_case").on(row.caseId),
+    index("ledger_of_case").on(row.caseRowId),
     uniqueIndex("ledger_one_row_a_hold").on(row.holdId).where(sql`kind in ('call', 'presumed')`),
     check("ledger_kind", sql`kind in ('call', 'presumed', 'correction', 'outcome')`),
     check("ledger_calls_have_holds", sql`(kind = 'outcome') = (hold_id is null)`),
     check("ledger_cost", sql`kind = 'correction' or cost_usd >= 0`),
   ],
 );
+
+/** The caller's transaction, or a pool for a statement that stands alone. */
+export type Sql = postgres.Sql | postgres.TransactionSql;
+
+/**
+ * Many rows as the one parameter of `json_to_recordset`, so that a statement has one text, and one plan,
+ * for a group of any size.
+ */
+export const recordset = (rows: readonly object[]): string => JSON.stringify(rows);

@@ -1,6 +1,6 @@
 import Big from "big.js";
+import type { BudgetRules } from "./budgets.ts";
 import { inCurrency, minutesValue, type PicoUsd, plain, readable, toUsd } from "./money.ts";
-import type { Terms } from "./terms.ts";
 
 /** Expected value = probability × (minutes at the operator's rate + money). */
 export interface Worth {
@@ -30,7 +30,7 @@ export function worthIt(
   { minutes = 0, money = 0, probability = 1 }: Worth,
   expectedCost: PicoUsd,
   ratio: string,
-  { currency, operatorPerHour, usdRate }: Pick<Terms, "currency" | "operatorPerHour" | "usdRate">,
+  { currency, operatorPerHour, usdRate }: Pick<BudgetRules, "currency" | "operatorPerHour" | "usdRate">,
 ): Weighing {
   const atStake = new Big(money).abs();
   const cost = inCurrency(expectedCost, usdRate);

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { closingOf } from "../src/closing.ts";
-import { byTurn, grant, whoseTurn } from "../src/index.ts";
+import { byTurn, grant, whoseTurn } from "../src/grant.ts";
+import { holdChangeOf } from "../src/holds.ts";
 
 const windowOf = (limit, spent = 0n, held = 0n, batchHeld = 0n) => ({ limit, spent, held, batchHeld });
-const bid = (caseId, amount, rest = {}) => ({
-  caseId,
+const bid = (caseRowId, amount, rest = {}) => ({
+  caseRowId,
   amount,
   urgency: 0,
   batch: false,
@@ -54,7 +54,7 @@ describe("a grant", () => {
         windows: fc.subarray(["a", "b"], { minLength: 1 }),
       }),
     )
-    .map((all) => all.map((one, caseId) => ({ ...one, caseId })).sort(byTurn));
+    .map((all) => all.map((one, caseRowId) => ({ ...one, caseRowId })).sort(byTurn));
   const total = ({ spent, held, batchHeld }) => spent + held + batchHeld;
 
   test("never passes a limit, and holds in all of a bid's windows or in none", () => {
@@ -94,7 +94,7 @@ test("whatever bills come for a hold, it is freed once and ends at the first cer
     const hold = { state: "open", amountUsd: "0.0000000001" };
     const sums = { spent: 0n, freed: 0n };
     for (const one of bills) {
-      const { state = hold.state, spent = 0n, freed = 0n } = closingOf(hold, one) ?? {};
+      const { state = hold.state, spent = 0n, freed = 0n } = holdChangeOf(hold, one) ?? {};
       hold.state = state;
       sums.spent += spent;
       sums.freed += freed;

@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { costOf, inCurrency, PRICE_TABLE, priceOf, readable, toPico, toUsd } from "../src/index.ts";
+import { inCurrency, readable, toPico, toUsd } from "../src/money.ts";
+import { PRICE_TABLE } from "../src/price-table.ts";
+import { costOf, priceOf } from "../src/prices.ts";
 
 const usd = (model, inputTokens, outputTokens, rest = {}) =>
   toUsd(costOf(PRICE_TABLE[model], { inputTokens, outputTokens, ...rest }));

@@ -1,16 +1,12 @@
+import { dayOf } from "@worthit/flow";
 import Big from "big.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import {
-  costOf,
-  dayOf,
-  inCurrency,
-  limitOf,
-  PRICE_TABLE,
-  parseWindow,
-  QUEUES,
-  windowsOf,
-} from "../src/index.ts";
+import { limitOf, parseWindow, windowsOf } from "../src/budgets.ts";
+import { inCurrency } from "../src/money.ts";
+import { PRICE_TABLE } from "../src/price-table.ts";
+import { costOf } from "../src/prices.ts";
+import { QUEUES } from "../src/schema.ts";
 
 const [MINUTE_MS, HOUR_MS] = [60_000, 3_600_000];
 

@@ -1,4 +1,4 @@
-import { defineSpecialist, defineTool, ToolError } from "@worthit/agents";
+import { defineSpecialist, defineTool, ToolError } from "@worthit/flow";
 import { z } from "zod";
 import { BookingRequest, CENTS_PER_HOUR, dollars, priceCentsOf, Room } from "./rooms.ts";
 

@@ -1,5 +1,4 @@
-import { definePipeline } from "@worthit/agents";
-import { defineFlow } from "@worthit/engine";
+import { defineFlow, definePipeline } from "@worthit/flow";
 import { BookingRequest } from "./rooms.ts";
 import { confirm, quote, validatePolicy } from "./stages.ts";
 

@@ -1,7 +1,32 @@
-import { defineStage } from "@worthit/agents";
+import { defineSpecialist, defineStage, defineTool } from "@worthit/flow";
+import { z } from "zod";
 import { bookingAgent, bookRoom, getQuote } from "./booking-agent.ts";
-import { policyAgent, searchDocs } from "./policy-agent.ts";
 import type { BookingRequest } from "./rooms.ts";
+
+const POLICIES = [
+  {
+    topic: "cancellation",
+    about: /cancel|refund|no.?show/i,
+    text: "Cancelling is free until 2 hours before the booking. A later cancellation costs 50% of the quote.",
+  },
+  { topic: "no-show", about: /cancel|no.?show|absen/i, text: "A no-show costs 50% of the quote." },
+];
+
+const searchDocs = defineTool({
+  name: "search_docs",
+  description: "Searches Reservo's policies by English keywords. Returns the passages that match, or none.",
+  input: z.object({ query: z.string().min(1) }),
+  output: z.object({ passages: z.array(z.object({ topic: z.string(), text: z.string() })) }),
+  run: ({ query }) => ({
+    passages: POLICIES.filter(({ about }) => about.test(query)).map(({ topic, text }) => ({ topic, text })),
+  }),
+});
+
+const policyAgent = defineSpecialist({
+  name: "policy_agent",
+  expertise: "You look up Reservo's policies, and report only what the documents say.",
+  tools: [searchDocs],
+});
 
 export type Quoted = BookingRequest & { price_cents: number; cancellation_policy?: string | null };
 

@@ -1,6 +1,5 @@
-import { definePipeline } from "@worthit/agents";
-import { defineFlow, runFlow, toolCalls } from "@worthit/engine";
-import { createClaude } from "@worthit/models";
+import { defineFlow, definePipeline, runFlow, toolCalls } from "@worthit/flow";
+import { createClaude } from "@worthit/providers";
 import { startSimulator } from "@worthit/simulator";
 import { afterAll, expect, test } from "vitest";
 import { bookingAgent } from "../src/booking-agent.ts";

@@ -1,6 +1,6 @@
 import { demoDay, demoDiscrepancies, demoInvoiceSettings, demoInvoices } from "@worthit/energy";
 import { demoBookings } from "@worthit/reservo";
-import type { WorthitConfig } from "./config/define.ts";
+import type { WorthitConfig } from "./config/schema.ts";
 
 export interface DemoEvent {
   id: string;

@@ -1,4 +1,4 @@
-import { defineFlow as checked, type Flow, type Thresholds } from "@worthit/engine";
+import { defineFlow as checked, type Flow, type Thresholds } from "@worthit/flow";
 import type { z } from "zod";
 
 /** What a producer knows of a flow: its events' `type`, and the `data` that they carry. */

@@ -1,8 +1,11 @@
-export * from "@worthit/agents";
+export { decodeText, TextError } from "@worthit/files";
 export type {
+  AgentOptions,
+  AgentResult,
   AlertOptions,
   Answer,
   Answers,
+  CallRecord,
   Check,
   ClaudeOptions,
   Decision,
@@ -16,26 +19,46 @@ export type {
   FlowContext,
   FlowEvent,
   Gate,
+  GateVerdict,
   GroupOptions,
   History,
+  HistoryEntry,
   HumanOptions,
   InputFile,
   Json,
   NoteOptions,
+  Pipeline,
+  PipelineBuilder,
+  PipelineResult,
   Proposal,
   Reader,
   Reading,
   Records,
   ReplyOptions,
   RunContext,
+  Specialist,
+  Stage,
   Steps,
+  Tool,
+  ToolContext,
+  Trace,
   Triage,
   TriageOptions,
-  Worth,
-} from "@worthit/engine";
-export { choice, decodeText, noul, score, TextError } from "@worthit/engine";
+} from "@worthit/flow";
+export {
+  choice,
+  definePipeline,
+  defineSpecialist,
+  defineStage,
+  defineTool,
+  noul,
+  runAgent,
+  score,
+  ToolError,
+} from "@worthit/flow";
+export type { Worth } from "@worthit/ledger";
 export { z } from "zod";
-export { defineConfig, type WorthitConfig } from "./config/define.ts";
+export { defineConfig, type WorthitConfig } from "./config/schema.ts";
 export { type Accepts, defineFlow } from "./flow.ts";
 export { Outcome } from "./platform/outcome.ts";
 export {

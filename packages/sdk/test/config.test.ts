@@ -13,16 +13,16 @@ async function loaded(name, content) {
 
 describe("the config", () => {
   test("has the documented defaults, and keeps those beside a key that is set", () => {
-    const { terms, policy, flows } = resolveConfig({
+    const { rules, policy, flows } = resolveConfig({
       budgets: { expensive: { month: "100.50 RON" }, fast: { day: null } },
     });
-    expect(terms).toMatchObject({
+    expect(rules).toMatchObject({
       currency: "RON",
       usdRate: "4.6",
       operatorPerHour: "50",
       worthIt: { ratio: "3", nightlyRatio: "1" },
     });
-    expect(terms.budgets).toMatchObject({
+    expect(rules.budgets).toMatchObject({
       fast: { day: null },
       expensive: { day: { amount: "5", currency: "USD" }, month: { amount: "100.50", currency: "RON" } },
     });
@@ -78,7 +78,7 @@ describe("the config", () => {
       Buffer.from("\ufeffconst rate: number = 60;\r\nexport default { operatorPerHour: rate };", "utf16le"),
     ],
   ])("is read from %s", async (_, name, content) => {
-    expect((await loaded(name, content)).terms.operatorPerHour).toBe("60");
+    expect((await loaded(name, content)).rules.operatorPerHour).toBe("60");
   });
 
   test("names the line of broken JSON, and a missing default export", async () => {

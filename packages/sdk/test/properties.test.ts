@@ -1,4 +1,4 @@
-import { ConfigError } from "@worthit/engine/runtime";
+import { ConfigError } from "@worthit/flow";
 import { limitOf } from "@worthit/ledger";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -9,7 +9,7 @@ const check = (...parts) => fc.assert(fc.property(...parts), { seed: 16, numRuns
 const limitFrom = (day) =>
   limitOf(
     "fast/2026-10-25",
-    resolveConfig({ flows: ["booking"], usdRate: 5, budgets: { fast: { day } } }).terms,
+    resolveConfig({ flows: ["booking"], usdRate: 5, budgets: { fast: { day } } }).rules,
   );
 
 test("a budget is read to the pico-dollar, in dollars or in lei", () => {

@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { type Account, unprivilegedAccount } from "./account.ts";
 import { dockerAnswers, hasVolume, startContainer } from "./docker.ts";
 import { installProgram } from "./install.ts";
-import { startNative } from "./native.ts";
+import { onFreePort } from "./port.ts";
 import { findProgram } from "./programs.ts";
 import { openStorage, type Storage } from "./storage.ts";
-import type { Instance, Server, Service, ServiceOptions } from "./types.ts";
+import { type Command, logTail, runToEnd, type Supervised, supervise } from "./supervise.ts";
+import type { Instance, Program, Server, Service, ServiceOptions } from "./types.ts";
 
 export async function startServer(service: Service, options: ServiceOptions): Promise<Server> {
   if (process.platform === "win32")
@@ -75,4 +78,48 @@ function serverOf(service: Service, instance: Instance, storage: Storage): Serve
       return stopped;
     },
   };
+}
+
+const READY_TIMEOUT_MS = 120_000;
+const POLL_MS = 20;
+
+async function startNative(
+  service: Service,
+  program: Program,
+  account: Account | undefined,
+  storage: Storage,
+): Promise<Instance> {
+  const logFile = join(storage.folder, "server.log");
+  const supervision = { logFile, account, janitor: storage.janitor, stopSignals: service.stopSignals };
+  const setup = { ...storage, program, account, run: (command: Command) => runToEnd(command, supervision) };
+  await service.prepare?.(setup);
+
+  const launch = async (port: number) => {
+    const child = supervise(await service.command(setup, port), supervision);
+    if (await becomesReady(child, logFile)) return child;
+    await child.stop();
+    throw new Error(`${service.name} (${program.path}) did not start:\n${await logTail(logFile)}`);
+  };
+
+  return onFreePort(async (port) => {
+    let child = await launch(port);
+    return {
+      port,
+      halt: () => child.stop(),
+      stop: () => child.stop(),
+      async resume() {
+        if (!child.isRunning()) child = await launch(port);
+      },
+    };
+  });
+}
+
+/** Reads the log rather than connecting, since an answer on the port might be a stranger's. */
+async function becomesReady(child: Supervised, logFile: string): Promise<boolean> {
+  const deadline = performance.now() + READY_TIMEOUT_MS;
+  while (child.isRunning() && performance.now() < deadline) {
+    if (/ready to accept connections/i.test(await readFile(logFile, "utf8"))) return true;
+    await delay(POLL_MS);
+  }
+  return false;
 }

@@ -1,11 +1,12 @@
-import { ConfigError, type Declined, decide, describeIssues, Verdict } from "@worthit/engine/runtime";
+import { DecisionInput, type Declined, decide } from "@worthit/cases";
+import { ConfigError, describeIssues } from "@worthit/flow";
 import type { Command } from "commander";
 import { withSystem } from "../context.ts";
 import { command, jsonOption, minutes } from "../options.ts";
 import { complain, fail, print, printJson } from "../print/output.ts";
 
-export function verdictOf(options: object): Verdict {
-  const verdict = Verdict.safeParse(options);
+export function verdictOf(options: object): DecisionInput {
+  const verdict = DecisionInput.safeParse(options);
   if (verdict.error) throw new ConfigError(`--${describeIssues(verdict.error.issues)}`);
   return verdict.data;
 }

@@ -1,16 +1,15 @@
-import { isSimulated } from "@worthit/engine/runtime";
-import { audit as auditBooks } from "@worthit/store";
-import { withBooks } from "../context.ts";
+import { audit as auditBooks, isSimulated } from "@worthit/cases";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson, SIMULATED_NOTICE } from "../print/output.ts";
 
 export const audit = command("audit", "check the books against the promises; exits 1 on a fault", "audit")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withBooks(audit, async (books) => {
-      const checks = await auditBooks(books.db.read);
+    withStore(audit, async (store) => {
+      const checks = await auditBooks(store.db.read);
       const faults = checks.reduce((sum, check) => sum + check.faults, 0);
-      const simulated = isSimulated(books);
+      const simulated = isSimulated(store);
       if (faults > 0) process.exitCode = 1;
       if (json) return printJson({ ok: faults === 0, simulated, checks });
       await print(

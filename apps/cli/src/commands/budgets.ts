@@ -1,15 +1,13 @@
-import { budgetViews } from "@worthit/engine/runtime";
-import { describeClosure, readProviders } from "@worthit/store";
-import { withBooks } from "../context.ts";
+import { budgetViews, describeAvailability, readProviders } from "@worthit/cases";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { complain } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { complain, printList } from "../print/output.ts";
 
 export const budgets = command("budgets", "show each budget's limit, and what is spent and held", "budgets")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withBooks(budgets, async (books) => {
-      await printList(books, await budgetViews(books), {
+    withStore(budgets, async (store) => {
+      await printList(store, await budgetViews(store), {
         json,
         empty: "",
         columns: {
@@ -21,7 +19,7 @@ export const budgets = command("budgets", "show each budget's limit, and what is
           "left $": (row) => row.leftUsd,
         },
       });
-      for (const provider of await readProviders(books.db.sql))
-        if (provider.closedFor) complain(describeClosure(provider));
+      for (const provider of await readProviders(store.db.sql))
+        if (provider.closedFor) complain(describeAvailability(provider));
     }),
   );

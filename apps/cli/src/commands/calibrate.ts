@@ -2,16 +2,15 @@ import { readFile, writeFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
-import type { InputFile } from "@worthit/engine";
-import { type Books, ConfigError, clientsFor, messageOf, requireMode } from "@worthit/engine/runtime";
+import { clientsFor, requireMode, type Store } from "@worthit/cases";
+import { ConfigError, type InputFile, messageOf } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
+import { requireModel } from "@worthit/providers";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
 import { InvalidArgumentError, Option } from "commander";
-import { configOf, withBooks } from "../context.ts";
-import { providerEnvironment } from "../environment.ts";
+import { configOf, providerEnvironment, withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { complain, counted, fail, print, printJson } from "../print/output.ts";
-import { progressBar } from "../print/progress.ts";
+import { complain, counted, fail, print, printJson, progressBar } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
 // Its statistics would slow the start of every other command.
@@ -67,7 +66,7 @@ export const calibrate = command(
   .option("--by <name>", "who applies or undoes (default: your user name)")
   .addOption(jsonOption())
   .action(async (path: string | undefined, options: Options) => {
-    if (options.undo || options.status) return withBooks(calibrate, (books) => versions(books, options));
+    if (options.undo || options.status) return withStore(calibrate, (store) => versions(store, options));
     const { target, confidence, miss } = options;
     if (target === undefined)
       throw new ConfigError("Say how many answers must be right, such as --target 0.95.");
@@ -75,8 +74,8 @@ export const calibrate = command(
     if (path !== undefined) return fromFile(await fileAt(path), aim, options);
 
     const { calibrateOwnLabels } = await loadTuning();
-    return withBooks(calibrate, async (books) =>
-      conclude(await calibrateOwnLabels(books, aim), options, books),
+    return withStore(calibrate, async (store) =>
+      conclude(await calibrateOwnLabels(store, aim), options, store),
     );
   });
 
@@ -93,21 +92,21 @@ async function fromFile(file: InputFile, aim: Aim, options: Options): Promise<vo
   const read = tuning.readCalibrationFile(file, config);
   const source = basename(file.name);
   if ("events" in read) {
-    return withBooks(calibrate, async (books) => {
-      const plan = await tuning.planTriage(books, read.events);
+    return withStore(calibrate, async (store) => {
+      const plan = await tuning.planTriage(store, read.events);
       if (options.estimate) return options.json ? printJson(plan) : print(estimateOf(plan));
       complain(estimateOf(plan));
-      if (plan.toAsk > 0) await triage(books, plan);
-      return conclude(await plan.calibrate(aim, source), options, books);
+      if (plan.toAsk > 0) await triage(store, plan);
+      return conclude(await plan.calibrate(aim, source), options, store);
     });
   }
 
   const answers = { ...read, model: options.model ?? read.model };
   const given = { ...aim, source, config, threshold: options.threshold };
   if (!options.apply) return conclude(tuning.calibrateAnswers(answers, given), options);
-  return withBooks(calibrate, async (books) => {
-    const applied = await tuning.thresholdsInForce(books);
-    return conclude(tuning.calibrateAnswers(answers, { ...given, applied }), options, books);
+  return withStore(calibrate, async (store) => {
+    const applied = await tuning.thresholdsInForce(store);
+    return conclude(tuning.calibrateAnswers(answers, { ...given, applied }), options, store);
   });
 }
 
@@ -118,29 +117,31 @@ const estimateOf = ({ events, undated, answered, toAsk, expectedUsd, worstUsd }:
     ? ` There is no "time" on ${counted(undated, "event")}, so today is assumed. A flow that reads the date, as for "last month", may judge them otherwise than it did.`
     : "");
 
-async function triage(books: Books, plan: TriagePlan): Promise<void> {
-  const { jev, mode, close } = clientsFor("fast", books.config, providerEnvironment());
+async function triage(store: Store, plan: TriagePlan): Promise<void> {
+  const clients = clientsFor("fast", store.config, providerEnvironment());
   const bar = progressBar(plan.toAsk);
   try {
-    if (!jev || !mode) throw new ConfigError("Triaging labelled events needs TYPESAFE_API_KEY to be set.");
-    await requireMode(books, mode);
+    const { provider } = requireModel(store.config, store.config.models.triage);
+    if (!clients.has(provider) || !clients.mode)
+      throw new ConfigError(`Triaging labelled events needs ${provider.keyVariable} to be set.`);
+    await requireMode(store, clients.mode);
     const signal = stopSignal();
     signal.addEventListener("abort", () => complain("Stopping, once the calls under way are booked."));
-    await plan.ask(jev, { onProgress: bar.show, signal });
+    await plan.ask(clients, { onProgress: bar.show, signal });
   } finally {
     bar.end();
-    await close();
+    await clients.close();
   }
 }
 
-async function conclude(calibration: Calibration, options: Options, books?: Books): Promise<void> {
+async function conclude(calibration: Calibration, options: Options, store?: Store): Promise<void> {
   const [tuning, printing] = await Promise.all([loadTuning(), loadPrinting()]);
   await writeFile(options.out, tuning.calibrationPage(calibration)).catch((error) => {
     throw new ConfigError(`The report cannot be written. Name another place with --out. ${messageOf(error)}`);
   });
-  const id = books && (await tuning.storeCalibration(books, calibration));
+  const id = store && (await tuning.storeCalibration(store, calibration));
   const applied =
-    books && id && options.apply ? await tuning.applyCalibration(books, id, nameOf(options)) : null;
+    store && id && options.apply ? await tuning.applyCalibration(store, id, nameOf(options)) : null;
   const version = applied?.ok ? applied.version : null;
 
   if (options.json)
@@ -149,18 +150,18 @@ async function conclude(calibration: Calibration, options: Options, books?: Book
   if (applied && !applied.ok) fail(applied.message);
 }
 
-async function versions(books: Books, options: Options): Promise<void> {
+async function versions(store: Store, options: Options): Promise<void> {
   const [tuning, printing] = await Promise.all([loadTuning(), loadPrinting()]);
-  const undone = options.undo ? await tuning.undoThresholds(books, nameOf(options)) : null;
+  const undone = options.undo ? await tuning.undoThresholds(store, nameOf(options)) : null;
   if (undone && !undone.ok) return fail(undone.message);
   const status = {
-    thresholds: await tuning.thresholdsInForce(books),
-    config: books.config.policy.thresholds,
-    versions: await tuning.thresholdVersions(books),
-    doubts: await tuning.doubtsOf(books),
-    sample: await tuning.sampleStates(books),
+    thresholds: await tuning.thresholdsInForce(store),
+    config: store.config.policy.thresholds,
+    versions: await tuning.listVersions(store),
+    doubts: await tuning.doubtsOf(store),
+    sample: await tuning.sampleStates(store),
   };
-  await (options.json ? printJson(status) : print(...printing.statusLines(status, books.terms.timeZone)));
+  await (options.json ? printJson(status) : print(...printing.statusLines(status, store.rules.timeZone)));
 }
 
 function nameOf({ by }: Options): string {

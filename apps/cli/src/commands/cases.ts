@@ -1,10 +1,9 @@
-import { caseSummaries } from "@worthit/engine/runtime";
-import { CASE_STATES, type CaseFilter, ROUTES } from "@worthit/store";
+import { type CaseFilter, caseSummaries } from "@worthit/cases";
+import { CASE_STATES, ROUTES } from "@worthit/flow";
 import { Option } from "commander";
-import { withBooks } from "../context.ts";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { clipped, timeIn } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { clipped, printList, timeIn } from "../print/output.ts";
 
 export const cases = command("cases", "list cases, oldest first", "cases --state deferred")
   .addOption(new Option("--state <state>", "only those in this state").choices(CASE_STATES))
@@ -14,12 +13,12 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
   .option("--review", "only those whose reply is flagged for review")
   .addOption(jsonOption())
   .action(({ json, ...filter }: CaseFilter & { json?: boolean }) =>
-    withBooks(cases, (books) =>
-      printList(books, caseSummaries(books, filter), {
+    withStore(cases, (store) =>
+      printList(store, caseSummaries(store, filter), {
         json,
-        empty: noCases(filter.type, [...books.config.flows.keys()]),
+        empty: noCases(filter.type, [...store.config.flows.keys()]),
         columns: {
-          received: (row) => timeIn(books.terms.timeZone, row.receivedAt),
+          received: (row) => timeIn(store.rules.timeZone, row.receivedAt),
           id: (row) => row.id,
           type: (row) => row.type,
           subject: (row) => row.subject,

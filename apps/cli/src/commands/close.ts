@@ -1,4 +1,4 @@
-import { closeFault } from "@worthit/engine/runtime";
+import { closeFault } from "@worthit/cases";
 import { withSystem } from "../context.ts";
 import { command, minutes } from "../options.ts";
 import { print } from "../print/output.ts";

@@ -1,8 +1,6 @@
-import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
-import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
-import { serve } from "../roles.ts";
+import { consoleRole, type MetricsOptions, metricsHostOption, metricsPortOption, serve } from "../roles.ts";
 
 export const webConsole = command(
   "console",

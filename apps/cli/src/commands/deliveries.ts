@@ -1,9 +1,8 @@
-import { DELIVERY_STATES, type DeliveryState, listDeliveries } from "@worthit/engine/runtime";
+import { DELIVERY_STATES, type DeliveryState, listDeliveries } from "@worthit/cases";
 import { Option } from "commander";
-import { withBooks } from "../context.ts";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { timeIn } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { printList, timeIn } from "../print/output.ts";
 
 export const deliveries = command(
   "deliveries",
@@ -13,8 +12,8 @@ export const deliveries = command(
   .addOption(new Option("--state <state>", "only those in this state").choices(DELIVERY_STATES))
   .addOption(jsonOption())
   .action(({ state, json }: { state?: DeliveryState; json?: boolean }) =>
-    withBooks(deliveries, (books) =>
-      printList(books, listDeliveries(books, state && [state]), {
+    withStore(deliveries, (store) =>
+      printList(store, listDeliveries(store, state && [state]), {
         json,
         empty: state ? `No delivery is ${state}.` : "There are no deliveries.",
         columns: {
@@ -24,7 +23,7 @@ export const deliveries = command(
           case: (row) => row.caseId,
           state: (row) => row.state,
           "attempts>": (row) => row.attempts,
-          next: (row) => row.nextAttemptAt && timeIn(books.terms.timeZone, row.nextAttemptAt),
+          next: (row) => row.nextAttemptAt && timeIn(store.rules.timeZone, row.nextAttemptAt),
           error: (row) => row.error,
         },
       }),

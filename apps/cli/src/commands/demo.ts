@@ -2,23 +2,27 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
-  type Books,
+  type CaseView,
   caseSummaries,
   caseView,
   type LedgerView,
   ledgerViews,
   reportOf,
+  type Store,
   today,
-} from "@worthit/engine/runtime";
+} from "@worthit/cases";
+import { resultsOf } from "@worthit/flow";
+import { PRICE_TABLE, plain, priceOf } from "@worthit/ledger";
 import { findConfig, loadConfig } from "@worthit/sdk/config";
 import { DEMOS } from "@worthit/sdk/demo";
+import Big from "big.js";
 import { Argument } from "commander";
 import { playDemo } from "../local/play-demo.ts";
 import { withStack } from "../local/stack.ts";
 import { command, jsonOption } from "../options.ts";
-import { dayLines, type PlayedCase, pipelineLines } from "../print/demo.ts";
-import { print, printJson } from "../print/output.ts";
+import { counted, print, printJson, tableOf, timeIn } from "../print/output.ts";
 import { reportLines } from "../print/report.ts";
+import { fieldsOf, historyLines, labelled, stageHeading, stagesOf } from "../print/trace.ts";
 import { stopSignal } from "../stop-signal.ts";
 
 export const demo = command(
@@ -52,7 +56,7 @@ export const demo = command(
           const cases = await playedCases(system);
           await print(
             "",
-            ...(name === "day" ? [...dayLines(cases, system.terms), ""] : cases.flatMap(pipelineLines)),
+            ...(name === "day" ? [...dayLines(cases, system.rules), ""] : cases.flatMap(pipelineLines)),
             ...reportLines(report),
           );
           if (report.routes.human > 0)
@@ -65,13 +69,86 @@ export const demo = command(
     }
   });
 
-async function playedCases(books: Books): Promise<PlayedCase[]> {
+async function playedCases(store: Store): Promise<PlayedCase[]> {
   const ledger: LedgerView[] = [];
-  for await (const row of ledgerViews(books)) ledger.push(row);
+  for await (const row of ledgerViews(store)) ledger.push(row);
   const cases: PlayedCase[] = [];
-  for await (const { id } of caseSummaries(books)) {
-    const view = await caseView(books, id);
+  for await (const { id } of caseSummaries(store)) {
+    const view = await caseView(store, id);
     if (view) cases.push({ view, rows: ledger.filter(({ caseId }) => caseId === id) });
   }
   return cases;
+}
+
+interface PlayedCase {
+  view: CaseView;
+  rows: LedgerView[];
+}
+
+const sumOf = (
+  rows: LedgerView[],
+  figure: "cost" | "costUsd" | "savedMinutes" | "operatorMinutes" | "inputTokens" | "outputTokens",
+): Big => rows.reduce((sum, row) => sum.plus(row[figure]), new Big(0));
+
+function modelsOf(rows: LedgerView[]): string {
+  const models = [...new Set(rows.flatMap(({ model }) => model ?? []))];
+  const uses = models.map((model) => {
+    const calls = rows.filter((row) => row.model === model);
+    const name = model.replace(/^claude-/, "").replace(/-[\d.-]+$/, "");
+    const output = priceOf(PRICE_TABLE, model)?.output === "0" ? "" : `/${sumOf(calls, "outputTokens")}`;
+    return `${name} ${sumOf(calls, "inputTokens")}${output}`;
+  });
+  return uses.join(" + ") || "no model";
+}
+
+function routeOf({ view, rows }: PlayedCase): string {
+  const alerts = resultsOf(view.steps, "alert").map(({ code }) => code);
+  const verdicts = resultsOf(view.steps, "human").map(({ approved }) => (approved ? "approved" : "rejected"));
+  const night = rows.some(({ queue, kind }) => queue === "nightly" && kind !== "outcome");
+  const notes = [...alerts, ...(night ? ["night"] : []), ...verdicts, ...(view.review ? ["review"] : [])];
+  return `${view.route ?? view.state}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
+}
+
+function dayLines(
+  cases: PlayedCase[],
+  { timeZone, currency }: { timeZone: string; currency: string },
+): string[] {
+  return tableOf(cases, {
+    time: ({ view }) => timeIn(timeZone, view.receivedAt, "HH:mm:ss"),
+    case: ({ view }) => view.id,
+    type: ({ view }) => view.type,
+    "model, tokens in/out": ({ rows }) => modelsOf(rows),
+    [`cost ${currency}>`]: ({ rows }) => sumOf(rows, "cost").toFixed(5),
+    route: routeOf,
+    "min saved>": ({ rows }) => sumOf(rows, "savedMinutes").toNumber() || "",
+    "min spent>": ({ rows }) => sumOf(rows, "operatorMinutes").toNumber() || "",
+  });
+}
+
+function pipelineLines({ view, rows }: PlayedCase): string[] {
+  const stages = stagesOf(view);
+  const traces = stages.flatMap((stage, index) => {
+    const before = fieldsOf(stages[index - 1]?.payload ?? Object(view.data));
+    const added = fieldsOf(stage.payload ?? {}).filter((field) => !before.includes(field));
+    const body = [
+      // The task of composing only repeats the payload.
+      ...historyLines(stage, stage.stage === "reply" ? 90 : undefined),
+      ...(added.length > 0 ? labelled("payload +", added.join(", ")) : []),
+    ];
+    return ["", stageHeading(stage), ...body.map((line) => `  ${line}`)];
+  });
+  const calls = rows.filter(({ kind }) => kind !== "outcome");
+  const tokens = `${sumOf(calls, "inputTokens")} tokens in and ${sumOf(calls, "outputTokens")} out`;
+  return [
+    `── ${view.id} ── ${fieldsOf(Object(view.data)).join(", ")}`,
+    ...view.steps
+      .filter(({ kind }) => kind === "group")
+      .flatMap(({ why }) => why.map((line) => `Weighed once, as a whole: ${line}`)),
+    ...traces,
+    "",
+    ...labelled("Reply", view.reply ?? "None was sent."),
+    ...labelled("Result", fieldsOf(view.result).join(", ")),
+    `Coordination cost $${plain(sumOf(calls, "costUsd"))}: ${counted(calls.length, "model call")}, ${tokens}.`,
+    "",
+  ];
 }

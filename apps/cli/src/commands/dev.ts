@@ -1,7 +1,7 @@
-import { ConfigError, messageOf, type System } from "@worthit/engine/runtime";
+import { type System, searchCases } from "@worthit/cases";
+import { ConfigError, messageOf } from "@worthit/flow";
 import { loadConfig } from "@worthit/sdk/config";
 import { DEMOS, type Demo } from "@worthit/sdk/demo";
-import { searchCases } from "@worthit/store";
 import { configFileOf } from "../context.ts";
 import { announceDev, runningDev } from "../local/dev-file.ts";
 import { fillWithDemo } from "../local/play-demo.ts";

@@ -1,8 +1,6 @@
-import { configFileOf, configOf, logAt } from "../context.ts";
-import type { Check } from "../doctor/check.ts";
-import { Checklist } from "../doctor/checklist.ts";
+import { configFileOf, configOf, logAt, providerEnvironment, urlOf } from "../context.ts";
+import { type Check, Checklist } from "../doctor/checklist.ts";
 import { examine } from "../doctor/examine.ts";
-import { providerEnvironment, urlOf } from "../environment.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson, SIMULATED_NOTICE } from "../print/output.ts";
 

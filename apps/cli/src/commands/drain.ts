@@ -1,12 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  beginNight,
-  ConfigError,
-  type NightStatus,
-  nightStatus,
-  type Stoppable,
-  type System,
-} from "@worthit/engine/runtime";
+import { beginNight, type NightStatus, nightStatus, type Stoppable, type System } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import { prepareWorker } from "@worthit/worker";
 import { withSystem } from "../context.ts";
 import { command, jsonOption } from "../options.ts";

@@ -1,11 +1,16 @@
 import { createInterface } from "node:readline/promises";
-import { eraseSubject, exportOf, findHoldings, type Tally, tallyOf } from "@worthit/engine/privacy";
-import { ConfigError, messageOf } from "@worthit/engine/runtime";
+import {
+  countPersonalData,
+  eraseSubject,
+  exportOf,
+  findPersonalData,
+  type PersonalDataCounts,
+} from "@worthit/cases";
+import { ConfigError, messageOf } from "@worthit/flow";
 import { withSystem } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, fail, print, printJson } from "../print/output.ts";
-import { tallyLines } from "../print/tally.ts";
-import { STANDARD_OUTPUT, writeCopy } from "../write-copy.ts";
+import { STANDARD_OUTPUT, tallyLines, writeCopy } from "../print/personal-data.ts";
 
 interface Options {
   yes?: boolean;
@@ -27,22 +32,22 @@ export const erase = command(
     const target = asked === true ? STANDARD_OUTPUT : asked;
     if (subject === "" || target === "") throw new ConfigError("The subject and the file cannot be empty.");
     return withSystem(erase, async (system) => {
-      if (!yes && !(await agreesTo(subject, tallyOf(await findHoldings(system, subject)))))
+      if (!yes && !(await agreesTo(subject, countPersonalData(await findPersonalData(system, subject)))))
         return fail("Nothing was erased.");
 
-      const holdings = await findHoldings(system, subject);
+      const found = await findPersonalData(system, subject);
       if (target) {
-        await writeCopy(target, exportOf(system, holdings)).catch((cause) => {
+        await writeCopy(target, exportOf(system, found)).catch((cause) => {
           throw new Error(`Nothing was erased, since the copy could not be written: ${messageOf(cause)}`, {
             cause,
           });
         });
       }
-      await eraseSubject(system, holdings).catch((cause) => {
+      await eraseSubject(system, found).catch((cause) => {
         throw new Error(`The erasure is not finished. Run it again: ${messageOf(cause)}`, { cause });
       });
 
-      const tally = tallyOf(holdings);
+      const tally = countPersonalData(found);
       const toOutput = target === STANDARD_OUTPUT;
       const lines = tallyLines("Erased", subject, tally);
       if (target && !toOutput) lines.push(`Their copy is in ${target}.`);
@@ -51,7 +56,7 @@ export const erase = command(
     });
   });
 
-async function agreesTo(subject: string, tally: Tally): Promise<boolean> {
+async function agreesTo(subject: string, tally: PersonalDataCounts): Promise<boolean> {
   for (const line of tallyLines("To be erased", subject, tally)) complain(line);
   if (!process.stdin.isTTY)
     throw new ConfigError("Nothing was erased or exported. There is no terminal to ask on, so pass --yes.");

@@ -1,10 +1,9 @@
-import { exportOf, findHoldings, tallyOf } from "@worthit/engine/privacy";
-import { ConfigError } from "@worthit/engine/runtime";
+import { countPersonalData, exportOf, findPersonalData } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import { withSystem } from "../context.ts";
 import { command } from "../options.ts";
 import { complain } from "../print/output.ts";
-import { tallyLines } from "../print/tally.ts";
-import { STANDARD_OUTPUT, writeCopy } from "../write-copy.ts";
+import { STANDARD_OUTPUT, tallyLines, writeCopy } from "../print/personal-data.ts";
 
 export const exportSubject = command(
   "export",
@@ -16,9 +15,9 @@ export const exportSubject = command(
   .action((subject: string, target: string = STANDARD_OUTPUT) => {
     if (subject === "" || target === "") throw new ConfigError("The subject and the file cannot be empty.");
     return withSystem(exportSubject, async (system) => {
-      const holdings = await findHoldings(system, subject);
-      await writeCopy(target, exportOf(system, holdings));
-      const { cases, rejectedEvents, streamEvents, records } = tallyOf(holdings);
+      const found = await findPersonalData(system, subject);
+      await writeCopy(target, exportOf(system, found));
+      const { cases, rejectedEvents, streamEvents, records } = countPersonalData(found);
       for (const line of tallyLines("Copied", subject, { cases, rejectedEvents, streamEvents, records }))
         complain(line);
     });

@@ -1,13 +1,6 @@
-import type { Proposal } from "@worthit/engine";
-import {
-  ConfigError,
-  type InboxItem,
-  inboxItems,
-  isSimulated,
-  type Taken,
-  takenCases,
-} from "@worthit/engine/runtime";
-import { withBooks } from "../context.ts";
+import { type InboxItem, inboxItems, isSimulated, type Taken, whoHasTaken } from "@worthit/cases";
+import { ConfigError, type Proposal } from "@worthit/flow";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
 
@@ -20,18 +13,18 @@ export const inbox = command(
   .option("--type <type>", "only this flow's cases")
   .addOption(jsonOption())
   .action(({ type, json }: { type?: string; json?: boolean }) =>
-    withBooks(inbox, async (books) => {
+    withStore(inbox, async (store) => {
       let count = 0;
-      const taken = await takenCases(books);
-      for await (const waiting of inboxItems(books)) {
+      const taken = await whoHasTaken(store);
+      for await (const waiting of inboxItems(store)) {
         if (type !== undefined && waiting.type !== type) continue;
         const item = { ...waiting, taken: taken.get(waiting.id) ?? null };
         count += 1;
-        await (json ? printJson(item) : print(...itemLines(item, books.terms.timeZone), ""));
+        await (json ? printJson(item) : print(...itemLines(item, store.rules.timeZone), ""));
       }
       // A flow that has left the config can still have cases here, so only an empty list is suspect.
-      if (type !== undefined && count === 0 && !books.config.flows.has(type)) {
-        const known = [...books.config.flows.keys()].join(", ");
+      if (type !== undefined && count === 0 && !store.config.flows.has(type)) {
+        const known = [...store.config.flows.keys()].join(", ");
         throw new ConfigError(`--type: no flow handles ${JSON.stringify(type)}. There are: ${known}.`);
       }
       if (json) return;
@@ -40,7 +33,7 @@ export const inbox = command(
           ? `${counted(count, "case")}. Decide with "worthit approve|reject ID --by NAME".`
           : `The inbox ${type === undefined ? "is empty" : `has no ${type} case`}.`,
       );
-      if (isSimulated(books)) await print(SIMULATED_NOTICE);
+      if (isSimulated(store)) await print(SIMULATED_NOTICE);
     }),
   );
 

@@ -1,7 +1,6 @@
 import { configOf } from "../context.ts";
-import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
-import { ingestRole, serve } from "../roles.ts";
+import { ingestRole, type MetricsOptions, metricsHostOption, metricsPortOption, serve } from "../roles.ts";
 
 export const ingest = command(
   "ingest",

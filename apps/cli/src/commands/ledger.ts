@@ -1,11 +1,11 @@
-import { ConfigError, isSimulated, type LedgerView, ledgerViews } from "@worthit/engine/runtime";
+import { isSimulated, type LedgerView, ledgerViews } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import { correctCharge, type PicoUsd, readable, toPico, toUsd } from "@worthit/ledger";
 import { InvalidArgumentError } from "commander";
 import { z } from "zod";
-import { withBooks } from "../context.ts";
+import { withStore } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
-import { complain, fail, print, printJson, timeIn } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
 import { verdictOf } from "./approve.ts";
 
 function dollars(text: string): PicoUsd {
@@ -36,14 +36,14 @@ const correct = command(
     if (z.guid().safeParse(holdId).error)
       throw new ConfigError(`${JSON.stringify(holdId)} is not a hold's id. ${WHERE_HOLDS_ARE}`);
     const { by } = verdictOf({ by: name, approved: true });
-    return withBooks(correct, async (books) => {
-      const result = await books.db.transaction(({ sql }) => correctCharge(sql, { holdId, cost, by }));
+    return withStore(correct, async (store) => {
+      const result = await store.db.transaction(({ sql }) => correctCharge(sql, { holdId, cost, by }));
       if (!result.ok) return fail(`${holdId}: ${WHY_NOT[result.why]}`);
       if (result.overHold) complain('That is more than was held, which "worthit audit" reports as a fault.');
       const [wasUsd, costUsd] = [toUsd(result.was), toUsd(cost)];
       // The parent has a --json too, and takes it first.
       await (correct.optsWithGlobals().json
-        ? printJson({ holdId, wasUsd, costUsd, by, simulated: isSimulated(books) })
+        ? printJson({ holdId, wasUsd, costUsd, by, simulated: isSimulated(store) })
         : print(`${holdId}: booked at $${costUsd}, and was $${wasUsd}.`));
     });
   });
@@ -54,12 +54,12 @@ export const ledger = command("ledger", "list the ledger's rows", "ledger --day 
   .addOption(jsonOption())
   .addCommand(correct)
   .action((options: { day?: string; case?: string; json?: boolean }) =>
-    withBooks(ledger, (books) =>
-      printList(books, ledgerViews(books, { day: options.day, eventId: options.case }), {
+    withStore(ledger, (store) =>
+      printList(store, ledgerViews(store, { day: options.day, eventId: options.case }), {
         json: options.json,
         empty: "The ledger has no such rows.",
         columns: {
-          time: (row) => timeIn(books.terms.timeZone, row.at),
+          time: (row) => timeIn(store.rules.timeZone, row.at),
           case: (row) => row.caseId,
           step: (row) => row.step,
           queue: (row) => row.queue,
@@ -68,7 +68,7 @@ export const ledger = command("ledger", "list the ledger's rows", "ledger --day 
           "in>": (row) => row.model && row.inputTokens,
           "out>": (row) => row.model && row.outputTokens,
           "cost $": (row) => row.model && row.costUsd,
-          [books.terms.currency]: (row) => row.model && readable(row.cost, 1),
+          [store.rules.currency]: (row) => row.model && readable(row.cost, 1),
           "min saved>": (row) => row.savedMinutes || "",
           "min spent>": (row) => row.operatorMinutes || "",
           ...(options.case !== undefined && { hold: (row: LedgerView) => row.holdId }),

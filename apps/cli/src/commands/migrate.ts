@@ -1,6 +1,5 @@
-import { upgradeDatabase } from "@worthit/engine/runtime";
-import { configOf } from "../context.ts";
-import { urlOf } from "../environment.ts";
+import { upgradeDatabase } from "@worthit/cases";
+import { configOf, urlOf } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson } from "../print/output.ts";
 

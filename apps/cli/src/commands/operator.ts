@@ -1,10 +1,12 @@
 import { text } from "node:stream/consumers";
-import { deleteOperator, listOperators, type OperatorRole, ROLES } from "@worthit/store";
+import { type OperatorRole, ROLES } from "@worthit/cases";
 import { Option } from "commander";
-import { withBooks } from "../context.ts";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { complain, fail, print, printJson, timeIn } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
+
+// The console is loaded on demand, since its web server would slow the start of every other command.
+const loadConsole = () => import("@worthit/console");
 
 interface AddOptions {
   role: OperatorRole;
@@ -18,10 +20,10 @@ const add = command("add", "add an operator, and print their password once", "op
   .option("--password-stdin", "read the password from standard input, rather than make one up")
   .addOption(jsonOption())
   .action((name: string, { role, passwordStdin, json }: AddOptions) =>
-    withBooks(add, async (books) => {
-      const { addOperator } = await import("@worthit/console");
+    withStore(add, async (store) => {
+      const { addOperator } = await loadConsole();
       const given = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
-      const password = await addOperator(books, { name, role, password: given });
+      const password = await addOperator(store, { name, role, password: given });
       if (!password)
         return fail(`"${name}" is an operator already. To change a role or password, remove them first.`);
       if (json) return printJson({ name, role, password: given ? undefined : password });
@@ -36,25 +38,25 @@ const remove = command(
 )
   .argument("<name>", "the operator")
   .action((name: string) =>
-    withBooks(remove, async ({ db }) =>
-      (await deleteOperator(db.sql, name))
-        ? print(`Removed ${name}.`)
-        : fail(`There is no operator "${name}".`),
-    ),
+    withStore(remove, async ({ db }) => {
+      const { deleteOperator } = await loadConsole();
+      if (!(await deleteOperator(db.sql, name))) return fail(`There is no operator "${name}".`);
+      await print(`Removed ${name}.`);
+    }),
   );
 
 const list = command("list", "list the operators", "operator list")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withBooks(list, async (books) =>
-      printList(books, await listOperators(books.db.sql), {
+    withStore(list, async (store) =>
+      printList(store, await (await loadConsole()).listOperators(store.db.sql), {
         json,
         empty: 'There are no operators. Add one with "worthit operator add NAME".',
         columns: {
           name: (row) => row.name,
           role: (row) => row.role,
           token: (row) => (row.hasToken ? "yes" : ""),
-          added: (row) => timeIn(books.terms.timeZone, row.addedAt.toISOString()),
+          added: (row) => timeIn(store.rules.timeZone, row.addedAt.toISOString()),
         },
       }),
     ),
@@ -67,9 +69,9 @@ const token = command(
 )
   .argument("<name>", "the operator whom the token acts as")
   .action((name: string) =>
-    withBooks(token, async (books) => {
-      const { issue } = await import("@worthit/console");
-      await print(await issue(books, "token", name));
+    withStore(token, async (store) => {
+      const { issue } = await loadConsole();
+      await print(await issue(store, "token", name));
       complain(`This token acts as ${name}, and is shown only now.`);
     }),
   );

@@ -1,9 +1,7 @@
-import type { Books } from "@worthit/engine/runtime";
-import { listRejections, type RejectionRow } from "@worthit/store";
-import { withBooks } from "../context.ts";
+import { listRejections, type RejectionRow, type Store } from "@worthit/cases";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { clipped, timeIn } from "../print/output.ts";
-import { printList } from "../print/table.ts";
+import { clipped, printList, timeIn } from "../print/output.ts";
 
 export const rejected = command(
   "rejected",
@@ -12,12 +10,12 @@ export const rejected = command(
 )
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withBooks(rejected, (books) =>
-      printList(books, rejections(books), {
+    withStore(rejected, (store) =>
+      printList(store, rejections(store), {
         json,
         empty: "No event has been rejected.",
         columns: {
-          received: (row) => timeIn(books.terms.timeZone, row.receivedAt.toISOString()),
+          received: (row) => timeIn(store.rules.timeZone, row.receivedAt.toISOString()),
           id: (row) => row.eventId,
           reason: (row) => clipped(row.reason, 200),
         },
@@ -25,6 +23,6 @@ export const rejected = command(
     ),
   );
 
-async function* rejections({ db }: Books): AsyncIterable<RejectionRow> {
+async function* rejections({ db }: Store): AsyncIterable<RejectionRow> {
   for await (const page of listRejections(db.read)) yield* page;
 }

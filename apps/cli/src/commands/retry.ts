@@ -1,13 +1,7 @@
-import {
-  type Books,
-  ConfigError,
-  inboxItems,
-  retryCase,
-  retryDeliveries,
-  type System,
-} from "@worthit/engine/runtime";
+import { inboxItems, retryCase, retryDeliveries, type Store, type System } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import { Option } from "commander";
-import { withBooks, withSystem } from "../context.ts";
+import { withStore, withSystem } from "../context.ts";
 import { command } from "../options.ts";
 import { counted, fail, print } from "../print/output.ts";
 import { reportDeclined } from "./approve.ts";
@@ -34,7 +28,7 @@ export const retry = command(
     ),
   )
   .action((ids: string[], { all, restart, deliveries }: Options) => {
-    if (deliveries) return withBooks(retry, (books) => sendAgain(books, ids));
+    if (deliveries) return withStore(retry, (store) => sendAgain(store, ids));
     if (ids.length > 0 === Boolean(all)) throw new ConfigError("Name the cases to retry, or pass --all.");
     return withSystem(retry, async (system) => {
       for (const id of all ? await faulty(system) : ids) {
@@ -45,8 +39,8 @@ export const retry = command(
     });
   });
 
-async function sendAgain(books: Books, ids: string[]): Promise<void> {
-  const queued = await retryDeliveries(books, ids.length > 0 ? ids : undefined);
+async function sendAgain(store: Store, ids: string[]): Promise<void> {
+  const queued = await retryDeliveries(store, ids.length > 0 ? ids : undefined);
   for (const id of ids) if (!queued.includes(id)) fail(`No outcome with the id ${id} has a failed delivery.`);
   await print(`Queued again: ${counted(queued.length, "message")}.`);
 }

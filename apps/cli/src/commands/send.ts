@@ -1,14 +1,7 @@
 import { parseArgs } from "node:util";
-import {
-  ConfigError,
-  filesAt,
-  type Intake,
-  openIntake,
-  type Parcel,
-  ReadUsageError,
-  type Receipt,
-  readEvents,
-} from "@worthit/engine/runtime";
+import { type Intake, openIntake, type Receipt } from "@worthit/cases";
+import { filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
+import { ConfigError } from "@worthit/flow";
 import { configOf, withSystem } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, print, printJson } from "../print/output.ts";
@@ -21,7 +14,7 @@ type Result = { files: string[]; line?: number } & (
 /** Events on their way to Postgres at once. */
 const WINDOW = 500;
 
-const MOST_LISTED = 10;
+const MAX_LISTED = 10;
 
 export const send = command(
   "send",
@@ -87,8 +80,8 @@ export const send = command(
 async function tell(result: Result, sentSoFar: number): Promise<void> {
   const source = `${result.files.join(" + ")}${result.line ? `:${result.line}` : ""}`;
   if ("reason" in result) complain(`${source}: ${result.status}: ${result.reason}`);
-  else if (sentSoFar <= MOST_LISTED) await print(`${result.id}: ${result.status} (${source})`);
-  else if (sentSoFar === MOST_LISTED + 1) await print("… and more, which --json lists");
+  else if (sentSoFar <= MAX_LISTED) await print(`${result.id}: ${result.status} (${source})`);
+  else if (sentSoFar === MAX_LISTED + 1) await print("… and more, which --json lists");
 }
 
 /** The readers' options are known only once the config is, so they come through among the files. */
@@ -132,11 +125,11 @@ function joined(flag: string, earlier: string | undefined, value: string): strin
 const keysOf = (value: string): string[] =>
   /^\w+=/.test(value) ? (value.toLowerCase().match(/(?<=^|,\s?)\w+(?==)/g) ?? []) : [];
 
-async function* resultsOf(parcels: AsyncIterable<Parcel>, intake: Intake): AsyncIterable<Result> {
+async function* resultsOf(parcels: AsyncIterable<ReadResult>, intake: Intake): AsyncIterable<Result> {
   const pending: Promise<Result>[] = [];
   try {
-    for await (const parcel of parcels) {
-      pending.push(resultOf(parcel, intake));
+    for await (const result of parcels) {
+      pending.push(resultOf(result, intake));
       if (pending.length >= WINDOW) yield* await Promise.all(pending.splice(0));
     }
   } catch (error) {
@@ -145,11 +138,11 @@ async function* resultsOf(parcels: AsyncIterable<Parcel>, intake: Intake): Async
   yield* await Promise.all(pending);
 }
 
-async function resultOf(parcel: Parcel, intake: Intake): Promise<Result> {
-  const { files } = parcel;
-  if (parcel.kind === "event")
-    return { files, line: parcel.line, ...(await intake({ event: parcel.event })) };
-  if (parcel.kind === "malformed")
-    return { files, line: parcel.line, ...(await intake({ body: parcel.text, reason: parcel.reason })) };
-  return { files, status: parcel.kind, reason: parcel.reason };
+async function resultOf(result: ReadResult, intake: Intake): Promise<Result> {
+  const { files } = result;
+  if (result.kind === "event")
+    return { files, line: result.line, ...(await intake({ event: result.event })) };
+  if (result.kind === "malformed")
+    return { files, line: result.line, ...(await intake({ body: result.text, reason: result.reason })) };
+  return { files, status: result.kind, reason: result.reason };
 }

@@ -1,10 +1,15 @@
 import { QUEUES } from "@worthit/ledger";
 import { prepareWorker } from "@worthit/worker";
-import { consoleRole } from "../console-role.ts";
 import { configOf } from "../context.ts";
-import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, hostOption, portOption } from "../options.ts";
-import { ingestRole, serve } from "../roles.ts";
+import {
+  consoleRole,
+  ingestRole,
+  type MetricsOptions,
+  metricsHostOption,
+  metricsPortOption,
+  serve,
+} from "../roles.ts";
 
 export const start = command(
   "start",

@@ -1,5 +1,5 @@
-import { takeCase } from "@worthit/engine/runtime";
-import { withBooks } from "../context.ts";
+import { takeCase } from "@worthit/cases";
+import { withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { print, printJson } from "../print/output.ts";
 import { reportDeclined } from "./approve.ts";
@@ -13,8 +13,8 @@ export const take = command(
   .requiredOption("--by <name>", "who takes it")
   .addOption(jsonOption())
   .action((id: string, { by, json }: { by: string; json?: boolean }) =>
-    withBooks(take, async (books) => {
-      const result = await takeCase(books, id, by);
+    withStore(take, async (store) => {
+      const result = await takeCase(store, id, by);
       if (!result.ok) return reportDeclined(id, result);
       await (json ? printJson({ id, ...result.taken }) : print(`${id}: taken by ${result.taken.by}.`));
     }),

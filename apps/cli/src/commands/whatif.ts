@@ -1,9 +1,11 @@
 import { setFlagsFromString } from "node:v8";
-import { ConfigError } from "@worthit/engine/runtime";
-import { withBooks } from "../context.ts";
+import { ConfigError } from "@worthit/flow";
+import { readable } from "@worthit/ledger";
+import type { ChangedCase, Figures, WhatIf } from "@worthit/tuning";
+import Big from "big.js";
+import { withStore } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
-import { print, printJson } from "../print/output.ts";
-import { whatIfLines } from "../print/what-if.ts";
+import { counted, print, printJson, SIMULATED_NOTICE, tableOf } from "../print/output.ts";
 
 interface Options {
   set?: string[];
@@ -31,8 +33,8 @@ export const whatif = command(
       import("@worthit/tuning"),
       import("../what-if-change.ts"),
     ]);
-    await withBooks(whatif, async (books) => {
-      const result = await whatIf(books, changeOf({ ...books.config, terms: books.terms }, set), {
+    await withStore(whatif, async (store) => {
+      const result = await whatIf(store, changeOf({ ...store.config, rules: store.rules }, set), {
         from,
         to,
       });
@@ -41,3 +43,76 @@ export const whatif = command(
         : print(...whatIfLines(result, set)));
     });
   });
+
+const MAX_LISTED = 20;
+
+function whatIfLines(result: WhatIf, settings: string[]): string[] {
+  const { cases, after, changed, notReplayed, calibrationUsd, simulated } = result;
+  const unpriced = changed.filter(({ after }) => after.destination && !after.destination.pricedFrom).length;
+  const notes = [
+    after.estimatedUsd !== "0" && `$${after.estimatedUsd} of the cost after is an estimate.`,
+    unpriced > 0 &&
+      `${counted(unpriced, "case")} would reach a step that no case has taken yet, so the cost after is too low.`,
+    calibrationUsd !== "0" &&
+      `Both sides include $${calibrationUsd} spent on calibration and the doctor's calls.`,
+    notReplayed.cases > 0 &&
+      `${counted(notReplayed.cases, "case")} could not be replayed. Both sides have the recorded $${notReplayed.costUsd}:`,
+    ...Object.entries(notReplayed.reasons).map(([why, count]) => `  ${counted(count, "case")}: ${why}`),
+  ].filter((note) => note !== false);
+  return [
+    `${counted(cases, "case")}, with ${settings.join(", ") || "nothing changed"}`,
+    "",
+    ...figureLines(result),
+    "",
+    ...changedLines(changed),
+    ...(notes.length > 0 ? ["", ...notes] : []),
+    ...(simulated ? ["", SIMULATED_NOTICE] : []),
+  ];
+}
+
+function figureLines({ before, after, currency, labelled }: WhatIf): string[] {
+  const figures: Record<string, (side: Figures) => string | number> = {
+    Template: ({ routes }) => routes.template,
+    Model: ({ routes }) => routes.model,
+    Human: ({ routes }) => routes.human,
+    "No reply": ({ routes }) => routes.none,
+    "Route not known": ({ routes }) => routes.open,
+    "Of all those, deferred": ({ deferrals }) => deferrals,
+    "Flagged for review": ({ reviews }) => reviews,
+    [`Errors among ${labelled} labelled`]: ({ errors }) => errors,
+    "Model cost, $": ({ costUsd }) => costUsd,
+    [`Model cost, ${currency}`]: ({ cost }) => readable(cost, 3),
+    "Operator minutes": ({ operatorMinutes }) => operatorMinutes,
+    "Minutes saved": ({ savedMinutes }) => savedMinutes,
+    [`Net, ${currency}`]: ({ net }) => net,
+  };
+  return tableOf(Object.entries(figures), {
+    "": ([name]) => name,
+    "before>": ([, of]) => of(before),
+    "after>": ([, of]) => of(after),
+    "change>": ([, of]) => {
+      const change = new Big(of(after)).minus(of(before));
+      return change.eq(0) ? "" : `${change.gt(0) ? "+" : ""}${change.toFixed()}`;
+    },
+  });
+}
+
+function changedLines(changed: ChangedCase[]): string[] {
+  if (changed.length === 0) return ["No case would go another way."];
+  const course = ({ route, deferred, review }: ChangedCase["before"]): string =>
+    [route ?? "not known", deferred && "deferred", review && "review"].filter(Boolean).join(", ");
+  const table = tableOf(changed.slice(0, MAX_LISTED), {
+    case: ({ id }) => id,
+    before: ({ before }) => course(before),
+    after: ({ after }) => course(after),
+    "new step": ({ after }) => after.destination?.step ?? null,
+    "before $": ({ before }) => before.costUsd,
+    "after $": ({ after }) => `${after.costUsd}${after.estimated ? " (estimate)" : ""}`,
+  });
+  const more = changed.length - MAX_LISTED;
+  return [
+    `${counted(changed.length, "case")} would go another way:`,
+    ...table,
+    ...(more > 0 ? [`and ${more} more, which --json lists.`] : []),
+  ];
+}

@@ -2,9 +2,8 @@ import { QUEUES, type QueueName } from "@worthit/ledger";
 import { prepareWorker } from "@worthit/worker";
 import { Argument } from "commander";
 import { configOf } from "../context.ts";
-import { type MetricsOptions, metricsHostOption, metricsPortOption } from "../metrics-options.ts";
 import { command, wholeNumber } from "../options.ts";
-import { serve } from "../roles.ts";
+import { type MetricsOptions, metricsHostOption, metricsPortOption, serve } from "../roles.ts";
 
 export const worker = command(
   "worker",

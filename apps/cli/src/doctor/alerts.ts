@@ -1,9 +1,11 @@
-import { type Config, type Environment, keysOf, webhookWriter } from "@worthit/engine/runtime";
-import { type Database, type DestinationHealth, destinationHealth, type Installation } from "@worthit/store";
+import { type Config, type Database, type Destination, type Installation, keysOf } from "@worthit/cases";
+import type { Sql } from "@worthit/ledger";
+import type { Environment } from "@worthit/providers";
+import { webhookWriter } from "@worthit/worker";
+import { z } from "zod";
 import { counted } from "../print/output.ts";
-import { type Finding, fault, faultOf, ok, warning } from "./check.ts";
-import { groupsReading } from "./readers.ts";
-import type { Redis } from "./redis.ts";
+import { type Finding, fault, faultOf, ok, warning } from "./checklist.ts";
+import { type Redis, unlessRefused } from "./redis.ts";
 
 export interface Channels {
   config: Config;
@@ -63,4 +65,56 @@ function secretFault(env: Environment): Finding[] {
   } catch (error) {
     return [faultOf(error)];
   }
+}
+
+const GONE_AFTER_MS = 5 * 60_000;
+
+/** XINFO gives each item as a flat list of names and values. */
+const Fields = z
+  .array(z.unknown())
+  .transform((list) =>
+    Object.fromEntries(list.flatMap((name, at) => (at % 2 ? [] : [[name, list[at + 1]]]))),
+  );
+const Groups = z.array(Fields.pipe(z.object({ name: z.string(), "last-delivered-id": z.string() })));
+const Consumers = z.array(Fields.pipe(z.object({ idle: z.number(), inactive: z.number().optional() })));
+
+/** The consumer groups that have a live reader. One that reads with plain XREAD leaves no trace. */
+async function groupsReading(redis: Redis, stream: string): Promise<string[]> {
+  const reading: string[] = [];
+  for (const group of Groups.parse((await unlessRefused(redis.xinfo("GROUPS", stream))) ?? [])) {
+    const consumers = Consumers.parse(await redis.xinfo("CONSUMERS", stream, group.name));
+    const unread = await redis.xrange(stream, `(${group["last-delivered-id"]}`, "+", "COUNT", 1);
+    // Before Redis 7.2, which added `inactive`, a reader that finds nothing to read looks idle.
+    const isLive = consumers.some(
+      ({ idle, inactive }) => idle < GONE_AFTER_MS || (inactive === undefined && unread.length === 0),
+    );
+    if (isLive) reading.push(group.name);
+  }
+  return reading;
+}
+
+interface DestinationHealth {
+  name: Destination;
+  /** A process with its URL has been seen in the last few minutes. */
+  served: boolean;
+  everDelivered: boolean;
+  /** Deliveries whose last attempt failed, of the last day or since the last that arrived. */
+  failures: number;
+  /** The newest failure's error, if nothing has arrived since. */
+  failingWith: string | null;
+}
+
+/** Of each destination for which outcomes are being queued. */
+function destinationHealth(sql: Sql): Promise<DestinationHealth[]> {
+  return sql<DestinationHealth[]>`
+    select name, served_at > worthit.now() - interval '3 minutes' as served,
+           arrived.at is not null as ever_delivered, failed.*
+    from worthit.destinations, lateral (
+      select max(tried_at) as at from worthit.deliveries where destination = name and state = 'delivered'
+    ) arrived, lateral (
+      select count(*) filter (where is_since or tried_at > worthit.now() - interval '1 day') as failures,
+             (array_agg(error order by tried_at desc) filter (where is_since))[1] as failing_with
+      from worthit.deliveries, coalesce(tried_at > arrived.at, true) as is_since
+      where destination = name and error is not null
+    ) failed`.execute();
 }

@@ -2,28 +2,22 @@ import {
   type Config,
   connectDatabase,
   connectRedis,
-  type Environment,
+  type Database,
+  type Installation,
   keysOf,
   type Log,
   openSystem,
-  upgradeDatabase,
-} from "@worthit/engine/runtime";
-import { QUEUES } from "@worthit/ledger";
-import {
-  type Database,
-  type Installation,
   readInstallation,
   readProviders,
   schemaState,
-  serverFacts,
-} from "@worthit/store";
+  upgradeDatabase,
+} from "@worthit/cases";
+import { QUEUES } from "@worthit/ledger";
+import type { Environment } from "@worthit/providers";
 import { alerts } from "./alerts.ts";
-import { ok, skipped } from "./check.ts";
-import type { Checklist } from "./checklist.ts";
-import { key, providersOf } from "./keys.ts";
-import { liveCall } from "./live.ts";
-import { migrations, postgresDurability, postgresServer } from "./postgres.ts";
-import { prices } from "./prices.ts";
+import { type Checklist, ok, skipped } from "./checklist.ts";
+import { migrations, postgresDurability, postgresServer, serverFacts } from "./postgres.ts";
+import { key, liveCall, modelsToCheck, prices } from "./providers.ts";
 import { type Redis, redisEviction, redisPersistence, redisPrefix, redisServer } from "./redis.ts";
 import { closure, workers } from "./work.ts";
 
@@ -136,14 +130,14 @@ async function examineKeys(list: Checklist, setUp: SetUp, reached: Reached): Pro
   if (!config) return list.skip(live ? ["keys", "live"] : ["keys"], "It needs the config.");
 
   const marked = installation?.mode ?? null;
-  for (const provider of providersOf(config)) {
-    const hasKey = await list.check("keys", () => key(provider, { config, env, marked, needed: live }));
+  for (const model of modelsToCheck(config)) {
+    const hasKey = await list.check("keys", () => key(model.provider, { config, env, marked, needed: live }));
     if (!live) continue;
     await list.check("live", async () => {
       if (!hasKey || !installation || !redis) return skipped("It needs the key, the database and Redis.");
       const urls = { databaseUrl: setUp.databaseUrl(), redisUrl: setUp.redisUrl() };
       const system = await openSystem({ config, log, ...urls });
-      return liveCall(system, provider, env).finally(() => {
+      return liveCall(system, model, env).finally(() => {
         // The call marks a database that had no mark.
         reached.installation = system.installation;
         return system.close();

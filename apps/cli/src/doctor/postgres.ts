@@ -1,13 +1,13 @@
-import type { Database, SchemaState, ServerFacts } from "@worthit/store";
+import type { Database, SchemaState } from "@worthit/cases";
+import type { Sql } from "@worthit/ledger";
 import { counted } from "../print/output.ts";
-import { type Finding, fault, ok, warning } from "./check.ts";
+import { type Finding, fault, ok, warning } from "./checklist.ts";
 
-const LEAST_MAJOR = 14;
+const MIN_MAJOR = 14;
 
 export function postgresServer(facts: ServerFacts, { pooled }: Pick<Database, "pooled">): Finding {
   const name = `Postgres ${facts.version}`;
-  if (facts.major < LEAST_MAJOR)
-    return fault(`${name} is too old.`, `Upgrade it to ${LEAST_MAJOR} or later.`);
+  if (facts.major < MIN_MAJOR) return fault(`${name} is too old.`, `Upgrade it to ${MIN_MAJOR} or later.`);
   if (facts.readOnly) return fault(`${name} takes no writes.`, "Point DATABASE_URL at the primary server.");
   if (facts.encoding !== "UTF8") {
     return fault(
@@ -46,4 +46,31 @@ export function migrations({ applied, known, edited }: SchemaState, { mayCreate 
         "The database is empty, and this user may not make a schema.",
         "Grant it CREATE on the database.",
       );
+}
+
+export interface ServerFacts {
+  version: string;
+  major: number;
+  encoding: string;
+  readOnly: boolean;
+  mayCreate: boolean;
+  /** Of the last hop, which behind a pooler is the pooler's. */
+  encrypted: boolean;
+  /** The settings that a commit needs to outlive a crash, and that are off. */
+  unsafe: string[];
+}
+
+/** Needs no table of ours. */
+export async function serverFacts(sql: Sql): Promise<ServerFacts> {
+  const [facts] = await sql<[ServerFacts]>`
+    select split_part(current_setting('server_version'), ' ', 1) as version,
+           current_setting('server_version_num')::int / 10000 as major,
+           current_setting('server_encoding') as encoding,
+           current_setting('transaction_read_only') = 'on' as read_only,
+           has_database_privilege(current_database(), 'create') as may_create,
+           exists (select from pg_stat_ssl where pid = pg_backend_pid() and ssl) as encrypted,
+           array(select name from pg_settings
+                 where name in ('fsync', 'full_page_writes', 'synchronous_commit') and setting = 'off'
+                 order by name) as unsafe`;
+  return facts;
 }

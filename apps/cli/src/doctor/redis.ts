@@ -1,5 +1,6 @@
-import { infoOf, type Keys, messageOf, neighboursOf, type System } from "@worthit/engine/runtime";
-import { type Finding, fault, ok, skipped, warning } from "./check.ts";
+import { infoOf, type Keys, otherInstallations, type System } from "@worthit/cases";
+import { messageOf } from "@worthit/flow";
+import { type Finding, fault, ok, skipped, warning } from "./checklist.ts";
 
 export type Redis = System["redis"];
 
@@ -65,17 +66,17 @@ export async function redisPrefix(redis: Redis, keys: Keys, installationId?: str
       `Give this user the keys ~${pattern}, or change redisPrefix.`,
     );
   }
-  const neighbours = await unlessRefused(neighboursOf(redis, keys, installationId));
-  if (!neighbours) return skipped("This user may not SCAN for another database's keys.");
-  if (neighbours.some(({ running }) => running)) {
+  const others = await unlessRefused(otherInstallations(redis, keys, installationId));
+  if (!others) return skipped("This user may not SCAN for another database's keys.");
+  if (others.some(({ running }) => running)) {
     return fault(
       `Another database is using the keys ${pattern}, so each takes the other's events and jobs.`,
       "Give one of them another redisPrefix, or see that every process has the same DATABASE_URL.",
     );
   }
-  if (neighbours.length === 0) return ok(`No other database uses the keys ${pattern}.`);
+  if (others.length === 0) return ok(`No other database uses the keys ${pattern}.`);
   return warning(
     `Another database has used the keys ${pattern}, and its outcomes may still be on the stream.`,
-    `Change redisPrefix, or if that database is gone for good: DEL ${neighbours.map(({ marker }) => marker).join(" ")}`,
+    `Change redisPrefix, or if that database is gone for good: DEL ${others.map(({ marker }) => marker).join(" ")}`,
   );
 }

@@ -1,14 +1,13 @@
-import type { QueueName } from "@worthit/ledger";
 import {
-  casesByQueue,
   type Database,
-  describeClosure,
+  describeAvailability,
   type Installation,
   liveWorkers,
   type ProviderRow,
-} from "@worthit/store";
+} from "@worthit/cases";
+import type { QueueName, Sql } from "@worthit/ledger";
 import { counted } from "../print/output.ts";
-import { type Finding, fault, ok, warning } from "./check.ts";
+import { type Finding, fault, ok, warning } from "./checklist.ts";
 
 export async function workers(
   { sql }: Database,
@@ -37,6 +36,16 @@ const REOPENING: Record<NonNullable<ProviderRow["closedFor"]>, string> = {
 };
 
 export function closure(row: ProviderRow): Finding {
-  if (!row.closedFor) return ok(describeClosure(row));
-  return (row.closedFor === "rate_limited" ? warning : fault)(describeClosure(row), REOPENING[row.closedFor]);
+  if (!row.closedFor) return ok(describeAvailability(row));
+  return (row.closedFor === "rate_limited" ? warning : fault)(
+    describeAvailability(row),
+    REOPENING[row.closedFor],
+  );
+}
+
+/** The active and deferred cases of each queue that has any. */
+async function casesByQueue(sql: Sql): Promise<Map<QueueName, number>> {
+  const rows = await sql<{ queue: QueueName; count: number }[]>`
+    select queue, count(*) from worthit.cases where state in ('active', 'deferred') group by queue`;
+  return new Map(rows.map(({ queue, count }) => [queue, count]));
 }

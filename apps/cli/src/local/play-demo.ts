@@ -1,12 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  beginNight,
-  caseSummaries,
-  decide,
-  inboxItems,
-  nightStatus,
-  type System,
-} from "@worthit/engine/runtime";
+import { beginNight, caseSummaries, decide, inboxItems, nightStatus, type System } from "@worthit/cases";
 import type { Demo } from "@worthit/sdk/demo";
 
 const SIMULATED_OPERATOR = "simulated operator";

@@ -1,9 +1,10 @@
+import { fork } from "node:child_process";
 import { resolve } from "node:path";
-import { type Config, clientsFor, openSystem, requireMode, type System } from "@worthit/engine/runtime";
+import { type Config, clientsFor, openSystem, requireMode, type System } from "@worthit/cases";
 import { QUEUES } from "@worthit/ledger";
+import { z } from "zod";
 import { logAt } from "../context.ts";
 import { newSecret } from "../roles.ts";
-import { type Child, startChild } from "./child.ts";
 
 export interface StackOptions {
   config: Config;
@@ -88,4 +89,38 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
 async function startSimulatorFor({ flows }: Config) {
   const { startSimulator } = await import("@worthit/simulator");
   return startSimulator({ examples: [...flows.values()].flatMap((flow) => flow.examples ?? []) });
+}
+
+interface Child {
+  /** Resolves with its URL, if it has one. */
+  ready: Promise<string | undefined>;
+  /** Rejects if it ends before it is asked to. */
+  alive: Promise<void>;
+  stop(): Promise<void>;
+}
+
+const Ready = z.object({ ready: z.literal(true), url: z.string().optional() });
+
+/** Runs a worthit command in a process of its own, which ends when this one does, however that happens. */
+function startChild(args: string[], env: NodeJS.ProcessEnv): Child {
+  // In its own process group, so that Ctrl-C reaches only us and the parts stop in order.
+  const child = fork(process.argv[1] ?? "", args, { env, detached: true, stdio: ["ignore", 2, 2, "ipc"] });
+  let stopping = false;
+  const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()));
+  const alive = exited.then(() => {
+    if (!stopping)
+      throw new Error(`"worthit ${args.join(" ")}" ended with ${child.exitCode ?? child.signalCode}.`);
+  });
+  const announced = new Promise<string | undefined>((resolve) => {
+    child.on("message", (message) => resolve(Ready.parse(message).url));
+  });
+  return {
+    alive,
+    ready: Promise.race([announced, alive.then(() => undefined)]),
+    stop() {
+      stopping = true;
+      if (child.connected) child.disconnect();
+      return exited;
+    },
+  };
 }

@@ -1,4 +1,4 @@
-import type { Thresholds } from "@worthit/engine";
+import type { Thresholds } from "@worthit/flow";
 import {
   type Calibration,
   cascadeTable,
@@ -12,8 +12,7 @@ import {
   titleOf,
   type Version,
 } from "@worthit/tuning";
-import { counted, SIMULATED_NOTICE, timeIn } from "./output.ts";
-import { tableOf } from "./table.ts";
+import { counted, SIMULATED_NOTICE, tableOf, timeIn } from "./output.ts";
 
 function linesOf({ headings, rows, textColumns }: Table): string[] {
   const columns = headings.map((heading, index) => [

@@ -1,8 +1,9 @@
 import { once } from "node:events";
+import { isSimulated, type Store } from "@worthit/cases";
 import { DateTime } from "luxon";
 
 /** Shows control characters as escapes, so that a member's text cannot drive the terminal or fake a line. */
-export function safe(text: string): string {
+function safe(text: string): string {
   const escaped = (character: string): string =>
     `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   return text.replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, (character) =>
@@ -38,3 +39,61 @@ export const timeIn = (zone: string, iso: string, format = "yyyy-MM-dd HH:mm"): 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const SIMULATED_NOTICE = "Simulated: the models are local stand-ins, and no money was spent.";
+
+/** By heading. A heading that ends in ">" is aligned to the right. */
+export type Columns<Row> = Record<string, (row: Row) => string | number | null>;
+
+export function tableOf<Row>(rows: Row[], columns: Columns<Row>): string[] {
+  const cells = Object.entries(columns).map(([heading, cellOf]) => {
+    const texts = [heading.replace(/>$/, ""), ...rows.map((row) => safe(String(cellOf(row) ?? "")))];
+    const width = texts.reduce((most, text) => Math.max(most, text.length), 0);
+    return texts.map((text) => (heading.endsWith(">") ? text.padStart(width) : text.padEnd(width)));
+  });
+  return Array.from({ length: rows.length + 1 }, (_, line) =>
+    cells
+      .map((column) => column[line])
+      .join("  ")
+      .trimEnd(),
+  );
+}
+
+/** Rows are aligned a page at a time, so that a list of any length takes little memory. */
+const ROWS_PER_PAGE = 1000;
+
+export async function printList<Row>(
+  store: Store,
+  rows: AsyncIterable<Row> | Iterable<Row>,
+  { json, columns, empty }: { json?: boolean; columns: Columns<Row>; empty: string },
+): Promise<void> {
+  if (json) {
+    for await (const row of rows) await printJson(row);
+    return;
+  }
+  const page: Row[] = [];
+  for await (const row of rows) {
+    if (page.length === ROWS_PER_PAGE) await print(...tableOf(page.splice(0), columns), "");
+    page.push(row);
+  }
+  await print(...(page.length > 0 ? tableOf(page, columns) : [empty]));
+  if (isSimulated(store)) await print("", SIMULATED_NOTICE);
+}
+
+const WIDTH = 30;
+
+/** On standard error: redrawn in place on a terminal, and a line for each tenth anywhere else. */
+export function progressBar(total: number): { show(done: number): void; end(): void } {
+  const { stderr } = process;
+  let lastTenth = -1;
+  return {
+    show(done) {
+      const tenth = Math.floor((10 * done) / total);
+      const bar = `[${"#".repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, ".")}] ${done}/${total}`;
+      if (stderr.isTTY) stderr.write(`\r${bar}`);
+      else if (tenth > lastTenth) stderr.write(`${bar}\n`);
+      lastTenth = tenth;
+    },
+    end() {
+      if (stderr.isTTY && lastTenth >= 0) stderr.write("\n");
+    },
+  };
+}

@@ -1,7 +1,6 @@
-import type { Report } from "@worthit/engine/runtime";
+import type { Report } from "@worthit/cases";
 import { readable } from "@worthit/ledger";
-import { counted, SIMULATED_NOTICE } from "./output.ts";
-import { tableOf } from "./table.ts";
+import { counted, SIMULATED_NOTICE, tableOf } from "./output.ts";
 
 export function reportLines(report: Report): string[] {
   const { currency, basis, routes, states } = report;

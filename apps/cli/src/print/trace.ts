@@ -1,5 +1,5 @@
-import type { Json } from "@worthit/engine";
-import { type CaseView, resultsOf, type StepView } from "@worthit/engine/runtime";
+import type { CaseView, StepView } from "@worthit/cases";
+import { type Json, resultsOf } from "@worthit/flow";
 import { plain } from "@worthit/ledger";
 import Big from "big.js";
 import { z } from "zod";
@@ -25,7 +25,7 @@ export interface Stage extends z.infer<typeof Trace> {
 
 const LABEL_WIDTH = 13;
 const TEXT_WIDTH = 90;
-const MOST_CHARACTERS = 2000;
+const MAX_CHARACTERS = 2000;
 
 /** A stage's steps share the name of its trace, up to the last slash. */
 export function stagesOf({ steps }: CaseView): Stage[] {
@@ -68,7 +68,7 @@ export const fieldsOf = (payload: object): string[] =>
   Object.entries(payload).map(([name, value]) => `${name}: ${JSON.stringify(value)}`);
 
 /** The text beside its label, folded between words. */
-export function labelled(label: string, text: string, mostCharacters = MOST_CHARACTERS): string[] {
+export function labelled(label: string, text: string, mostCharacters = MAX_CHARACTERS): string[] {
   const fold = new RegExp(`\\S.{0,${TEXT_WIDTH - 1}}(?= |$)|\\S+`, "gu");
   const lines = clipped(text, mostCharacters).match(fold) ?? [""];
   return lines.map((line, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + line);

@@ -1,8 +1,7 @@
-import type { Books } from "@worthit/engine/runtime";
-import { holderOf, type Operator, type OperatorRole, ROLES } from "@worthit/store";
+import { type OperatorRole, ROLES, type Store } from "@worthit/cases";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { refuse } from "../problem.ts";
-import { digestOf } from "./secrets.ts";
+import { digestOf, holderOf, type Operator } from "./operators.ts";
 import { showSignIn } from "./sign-in-page.ts";
 
 export const SESSION_COOKIE = "worthit_session";
@@ -30,7 +29,7 @@ export const wantsPage = ({ method, headers }: FastifyRequest): boolean =>
  * Stands before every route, so that one which says nothing of access is closed rather than open. It answers
  * by itself, since Bull Board would turn a thrown refusal into a 500.
  */
-export function guard(app: FastifyInstance, books: Books): void {
+export function guard(app: FastifyInstance, store: Store): void {
   app.decorateRequest("operator");
   app.addHook("onRequest", async (request, reply) => {
     const needs = needOf(request.method, request.routeOptions.config.needs);
@@ -38,9 +37,9 @@ export function guard(app: FastifyInstance, books: Books): void {
 
     const token = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1];
     const secret = token ?? request.cookies[SESSION_COOKIE];
-    const operator = secret && (await holderOf(books.db.sql, token ? "token" : "session", digestOf(secret)));
+    const operator = secret && (await holderOf(store.db.sql, token ? "token" : "session", digestOf(secret)));
     if (!operator) {
-      if (wantsPage(request)) return showSignIn(books, request, reply.code(401), { next: request.url });
+      if (wantsPage(request)) return showSignIn(store, request, reply.code(401), { next: request.url });
       return refuse(reply, "signed_out", "Sign in, or send an operator's token.");
     }
     if (!token && !isRead(request.method) && originOf(request) !== "own")

@@ -1,19 +1,20 @@
-import type { Books } from "@worthit/engine/runtime";
-import {
-  admitLogin,
-  endSession,
-  findOperator,
-  forgetLogins,
-  holderOf,
-  LOGIN_WINDOW_MINUTES,
-} from "@worthit/store";
+import type { Store } from "@worthit/cases";
+import type { Sql } from "@worthit/ledger";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
 import type { Api } from "../api/api.ts";
 import { Problem } from "../problem.ts";
 import { originOf, SESSION_COOKIE } from "./guard.ts";
-import { issue, LIVES_MS, OPERATOR_NAME } from "./operators.ts";
-import { digestOf, isPassword } from "./secrets.ts";
+import {
+  digestOf,
+  findOperator,
+  holderOf,
+  isPassword,
+  issue,
+  LIVES_MS,
+  LOGIN_WINDOW_MINUTES,
+  OPERATOR_NAME,
+} from "./operators.ts";
 import { showSignIn } from "./sign-in-page.ts";
 
 const Form = z.object({ name: z.string().trim(), password: z.string(), next: z.string().optional() });
@@ -21,8 +22,8 @@ const Form = z.object({ name: z.string().trim(), password: z.string(), next: z.s
 /** A path of this site. Two slashes, or a backslash, would lead to another. */
 const OWN_PATH = /^\/(?!\/)[!-[\]-~]*$/;
 
-export function loginRoutes(app: Api, books: Books): void {
-  const { db } = books;
+export function loginRoutes(app: Api, store: Store): void {
+  const { db } = store;
   const config = { needs: "nobody" as const };
 
   async function signIn(request: FastifyRequest, reply: FastifyReply, name: string, next = "/") {
@@ -33,7 +34,7 @@ export function loginRoutes(app: Api, books: Books): void {
       secure: request.protocol === "https",
       maxAge: LIVES_MS.session / 1000,
     };
-    reply.setCookie(SESSION_COOKIE, await issue(books, "session", name), cookie);
+    reply.setCookie(SESSION_COOKIE, await issue(store, "session", name), cookie);
     return reply.redirect(OWN_PATH.test(next) ? next : "/", 303);
   }
 
@@ -52,10 +53,10 @@ export function loginRoutes(app: Api, books: Books): void {
     { config, schema: { querystring: z.object({ link: z.string().optional() }) } },
     async (request, reply) => {
       const { link } = request.query;
-      if (!link) return showSignIn(books, request, reply, {});
+      if (!link) return showSignIn(store, request, reply, {});
       const holder = await holderOf(db.sql, "link", digestOf(link));
       if (holder) return signIn(request, reply, holder.name);
-      return showSignIn(books, request, reply.code(401), { trouble: "stale" });
+      return showSignIn(store, request, reply.code(401), { trouble: "stale" });
     },
   );
 
@@ -64,11 +65,11 @@ export function loginRoutes(app: Api, books: Books): void {
     const attempt = { nameHash: digestOf(name), address: request.ip };
     if (!(await db.transaction(({ sql }) => admitLogin(sql, attempt)))) {
       reply.code(429).header("retry-after", LOGIN_WINDOW_MINUTES * 60);
-      return showSignIn(books, request, reply, { name, next, trouble: "limited" });
+      return showSignIn(store, request, reply, { name, next, trouble: "limited" });
     }
     const operator = OPERATOR_NAME.test(name) ? await findOperator(db.sql, name) : undefined;
     if (!(await isPassword(password, operator?.passwordHash)))
-      return showSignIn(books, request, reply.code(401), { name, next, trouble: "wrong" });
+      return showSignIn(store, request, reply.code(401), { name, next, trouble: "wrong" });
     await forgetLogins(db.sql, attempt);
     return signIn(request, reply, name, next);
   });
@@ -77,4 +78,38 @@ export function loginRoutes(app: Api, books: Books): void {
     await endSession(db.sql, digestOf(cookies[SESSION_COOKIE] ?? ""));
     return reply.clearCookie(SESSION_COOKIE, { path: "/" }).code(204).send();
   });
+}
+
+async function endSession(sql: Sql, secretHash: string): Promise<void> {
+  await sql`delete from worthit.credentials where secret_hash = ${secretHash} and kind = 'session'`;
+}
+
+interface LoginAttempt {
+  nameHash: string;
+  address: string;
+}
+
+const LOGIN_LOCK = 8_675_313;
+/** The first is low and the others high, so that one stranger cannot lock an operator out. */
+const MAX_ATTEMPTS = { nameAtAddress: 5, name: 50, address: 100 };
+
+/**
+ * Counts an attempt, or says that there have been too many. It is counted before the password is checked, and
+ * under the transaction's lock, so that guesses sent all at once get no more tries than guesses sent in turn.
+ */
+async function admitLogin(sql: Sql, { nameHash, address }: LoginAttempt): Promise<boolean> {
+  await sql`select pg_advisory_xact_lock(${LOGIN_LOCK})`;
+  await sql`
+    delete from worthit.login_attempts where at <= worthit.now() - ${LOGIN_WINDOW_MINUTES}::int * interval '1 minute'`;
+  const { count } = await sql`
+    insert into worthit.login_attempts (name_hash, address)
+    select ${nameHash}, ${address} from worthit.login_attempts
+    having count(*) filter (where name_hash = ${nameHash} and address = ${address}) < ${MAX_ATTEMPTS.nameAtAddress}
+       and count(*) filter (where name_hash = ${nameHash}) < ${MAX_ATTEMPTS.name}
+       and count(*) filter (where address = ${address}) < ${MAX_ATTEMPTS.address}`;
+  return count > 0;
+}
+
+async function forgetLogins(sql: Sql, { nameHash, address }: LoginAttempt): Promise<void> {
+  await sql`delete from worthit.login_attempts where name_hash = ${nameHash} and address = ${address}`;
 }

@@ -1,6 +1,7 @@
-import { type Books, ConfigError } from "@worthit/engine/runtime";
-import { type CredentialKind, insertOperator, type Operator, saveCredential } from "@worthit/store";
-import { digestOf, hashPassword, newSecret } from "./secrets.ts";
+import { hash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import type { credentials, operators, Store } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
+import type { Sql } from "@worthit/ledger";
 
 const HOUR_MS = 3_600_000;
 export const LIVES_MS = { session: 12 * HOUR_MS, link: 7 * 24 * HOUR_MS, token: null };
@@ -10,7 +11,7 @@ const PASSWORD_LENGTH = { least: 12, most: 200 };
 
 /** Returns the password, which is made up if none is given, or null if the name is taken. */
 export async function addOperator(
-  { db }: Books,
+  { db }: Store,
   { name, role, password = newSecret(15) }: Operator & { password?: string },
 ): Promise<string | null> {
   if (!OPERATOR_NAME.test(name))
@@ -23,9 +24,109 @@ export async function addOperator(
 }
 
 /** A new secret that stands for the operator. It cannot be shown again. */
-export async function issue({ db }: Books, kind: CredentialKind, operator: string): Promise<string> {
+export async function issue({ db }: Store, kind: CredentialKind, operator: string): Promise<string> {
   const secret = newSecret();
   const credential = { secretHash: digestOf(secret), operator, kind, lifeMs: LIVES_MS[kind] };
   if (!(await saveCredential(db.sql, credential))) throw new Error(`There is no operator "${operator}".`);
   return secret;
 }
+
+const newSecret = (bytes = 32): string => randomBytes(bytes).toString("base64url");
+
+/** Enough for a random secret, which cannot be guessed however fast the hash is. */
+export const digestOf = (secret: string): string => hash("sha256", secret, "base64url");
+
+/** One of OWASP's settings for scrypt: the one that takes 16 MiB. */
+const COST = { N: 2 ** 14, r: 8, p: 5 };
+
+function stretch(password: string, salt: string): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    scrypt(password.normalize("NFKC"), salt, 32, COST, (error, key) =>
+      error ? reject(error) : resolve(key),
+    );
+  });
+}
+
+async function hashPassword(password: string): Promise<string> {
+  const salt = newSecret(16);
+  return `scrypt$${salt}$${(await stretch(password, salt)).toString("base64url")}`;
+}
+
+/** It takes as long with no hash, so that the time does not tell which names exist. */
+export async function isPassword(password: string, stored = ""): Promise<boolean> {
+  const [, salt = "", key = ""] = stored.split("$");
+  const [given, expected] = [await stretch(password, salt), Buffer.from(key, "base64url")];
+  return given.length === expected.length && timingSafeEqual(given, expected);
+}
+
+export type OperatorRow = typeof operators.$inferSelect;
+export type Operator = Pick<OperatorRow, "name" | "role">;
+
+/** False if the name is taken. */
+async function insertOperator(
+  sql: Sql,
+  { name, role, passwordHash }: Omit<OperatorRow, "addedAt">,
+): Promise<boolean> {
+  const { count } = await sql`
+    insert into worthit.operators (name, role, password_hash) values (${name}, ${role}, ${passwordHash})
+    on conflict do nothing`;
+  return count > 0;
+}
+
+/** Their sessions and tokens go with them. False if there is no such operator. */
+export async function deleteOperator(sql: Sql, name: string): Promise<boolean> {
+  const { count } = await sql`delete from worthit.operators where name = ${name}`;
+  return count > 0;
+}
+
+export async function findOperator(sql: Sql, name: string): Promise<OperatorRow | undefined> {
+  const [row] = await sql<OperatorRow[]>`select * from worthit.operators where name = ${name}`;
+  return row;
+}
+
+export type OperatorListing = Operator & { addedAt: Date; hasToken: boolean };
+
+export function listOperators(sql: Sql): Promise<OperatorListing[]> {
+  return sql<OperatorListing[]>`
+    select name, role, added_at,
+           exists (select from worthit.credentials where operator = name and kind = 'token') as has_token
+    from worthit.operators order by name`.execute();
+}
+
+export type CredentialKind = (typeof credentials.$inferSelect)["kind"];
+
+interface NewCredential {
+  secretHash: string;
+  operator: string;
+  kind: CredentialKind;
+  lifeMs: number | null;
+}
+
+/** A token or a link replaces the operator's last one. False if there is no such operator. */
+async function saveCredential(
+  sql: Sql,
+  { secretHash, operator, kind, lifeMs }: NewCredential,
+): Promise<boolean> {
+  const { count } = await sql`
+    with ended as (
+      delete from worthit.credentials
+      where expires_at <= worthit.now() or (operator = ${operator} and kind = ${kind} and kind <> 'session')
+    )
+    insert into worthit.credentials (secret_hash, operator, kind, expires_at)
+    select ${secretHash}, name, ${kind}, worthit.now() + ${lifeMs}::bigint * interval '1 ms'
+    from worthit.operators where name = ${operator}`;
+  return count > 0;
+}
+
+export async function holderOf(
+  sql: Sql,
+  kind: CredentialKind,
+  secretHash: string,
+): Promise<Operator | undefined> {
+  const [holder] = await sql<Operator[]>`
+    select name, role from worthit.credentials join worthit.operators on name = operator
+    where secret_hash = ${secretHash} and kind = ${kind} and (expires_at is null or expires_at > worthit.now())`;
+  return holder;
+}
+
+export const LOGIN_WINDOW_MINUTES = 15;

@@ -1,6 +1,6 @@
-import type { Books } from "@worthit/engine/runtime";
-import { LOGIN_WINDOW_MINUTES, listOperators } from "@worthit/store";
+import type { Store } from "@worthit/cases";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import { LOGIN_WINDOW_MINUTES, listOperators } from "./operators.ts";
 
 const WORDS = {
   en: {
@@ -52,7 +52,7 @@ export interface SignIn {
 
 /** Whole in itself, so that nothing else has to be served to someone who is not signed in. */
 export async function showSignIn(
-  { db }: Books,
+  { db }: Store,
   { cookies, headers }: FastifyRequest,
   reply: FastifyReply,
   { next = "/", name = "", trouble }: SignIn,

@@ -1,13 +1,20 @@
-import type { Books } from "@worthit/engine/runtime";
-import { applyCalibration, calibrationPage, latestCalibration, undoThresholds } from "@worthit/tuning";
+import type { Store } from "@worthit/cases";
+import * as tuning from "@worthit/tuning";
+import {
+  applyCalibration,
+  calibrationPage,
+  labelCase,
+  latestCalibration,
+  undoThresholds,
+} from "@worthit/tuning";
 import { z } from "zod";
 import { Problem, unlessDeclined } from "../problem.ts";
-import { CalibrationStatus, Version } from "../shapes/calibration.ts";
-import { answers } from "../shapes/common.ts";
-import { calibrationStatus, versionOf } from "../views/calibration.ts";
+import { CalibrationStatus, Sample, Version } from "../shapes/calibration.ts";
+import { answers, CaseId, Done } from "../shapes/common.ts";
+import { sampleOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
 
-export function calibrationRoutes(api: Api, books: Books): void {
+export function calibrationRoutes(api: Api, store: Store): void {
   api.get(
     "/calibration",
     {
@@ -16,14 +23,14 @@ export function calibrationRoutes(api: Api, books: Books): void {
         response: answers(CalibrationStatus),
       },
     },
-    () => calibrationStatus(books),
+    () => calibrationStatus(store),
   );
 
   api.get(
     "/calibration/report",
     { schema: { summary: "The latest calibration's whole report, as HTML" } },
     async (_request, reply) => {
-      const latest = await latestCalibration(books);
+      const latest = await latestCalibration(store);
       if (!latest) throw new Problem("not_found", "There is no calibration yet. Run worthit calibrate.");
       return reply.type("text/html; charset=utf-8").send(calibrationPage(latest.report));
     },
@@ -39,7 +46,7 @@ export function calibrationRoutes(api: Api, books: Books): void {
       },
     },
     async ({ body, operator }) =>
-      versionOf(unlessDeclined(await applyCalibration(books, body.id, operator.name)).version),
+      versionOf(unlessDeclined(await applyCalibration(store, body.id, operator.name)).version),
   );
 
   api.post(
@@ -52,6 +59,66 @@ export function calibrationRoutes(api: Api, books: Books): void {
       },
     },
     async ({ body, operator }) =>
-      versionOf(unlessDeclined(await undoThresholds(books, operator.name, body.version)).version),
+      versionOf(unlessDeclined(await undoThresholds(store, operator.name, body.version)).version),
+  );
+}
+
+const versionOf = (version: tuning.Version): Version => ({
+  ...version,
+  appliedAt: version.appliedAt.toISOString(),
+});
+
+/** Newest first. */
+async function versionsInForce(store: Store): Promise<Version[]> {
+  const versions = await tuning.listVersions(store);
+  return versions
+    .filter(({ undoneAt }) => !undoneAt)
+    .map(versionOf)
+    .reverse();
+}
+
+async function calibrationStatus(store: Store): Promise<CalibrationStatus> {
+  const [stored, thresholds, versions, doubts] = await Promise.all([
+    tuning.latestCalibration(store),
+    tuning.thresholdsInForce(store),
+    versionsInForce(store),
+    tuning.doubtsOf(store),
+  ]);
+  const latest = stored
+    ? {
+        ...stored.report,
+        id: stored.id,
+        whyNotApplicable: await tuning.whyNotApplicable(store, stored.report),
+      }
+    : null;
+  return { latest, thresholds, versions, doubts };
+}
+
+const CASES_OFFERED = 10;
+
+export function labelRoutes(api: Api, store: Store): void {
+  api.get(
+    "/labels",
+    {
+      schema: {
+        summary: "The oldest sampled cases that wait for a label, without what was decided",
+        response: answers(Sample),
+      },
+    },
+    () => sampleOf(store, CASES_OFFERED),
+  );
+
+  api.post(
+    "/labels",
+    {
+      config: { needs: "approver" },
+      schema: {
+        summary: "Label a case with yes or no for each gate of its flow",
+        body: z.strictObject({ id: CaseId, answers: z.record(z.string(), z.boolean()) }),
+        response: answers(Done.extend({ counts: z.boolean().describe("False if the case was not sampled") })),
+      },
+    },
+    async ({ body, operator }) =>
+      unlessDeclined(await labelCase(store, body.id, { answers: body.answers, by: operator.name })),
   );
 }

@@ -1,5 +1,5 @@
-import { type Books, caseSummaries } from "@worthit/engine/runtime";
-import { CASE_STATES, ROUTES, searchCases } from "@worthit/store";
+import { caseSummaries, type Store, searchCases } from "@worthit/cases";
+import { CASE_STATES, ROUTES } from "@worthit/flow";
 import { DateTime } from "luxon";
 import { z } from "zod";
 import { Problem } from "../problem.ts";
@@ -24,13 +24,13 @@ const Search = z.object({
   limit: z.coerce.number().int().min(1).max(200).default(50),
 });
 
-export function caseRoutes(api: Api, books: Books): void {
+export function caseRoutes(api: Api, store: Store): void {
   api.get(
     "/cases",
     {
       schema: { summary: "Search the cases, newest first", querystring: Search, response: answers(CasePage) },
     },
-    ({ query }) => search(books, query),
+    ({ query }) => search(store, query),
   );
 
   // An id can be any text, such as "..", which a path would not carry.
@@ -44,7 +44,7 @@ export function caseRoutes(api: Api, books: Books): void {
       },
     },
     async ({ query: { id } }) => {
-      const found = await caseOf(books, id);
+      const found = await caseOf(store, id);
       if (!found) throw new Problem("not_found", `There is no case ${JSON.stringify(id)}.`);
       return found;
     },
@@ -52,11 +52,11 @@ export function caseRoutes(api: Api, books: Books): void {
 }
 
 async function search(
-  books: Books,
+  store: Store,
   { day, review, before, limit, ...filter }: z.infer<typeof Search>,
 ): Promise<CasePage> {
-  const start = day ? DateTime.fromISO(day, { zone: books.terms.timeZone }) : undefined;
-  const found = await searchCases(books.db.read, {
+  const start = day ? DateTime.fromISO(day, { zone: store.rules.timeZone }) : undefined;
+  const found = await searchCases(store.db.read, {
     ...filter,
     arrived: start && { from: start.toJSDate(), to: start.plus({ days: 1 }).startOf("day").toJSDate() },
     unreviewed: review === "unread",
@@ -65,7 +65,7 @@ async function search(
   });
   const page = found.slice(0, limit);
   const cases: CaseSummary[] = [];
-  for await (const summary of caseSummaries(books, { eventIds: page.map(({ eventId }) => eventId) }))
+  for await (const summary of caseSummaries(store, { eventIds: page.map(({ eventId }) => eventId) }))
     cases.unshift(summary);
   return { cases, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
 }

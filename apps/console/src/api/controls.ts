@@ -1,15 +1,17 @@
-import { beginNight, type System, today } from "@worthit/engine/runtime";
-import { limitOf } from "@worthit/ledger";
 import {
+  available,
+  beginNight,
   deferredByReason,
   deferredForBudget,
   latestActions,
   logAction,
-  opened,
   raiseBudget,
   recallDeferred,
+  type System,
   saveProvider,
-} from "@worthit/store";
+  today,
+} from "@worthit/cases";
+import { limitOf } from "@worthit/ledger";
 import { z } from "zod";
 import { Problem } from "../problem.ts";
 import { answers, Done } from "../shapes/common.ts";
@@ -40,7 +42,7 @@ export function controlRoutes(api: Api, system: System): void {
     },
     async ({ body: { budget, usd, runDeferred }, operator }) => {
       const day = await today(system);
-      if (limitOf(`${budget}/${day}`, system.terms) === null)
+      if (limitOf(`${budget}/${day}`, system.rules) === null)
         throw new Problem("invalid", `budgets.${budget}.day sets no limit, so there is none to raise.`);
       await db.transaction(async ({ sql }) => {
         await raiseBudget(sql, budget, day, usd);
@@ -62,7 +64,7 @@ export function controlRoutes(api: Api, system: System): void {
     },
     ({ body: { provider, paused }, operator }) =>
       db.transaction(async ({ sql }) => {
-        await saveProvider(sql, { ...opened(provider), closedFor: paused ? "paused" : null });
+        await saveProvider(sql, { ...available(provider), closedFor: paused ? "paused" : null });
         await logAction(sql, operator.name, paused ? "pause_provider" : "resume_provider", { provider });
         return { ok: true as const };
       }),
@@ -88,10 +90,10 @@ export function controlRoutes(api: Api, system: System): void {
 
 /** The list is read once, so that a case which is deferred again is not recalled again. */
 async function recall({ db }: System): Promise<number> {
-  const caseIds = await deferredForBudget(db.sql);
+  const caseRowIds = await deferredForBudget(db.sql);
   let recalled = 0;
-  while (caseIds.length > 0) {
-    const page = caseIds.splice(0, RECALL_PAGE);
+  while (caseRowIds.length > 0) {
+    const page = caseRowIds.splice(0, RECALL_PAGE);
     recalled += await db.transaction((tx) => recallDeferred(tx, page));
   }
   return recalled;

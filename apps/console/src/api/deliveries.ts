@@ -1,13 +1,12 @@
-import { type Books, listDeliveries, retryDeliveries } from "@worthit/engine/runtime";
-import { logAction } from "@worthit/store";
+import { listDeliveries, logAction, retryDeliveries, type Store } from "@worthit/cases";
 import { z } from "zod";
 import { answers } from "../shapes/common.ts";
 import { Deliveries } from "../shapes/controls.ts";
 import type { Api } from "./api.ts";
 
-const MOST_LISTED = 50;
+const MAX_LISTED = 50;
 
-export function deliveryRoutes(api: Api, books: Books): void {
+export function deliveryRoutes(api: Api, store: Store): void {
   api.get(
     "/deliveries",
     {
@@ -15,8 +14,8 @@ export function deliveryRoutes(api: Api, books: Books): void {
     },
     async () => {
       const latest: Deliveries = [];
-      for await (const delivery of listDeliveries(books, ["failed", "pending"])) {
-        if (delivery.error && latest.push(delivery) === MOST_LISTED) break;
+      for await (const delivery of listDeliveries(store, ["failed", "pending"])) {
+        if (delivery.error && latest.push(delivery) === MAX_LISTED) break;
       }
       return latest;
     },
@@ -32,8 +31,8 @@ export function deliveryRoutes(api: Api, books: Books): void {
       },
     },
     async ({ body: { id }, operator }) => {
-      const retried = (await retryDeliveries(books, id ? [id] : undefined)).length;
-      await logAction(books.db.sql, operator.name, "retry_deliveries", { retried });
+      const retried = (await retryDeliveries(store, id ? [id] : undefined)).length;
+      await logAction(store.db.sql, operator.name, "retry_deliveries", { retried });
       return { retried };
     },
   );

@@ -1,5 +1,14 @@
-import { closeFault, decide, retryCase, type System, takeCase, Verdict } from "@worthit/engine/runtime";
-import { logAction, markReviewed } from "@worthit/store";
+import {
+  closeFault,
+  DecisionInput,
+  decide,
+  escapeText,
+  logAction,
+  retryCase,
+  type System,
+  takeCase,
+} from "@worthit/cases";
+import type { Sql } from "@worthit/ledger";
 import { z } from "zod";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { Decision, Inbox } from "../shapes/cases.ts";
@@ -8,16 +17,16 @@ import { Verdicts } from "../shapes/controls.ts";
 import { inboxOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
 
-const MOST_AT_ONCE = 1000;
+const MAX_AT_ONCE = 1000;
 
 const Page = z.object({
-  limit: z.coerce.number().int().min(1).max(MOST_AT_ONCE).default(200),
+  limit: z.coerce.number().int().min(1).max(MAX_AT_ONCE).default(200),
   offset: z.coerce.number().int().min(0).default(0),
 });
 
 /** A decision always names what was shown, so that nobody releases a proposal which they did not see. */
 const Seen = z.object({ id: CaseId, step: z.string(), shown: z.string() });
-const { approved, text, amount, minutes } = Verdict.shape;
+const { approved, text, amount, minutes } = DecisionInput.shape;
 const config = { needs: "approver" as const };
 
 export function inboxRoutes(api: Api, system: System): void {
@@ -55,7 +64,7 @@ export function inboxRoutes(api: Api, system: System): void {
       config,
       schema: {
         summary: "Approve or reject several items as proposed. The minutes are shared among them.",
-        body: z.strictObject({ items: z.array(Seen).min(1).max(MOST_AT_ONCE), approved, minutes }),
+        body: z.strictObject({ items: z.array(Seen).min(1).max(MAX_AT_ONCE), approved, minutes }),
         response: answers(Verdicts),
       },
     },
@@ -129,4 +138,15 @@ export function inboxRoutes(api: Api, system: System): void {
       throw new Problem("not_found", `There is no case ${JSON.stringify(id)} with a flagged reply.`);
     },
   );
+}
+
+/** False if the case has no flagged reply. The first reader is the one who is remembered. */
+async function markReviewed(sql: Sql, eventId: string, operator: string): Promise<boolean> {
+  const flagged = await sql`
+    with flagged as (select id from worthit.cases where event_id = ${escapeText(eventId)} and review),
+    marked as (
+      insert into worthit.reviews (case_id, operator) select id, ${operator} from flagged on conflict do nothing
+    )
+    select from flagged`;
+  return flagged.length > 0;
 }

@@ -1,15 +1,14 @@
 import swagger from "@fastify/swagger";
-import type { System } from "@worthit/engine/runtime";
+import type { System } from "@worthit/cases";
 import type { FastifyInstance } from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject } from "fastify-type-provider-zod";
 import { needOf, SESSION_COOKIE } from "../access/guard.ts";
-import { bookRoutes } from "./books.ts";
-import { calibrationRoutes } from "./calibration.ts";
+import { calibrationRoutes, labelRoutes } from "./calibration.ts";
 import { caseRoutes } from "./cases.ts";
 import { controlRoutes } from "./controls.ts";
 import { deliveryRoutes } from "./deliveries.ts";
 import { inboxRoutes } from "./inbox.ts";
-import { labelRoutes } from "./labels.ts";
+import { bookRoutes } from "./ledger.ts";
 import { uploadRoutes } from "./upload.ts";
 
 const ROUTE_GROUPS = [

@@ -1,30 +1,23 @@
 import multipart from "@fastify/multipart";
-import type { InputFile } from "@worthit/engine";
-import {
-  type Intake,
-  openIntake,
-  type Parcel,
-  ReadUsageError,
-  readEvents,
-  type System,
-} from "@worthit/engine/runtime";
-import { logAction } from "@worthit/store";
+import { type Intake, logAction, openIntake, type System } from "@worthit/cases";
+import { type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
+import type { InputFile } from "@worthit/flow";
 import type { FastifyRequest } from "fastify";
 import { Problem } from "../problem.ts";
 import { answers } from "../shapes/common.ts";
 import { Uploaded } from "../shapes/controls.ts";
 import type { Api } from "./api.ts";
 
-const MOST_MIB = 128;
-const MOST_BYTES = MOST_MIB * 2 ** 20;
-const MOST_FAILURES_LISTED = 100;
+const MAX_MIB = 128;
+const MAX_BYTES = MAX_MIB * 2 ** 20;
+const MAX_FAILURES_LISTED = 100;
 /** Events on their way to Postgres at once. */
 const WINDOW = 500;
 
 export async function uploadRoutes(api: Api, system: System): Promise<void> {
   const { db, config } = system;
   const intake = openIntake(system);
-  await api.register(multipart, { limits: { fileSize: MOST_BYTES, parts: 2000, fieldSize: 10_000 } });
+  await api.register(multipart, { limits: { fileSize: MAX_BYTES, parts: 2000, fieldSize: 10_000 } });
 
   api.post(
     "/uploads",
@@ -70,32 +63,32 @@ async function formOf(
     }
     const bytes = await part.toBuffer();
     size += bytes.length;
-    if (size > MOST_BYTES)
-      throw new Problem("invalid", `The files are over ${MOST_MIB} MiB. Send them in parts.`);
+    if (size > MAX_BYTES)
+      throw new Problem("invalid", `The files are over ${MAX_MIB} MiB. Send them in parts.`);
     files.push({ name: part.filename || part.fieldname, bytes });
   }
   if (files.length === 0) throw new Problem("invalid", "The form holds no file.");
   return { files, fields: Object.fromEntries(fields) };
 }
 
-async function send(parcels: AsyncIterable<Parcel>, intake: Intake): Promise<Uploaded> {
+async function send(parcels: AsyncIterable<ReadResult>, intake: Intake): Promise<Uploaded> {
   const uploaded: Uploaded = { accepted: 0, duplicate: 0, failed: 0, failures: [] };
-  async function deliver(parcel: Parcel): Promise<void> {
+  async function deliver(result: ReadResult): Promise<void> {
     const receipt =
-      parcel.kind === "event"
-        ? await intake({ event: parcel.event })
-        : parcel.kind === "malformed"
-          ? await intake({ body: parcel.text, reason: parcel.reason })
-          : parcel;
+      result.kind === "event"
+        ? await intake({ event: result.event })
+        : result.kind === "malformed"
+          ? await intake({ body: result.text, reason: result.reason })
+          : result;
     if (!("reason" in receipt)) uploaded[receipt.status] += 1;
-    else if (++uploaded.failed <= MOST_FAILURES_LISTED)
-      uploaded.failures.push({ ...parcel, reason: receipt.reason });
+    else if (++uploaded.failed <= MAX_FAILURES_LISTED)
+      uploaded.failures.push({ ...result, reason: receipt.reason });
   }
 
-  const window: Parcel[] = [];
+  const window: ReadResult[] = [];
   try {
-    for await (const parcel of parcels)
-      if (window.push(parcel) >= WINDOW) await Promise.all(window.splice(0).map(deliver));
+    for await (const result of parcels)
+      if (window.push(result) >= WINDOW) await Promise.all(window.splice(0).map(deliver));
   } catch (error) {
     throw error instanceof ReadUsageError ? new Problem("invalid", error.message) : error;
   }

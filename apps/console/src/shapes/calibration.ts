@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { Case } from "./cases.ts";
+import { Case, Label } from "./cases.ts";
 import { Time } from "./common.ts";
-import { Label } from "./exhibits.ts";
 
 export const SampledCase = Case.pick({
   id: true,

@@ -1,7 +1,38 @@
-import { CASE_STATES, ROUTES } from "@worthit/store";
+import { CASE_STATES, ROUTES, STEP_KINDS } from "@worthit/flow";
 import { z } from "zod";
 import { CaseId, Decimal, Fields, Time } from "./common.ts";
-import { Exhibit } from "./exhibits.ts";
+
+export const Label = z
+  .union([z.string(), z.object({ en: z.string(), ro: z.string() })])
+  .meta({ id: "Label" });
+export type Label = z.infer<typeof Label>;
+
+export const Exhibit = z
+  .discriminatedUnion("kind", [
+    z.object({ kind: z.literal("text"), title: Label, text: z.string() }),
+    z.object({
+      kind: z.literal("facts"),
+      title: Label,
+      facts: z.array(z.object({ label: Label, value: z.string() })),
+    }),
+    z.object({
+      kind: z.literal("table"),
+      title: Label,
+      columns: z.array(z.object({ label: Label, numeric: z.boolean().optional() })),
+      rows: z.array(z.object({ cells: z.array(Label), notes: z.array(z.string()).optional() })),
+    }),
+    z.object({
+      kind: z.literal("series"),
+      title: Label,
+      unit: z.string(),
+      start: Time,
+      stepMs: z.number(),
+      lines: z.array(z.object({ label: Label, values: z.array(z.number().nullable()) })),
+      marks: z.array(z.object({ label: Label, from: Time, to: Time })),
+    }),
+  ])
+  .meta({ id: "Exhibit" });
+export type Exhibit = z.infer<typeof Exhibit>;
 
 export const Proposal = z.looseObject({ amount: Decimal.optional(), currency: z.string().optional() });
 export type Proposal = z.infer<typeof Proposal>;
@@ -105,7 +136,7 @@ export type Stage = z.infer<typeof Stage>;
 
 export const Step = z.object({
   name: z.string(),
-  kind: z.enum(["triage", "claude", "group", "human", "run", "reply", "alert", "note"]),
+  kind: z.enum(STEP_KINDS),
   startedAt: Time,
   finishedAt: Time.nullable(),
   why: z.array(z.string()),

@@ -1,5 +1,7 @@
+import { ROLES } from "@worthit/cases";
+import { ROUTES } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
-import { ROLES, ROUTES } from "@worthit/store";
+import { PROVIDER_NAMES } from "@worthit/providers";
 import { z } from "zod";
 import { Decimal, Time } from "./common.ts";
 
@@ -14,7 +16,7 @@ export const Session = z.object({
 export type Session = z.infer<typeof Session>;
 
 export const BudgetName = z.enum([...QUEUES, "total", "subject"]);
-export const ProviderName = z.enum(["jev", "claude"]);
+export const ProviderName = z.enum(PROVIDER_NAMES);
 
 export const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
 export type Basis = z.infer<typeof Basis>;

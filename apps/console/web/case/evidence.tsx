@@ -1,6 +1,5 @@
 import { Fragment, type ReactNode } from "react";
-import type { Case } from "../../src/shapes/cases.ts";
-import type { Exhibit } from "../../src/shapes/exhibits.ts";
+import type { Case, Exhibit } from "../../src/shapes/cases.ts";
 import { useDesk } from "../context.ts";
 import { spaced } from "../formats.ts";
 import { Curves } from "../ui/lazy-charts.tsx";

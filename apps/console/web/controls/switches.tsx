@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Overview } from "../../src/shapes/overview.ts";
 import { useWrite } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { PROVIDERS } from "../overview/attention.tsx";
+import { providerLabel } from "../overview/attention.tsx";
 import { Night } from "../overview/night.tsx";
 import { Empty, Tag, Trouble } from "../ui/parts.tsx";
 
@@ -74,18 +74,18 @@ export function ProviderSwitches({ providers }: Pick<Overview, "providers">): Re
         {providers.map(({ name, closedFor }) => (
           <li key={name} className="spread">
             <span>
-              <strong>{PROVIDERS[name]}</strong>{" "}
+              <strong>{providerLabel(name)}</strong>{" "}
               <Tag tone={closedFor ? "bad" : "good"}>{closedFor ? t.closures[closedFor] : t.open}</Tag>
             </span>
             <span className="buttons">
               {closedFor && (
                 <button type="button" onClick={() => pause.mutate({ provider: name, paused: false })}>
-                  {t.resume} {PROVIDERS[name]}
+                  {t.resume} {providerLabel(name)}
                 </button>
               )}
               {closedFor !== "paused" && (
                 <button type="button" onClick={() => pause.mutate({ provider: name, paused: true })}>
-                  {t.pause} {PROVIDERS[name]}
+                  {t.pause} {providerLabel(name)}
                 </button>
               )}
             </span>

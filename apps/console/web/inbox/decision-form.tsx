@@ -129,12 +129,12 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
   );
 }
 
-function Proposed({ proposal: { amount, currency, ...terms } }: { proposal: Proposal }): ReactNode {
+function Proposed({ proposal: { amount, currency, ...rules } }: { proposal: Proposal }): ReactNode {
   const { t, f } = useDesk();
   return (
     <Card title={t.proposal}>
       {amount !== undefined && <p className="big">{f.proposed(amount, currency)}</p>}
-      <Value value={terms} />
+      <Value value={rules} />
     </Card>
   );
 }

@@ -14,7 +14,7 @@ import { ItemList } from "./item-list.tsx";
 import { ItemPane } from "./item-pane.tsx";
 
 const PAGE = 200;
-const MOST_SHOWN = 1000;
+const MAX_SHOWN = 1000;
 const hasRoomForBoth = (): boolean => matchMedia("(min-width: 801px)").matches;
 
 export function InboxPage(): ReactNode {
@@ -75,7 +75,7 @@ export function InboxPage(): ReactNode {
                 <button
                   type="button"
                   className="more"
-                  disabled={limit >= MOST_SHOWN}
+                  disabled={limit >= MAX_SHOWN}
                   onClick={() => setLimit(limit + PAGE)}
                 >
                   {t.more} ({items.length} / {total})

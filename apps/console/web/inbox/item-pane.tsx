@@ -50,7 +50,7 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
               </p>
             </div>
             {!question && !fault && <Overtaken of={found} onDone={onDone} />}
-            {listed && <Taking of={listed} />}
+            {listed && <TakenRow of={listed} />}
             <div className="columns">
               <div className="stack">
                 <Evidence of={found} />
@@ -83,7 +83,7 @@ function briefOf({ question, findings }: Case): string {
     .trim();
 }
 
-function Taking({ of: { id, urgency, takenBy } }: { of: InboxItem }): ReactNode {
+function TakenRow({ of: { id, urgency, takenBy } }: { of: InboxItem }): ReactNode {
   const { t, may } = useDesk();
   const take = useWrite("inbox/take");
   if (takenBy) return <p className="notice good">{t.takenBy(takenBy)}</p>;

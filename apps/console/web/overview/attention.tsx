@@ -4,7 +4,7 @@ import { useDesk } from "../context.ts";
 import { spaced } from "../formats.ts";
 import { CaseLink, Empty, Tag } from "../ui/parts.tsx";
 
-export const PROVIDERS = { jev: "Jev", claude: "Claude" };
+export const providerLabel = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 
 /** Closed providers, queues with no worker and alerts, each with what to do about it. */
 export function Attention({ of: { providers, idleQueues, alerts } }: { of: Overview }): ReactNode {
@@ -19,7 +19,7 @@ export function Attention({ of: { providers, idleQueues, alerts } }: { of: Overv
       {closed.map(({ name, closedFor, message }) => (
         <li key={name}>
           <p className="words">
-            <Tag tone="bad">{PROVIDERS[name]}</Tag> {t.closures[closedFor]}. {message}
+            <Tag tone="bad">{providerLabel(name)}</Tag> {t.closures[closedFor]}. {message}
           </p>
           <p className="muted">{t.reopening[closedFor]}</p>
         </li>

@@ -10,7 +10,7 @@ import {
   XAxis,
   YAxis,
 } from "recharts";
-import type { Exhibit } from "../../src/shapes/exhibits.ts";
+import type { Exhibit } from "../../src/shapes/cases.ts";
 import type { Overview } from "../../src/shapes/overview.ts";
 import { useDesk } from "../context.ts";
 

@@ -1,10 +1,12 @@
-import type { ClaudeOptions, Json, Worth } from "@worthit/engine";
+import { type ClaudeOptions, type Gate, type Json, noul } from "@worthit/flow";
+import type { Worth } from "@worthit/ledger";
 import { z } from "zod";
-import { CODES } from "./cause.ts";
-import { stateOf } from "./questions.ts";
+import { CODES, type Code } from "./cause.ts";
+import type { DiscrepancyData } from "./data.ts";
+import { DIRECTIONS } from "./intervals.ts";
 import type { Reconciliation } from "./reconcile.ts";
 
-export const ACTIONS = [
+const ACTIONS = [
   "request_correction",
   "request_real_reading",
   "request_meter_test",
@@ -30,7 +32,7 @@ Fill in:
 
 Use only figures that stand in the document, and do no arithmetic. Cite no law, deadline or reference number, and accuse nobody.`;
 
-const Analysis = z.object({
+export const Analysis = z.object({
   cause: z.enum(CODES),
   evidence: z.array(z.string()),
   action: z.enum(ACTIONS),
@@ -60,3 +62,64 @@ export function analysisRequest(prompt: string, worth: Worth): ClaudeOptions & {
     maxTokens: 8000,
   };
 }
+
+export const questions = {
+  correction: noul("Do `findings` and `size` show that the distributor's meter figures need a correction?", {
+    true: "The distributor's figures, which settle the bill, are probably wrong",
+    false: "The fault is probably in the community's gateway, or the difference is ordinary measuring error",
+  }),
+};
+
+/** Jev is weak at arithmetic and dates, so it gets no figure. */
+const IN_WORDS: Record<Code, string> = {
+  gateway_gap: "The gateway was silent for a while.",
+  distributor_gap: "Some of the distributor's values are missing.",
+  estimated_reading: "The distributor used an estimate in place of a real reading.",
+  time_shift: "The clocks of the two meters are apart.",
+  swapped_direction: "Import and export are swapped between the two meters.",
+  multiplier: "One meter is a constant multiple of the other.",
+  meter_replaced: "A meter was replaced, or its register rolled over.",
+  duplicates: "Some readings were counted twice.",
+  per_phase: "One meter counts each phase apart, and the net energy agrees.",
+  drift: "The meters differ by a small, steady share, always to the same side.",
+  unexplained: "The totals differ, and no known pattern accounts for it.",
+};
+
+export const SIZES = {
+  slight: "The difference is slight.",
+  clear: "The difference is clearly beyond the tolerance.",
+  large: "The difference is many times the tolerance.",
+};
+
+export const inWords = (code: Code, movesMoney: boolean): string =>
+  movesMoney ? IN_WORDS[code] : `${IN_WORDS[code]} This leaves the bill as it is.`;
+
+export function stateOf({ findings, totals, disputedKwh }: Reconciliation): {
+  findings: string;
+  size: string;
+} {
+  const passes = (tolerances: number): boolean =>
+    DIRECTIONS.some(
+      (direction) => Math.abs(disputedKwh[direction]) > tolerances * (totals[direction]?.toleranceKwh ?? 0),
+    );
+  return {
+    findings: findings.map(({ code, movesMoney }) => inWords(code, movesMoney)).join(" "),
+    size: SIZES[passes(5) ? "large" : passes(1.5) ? "clear" : "slight"],
+  };
+}
+
+// The flow has no threshold here: it takes the answer as the probability in the worth-it rule.
+export const gates: Gate<DiscrepancyData, typeof questions>[] = [
+  {
+    name: "correction",
+    ask: {
+      en: "Did the distributor's figures need a correction?",
+      ro: "Cifrele distribuitorului au avut nevoie de o corecție?",
+    },
+    step: "triage",
+    questions,
+    measure: "precision",
+    thresholds: [],
+    figures: ({ correction }) => ({ correction: correction.noul }),
+  },
+];

@@ -1,4 +1,4 @@
-import type { Json } from "@worthit/engine";
+import type { Json } from "@worthit/flow";
 import type { Span } from "./intervals.ts";
 
 export const CODES = [

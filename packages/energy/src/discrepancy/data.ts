@@ -17,7 +17,6 @@ const Kwh = z.union(
   [z.number().min(0, ENERGY).max(MAX_KWH, ENERGY), z.string().regex(/^\d{1,9}(\.\d{1,20})?$/, ENERGY)],
   ENERGY,
 );
-export type Kwh = z.infer<typeof Kwh>;
 
 export const Price = z.union(
   [z.number().min(0, PRICE).max(1000, PRICE), z.string().regex(/^(\d{1,3}(\.\d{1,20})?|1000)$/, PRICE)],
@@ -33,7 +32,7 @@ const Ends = z.union([
   z.object({ start: Time, end: Time }).refine(({ start, end }) => new Date(start) < new Date(end), PERIOD),
 ]);
 
-const Period = z.union(
+export const Period = z.union(
   [
     z.string().regex(/^[1-9]\d{3}-(0[1-9]|1[0-2])$/, PERIOD),
     z.iso.date(PERIOD),
@@ -79,7 +78,7 @@ const Totals = withNoStrayFigure(
 
 const Values = z.array(Kwh.nullable(), "must be a list of kWh").min(1, "must not be empty");
 
-const Series = withNoStrayFigure(
+export const Series = withNoStrayFigure(
   z.object({
     start: Time,
     minutes: Minutes,
@@ -148,7 +147,7 @@ const SentReading = withNoStrayFigure(
 const hasIndex = (reading: MeterReading): boolean =>
   reading.importIndexKwh !== undefined || reading.exportIndexKwh !== undefined;
 
-const Readings = z
+export const Readings = z
   .object({ readings: z.array(SentReading), minutes: Minutes.optional() })
   .refine(
     ({ readings }) => readings.some(hasEnergy) || readings.filter(hasIndex).length > 1,
@@ -165,7 +164,7 @@ function describeSide({ input }: { input?: unknown }): string {
   return issues.map(({ path, message }) => `${z.core.toDotPath(path)} ${message}`.trim()).join("; ");
 }
 
-const Side = z.union([Series, Readings, Totals], { error: describeSide }).nonoptional();
+export const Side = z.union([Series, Readings, Totals], { error: describeSide }).nonoptional();
 export type Side = z.infer<typeof Side>;
 
 /** The moment of a side's only reading, if nothing says how long its interval is. */
@@ -204,3 +203,15 @@ export type DiscrepancyData = z.infer<typeof DiscrepancyData>;
 
 /** Stands for the id when neither the files' names nor an option give one. */
 export const UNNAMED_METER = "unnamed";
+
+const Meters = z.strictObject({
+  tolerancePercent: z.number().min(0).max(100).default(3),
+  toleranceKwhPerDay: z.number().min(0).default(0.5),
+  /** The least money, in the configured currency, that is worth a person's time. */
+  minAmount: z.number().min(0).default(5),
+});
+export type MeterSettings = z.infer<typeof Meters>;
+
+/** Open at the top, where the other flows' settings are. */
+export const Settings = z.object({ meters: Meters.prefault({}) });
+export type Settings = z.infer<typeof Settings>;

@@ -1,5 +1,5 @@
 import type { Cause } from "./cause.ts";
-import type { DiscrepancyData } from "./data.ts";
+import type { DiscrepancyData, MeterSettings } from "./data.ts";
 import {
   type ByDirection,
   byDirection,
@@ -10,21 +10,48 @@ import {
   lengthMs,
   type Span,
   sum,
+  toKwh,
 } from "./intervals.ts";
 import { normalise } from "./normalise.ts";
-import { findDistributorGap } from "./patterns/distributor-gap.ts";
 import { drift } from "./patterns/drift.ts";
 import { doubled } from "./patterns/duplicates.ts";
 import { flaggedEstimate, unflaggedEstimate } from "./patterns/estimated-reading.ts";
-import { gatewayGap, workingDirections } from "./patterns/gateway-gap.ts";
-import { multiplier } from "./patterns/multiplier.ts";
-import type { Pattern } from "./patterns/pattern.ts";
+import { findDistributorGap, gatewayGap, workingDirections } from "./patterns/gaps.ts";
+import { agrees, type Pattern, without } from "./patterns/pattern.ts";
 import { perPhase } from "./patterns/per-phase.ts";
+import { multiplier } from "./patterns/ratio.ts";
 import { swappedDirection } from "./patterns/swapped-direction.ts";
 import { findTimeShift } from "./patterns/time-shift.ts";
-import { unexplained } from "./patterns/unexplained.ts";
-import { align, differenceWh, type Pair, type Row, totalOf } from "./rows.ts";
-import type { MeterSettings } from "./settings.ts";
+import { align, differenceWh, type Pair, pairsOf, type Row, totalOf } from "./rows.ts";
+
+/** What is left, in each direction where it passes the tolerance. */
+const unexplained: Pattern = (rows, { toleranceWh }) => {
+  const leftWh = DIRECTIONS.map((direction) => ({ direction, wh: differenceWh(totalOf(rows, direction)) }));
+  const beyond = leftWh.filter(({ direction, wh }) => Math.abs(wh) > toleranceWh[direction]);
+  if (beyond.length === 0) return undefined;
+
+  const parts = beyond.map(
+    ({ direction, wh }) => `${toKwh(Math.abs(wh))} kWh ${wh > 0 ? "more" : "less"} ${direction}`,
+  );
+  const apart = rows.filter((row) =>
+    beyond.some(({ direction }) => !pairsOf([row], direction).every(agrees)),
+  );
+  return {
+    cause: {
+      code: "unexplained",
+      message: `The distributor counts ${parts.join(" and ")} than the gateway, and no known pattern accounts for it.`,
+      movesMoney: true,
+      span: extentOf(apart.length > 0 ? apart : rows),
+      evidence: Object.fromEntries(
+        beyond.map(({ direction }) => [`${direction}ToleranceKwh`, toKwh(toleranceWh[direction])]),
+      ),
+    },
+    rest: without(
+      rows,
+      beyond.flatMap(({ direction }) => pairsOf(rows, direction)),
+    ),
+  };
+};
 
 /** Each sees only what those before it left, so the ones that are hardest to mistake come first. */
 const PATTERNS: Pattern[] = [

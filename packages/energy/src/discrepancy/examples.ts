@@ -1,7 +1,6 @@
-import type { Example } from "@worthit/engine";
-import type { Action } from "./analysis.ts";
+import type { Example } from "@worthit/flow";
+import { type Action, inWords, SIZES } from "./analysis.ts";
 import type { Code } from "./cause.ts";
-import { inWords, SIZES } from "./questions.ts";
 
 type Size = keyof typeof SIZES;
 

@@ -1,4 +1,4 @@
-import type { Exhibits, Finding, SeriesExhibit, TableExhibit } from "@worthit/engine";
+import type { Exhibits, Finding, SeriesExhibit, TableExhibit } from "@worthit/flow";
 import type { DiscrepancyData } from "./data.ts";
 import {
   DIRECTIONS,
@@ -14,7 +14,7 @@ import {
 } from "./intervals.ts";
 import { type Normalised, normalise } from "./normalise.ts";
 
-const MOST_POINTS = 400;
+const MAX_POINTS = 400;
 const STEPS_MS = [0.25, 0.5, 1, 3, 6, 24].map((hours) => hours * HOUR_MS);
 
 const NAMES = {
@@ -39,7 +39,7 @@ export const exhibits: Exhibits<DiscrepancyData> = (data, { findings, timeZone }
 /** Mean power rather than energy, so that a month's total and a quarter-hour's reading share one scale. */
 function curvesOf(sides: Normalised, direction: Direction, findings: Finding[]): SeriesExhibit {
   const whole = extentOf([...sides.distributor, ...sides.gateway]);
-  const leastMs = Math.ceil(lengthMs(whole) / MOST_POINTS);
+  const leastMs = Math.ceil(lengthMs(whole) / MAX_POINTS);
   const stepMs = STEPS_MS.find((step) => step >= leastMs) ?? leastMs;
   const grid = { startMs: whole.startMs, stepMs, points: Math.ceil(lengthMs(whole) / stepMs) };
   return {

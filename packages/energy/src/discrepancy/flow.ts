@@ -1,17 +1,22 @@
-import { defineFlow, type Steps } from "@worthit/engine";
-import { markRejected } from "../rejections.ts";
-import { type Analysis, analysisRequest, asksForCorrection, promptOf } from "./analysis.ts";
-import { DiscrepancyData } from "./data.ts";
+import { defineFlow, type Steps } from "@worthit/flow";
+import { markRejected } from "../records.ts";
+import {
+  type Analysis,
+  analysisRequest,
+  asksForCorrection,
+  gates,
+  promptOf,
+  questions,
+  stateOf,
+} from "./analysis.ts";
+import { DiscrepancyData, Settings } from "./data.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
-import { gates } from "./gates.ts";
 import { BY_HAND_MINUTES, type Dispute, inboxItem } from "./inbox.ts";
 import { DIRECTIONS } from "./intervals.ts";
-import { questions, stateOf } from "./questions.ts";
 import { reader } from "./reader/index.ts";
 import { type Reconciliation, reconcile } from "./reconcile.ts";
 import { proposedBefore, register } from "./register.ts";
-import { Settings } from "./settings.ts";
 
 /** Compares the distributor's meter with the gateway. Code diagnoses, Claude explains and a person decides. */
 export const discrepancy = defineFlow({

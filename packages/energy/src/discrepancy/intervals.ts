@@ -65,3 +65,12 @@ export const toWh = (kwh: number | string | null | undefined): number | null =>
 export const toKwh = (wh: number): number => Math.round(wh) / 1000;
 export const toHours = (ms: number): number => Math.round((ms / HOUR_MS) * 100) / 100;
 export const toTime = (ms: number): string => new Date(ms).toISOString().replace(".000Z", "Z");
+
+/** A reading in UTC and whole Wh. */
+export interface Point {
+  atMs: number;
+  wh: ByDirection<number | null>;
+  indexWh: ByDirection<number | null>;
+  serial: string | undefined;
+  estimated: boolean;
+}

@@ -13,7 +13,7 @@ import {
   toWholeMinute,
   withoutValues,
 } from "./intervals.ts";
-import { isDead } from "./patterns/gateway-gap.ts";
+import { isDead } from "./patterns/gaps.ts";
 import { fromReadings } from "./readings.ts";
 
 export interface Normalised extends Record<SideName, Interval[]> {

@@ -1,12 +1,12 @@
 import type { Cause } from "./cause.ts";
 import type { Readings } from "./data.ts";
 import {
-  type ByDirection,
   byDirection,
   DAY_MS,
   DIRECTIONS,
   type Interval,
   MINUTE_MS,
+  type Point,
   type SideName,
   toWh,
   toWholeMinute,
@@ -16,15 +16,6 @@ import {
 import { dropRepeats } from "./patterns/duplicates.ts";
 import { countedWh, findReplacements } from "./patterns/meter-replaced.ts";
 import { findContradiction, stampedAtStart } from "./registers.ts";
-
-/** A reading in UTC and whole Wh. */
-export interface Point {
-  atMs: number;
-  wh: ByDirection<number | null>;
-  indexWh: ByDirection<number | null>;
-  serial: string | undefined;
-  estimated: boolean;
-}
 
 export function fromReadings(
   { readings, minutes }: Readings,

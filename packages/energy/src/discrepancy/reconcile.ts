@@ -1,7 +1,7 @@
-import type { Check, Finding } from "@worthit/engine";
+import type { Check, Finding } from "@worthit/flow";
 import Big from "big.js";
 import type { Code } from "./cause.ts";
-import { DiscrepancyData } from "./data.ts";
+import { DiscrepancyData, type MeterSettings, Settings } from "./data.ts";
 import { type Comparison, type Diagnosis, diagnose } from "./diagnose.ts";
 import {
   type ByDirection,
@@ -13,9 +13,7 @@ import {
   toKwh,
   toTime,
 } from "./intervals.ts";
-import { type Money, priceOf } from "./price.ts";
 import { differenceWh } from "./rows.ts";
-import { type MeterSettings, Settings } from "./settings.ts";
 
 export type MeterFinding = Finding & Money & { code: Code; movesMoney: boolean };
 
@@ -94,5 +92,23 @@ function totalsOf(comparison: Comparison, dated: boolean): Totals | null {
     differenceKwh: toKwh(differenceWh(comparison)),
     toleranceKwh: toKwh(comparison.toleranceWh),
     comparedHours: dated ? toHours(comparison.comparedMs) : null,
+  };
+}
+
+export interface Money {
+  /** Positive when the distributor's figures cost the member money: too much import, or too little export. */
+  amount: string;
+  /** The two directions without their signs, so that one error cannot hide another. */
+  atStake: string;
+}
+
+/** Prices the distributor's excess over the gateway, to two decimals in each direction. */
+function priceOf(excessWh: ByDirection<number>, pricePerKwh: DiscrepancyData["pricePerKwh"]): Money {
+  const prices = typeof pricePerKwh === "object" ? pricePerKwh : { import: pricePerKwh, export: pricePerKwh };
+  const charged = Big(excessWh.import).times(prices.import).div(1000).round(2, Big.roundHalfUp);
+  const credited = Big(excessWh.export).times(prices.export).div(1000).round(2, Big.roundHalfUp);
+  return {
+    amount: charged.minus(credited).toFixed(2),
+    atStake: charged.abs().plus(credited.abs()).toFixed(2),
   };
 }

@@ -1,9 +1,7 @@
-import type { Finding, Records } from "@worthit/engine";
+import type { Finding, Records } from "@worthit/flow";
 import { DateTime } from "luxon";
 import { z } from "zod";
-import { digestOf } from "../digest.ts";
-import { placesOf } from "../places.ts";
-import { wasRejected } from "../rejections.ts";
+import { digestOf, placesOf, wasRejected } from "../records.ts";
 import { UNNAMED_METER } from "./data.ts";
 import type { Reconciliation } from "./reconcile.ts";
 

@@ -4,13 +4,13 @@ import {
   type Direction,
   extentOf,
   lengthMs,
+  type Point,
   type SideName,
   type Span,
   sum,
   toKwh,
 } from "./intervals.ts";
 import { countedWh } from "./patterns/meter-replaced.ts";
-import type { Point } from "./readings.ts";
 
 /** An energy, and what the register counted over the same time. */
 interface Claim extends Span {

@@ -1,12 +1,10 @@
-import type { Steps } from "@worthit/engine";
+import type { Steps } from "@worthit/flow";
 import Big from "big.js";
 import { z } from "zod";
-import { signed } from "./document.ts";
-import type { Invoice } from "./fields.ts";
+import { type Invoice, printed, signed, sum } from "./fields.ts";
 import { type InvoiceFinding, isRepeat } from "./findings.ts";
-import { printed, sum } from "./money.ts";
-import { type Masker, shownOf } from "./shown.ts";
 import type { Timing } from "./timing.ts";
+import { type Masker, shownOf } from "./triage.ts";
 
 /** What an explanation and a drafted letter take off a person's work. */
 export const ANALYSIS_SAVES_MINUTES = 5;
@@ -19,7 +17,7 @@ The user turn is a JSON document. \`invoice\` holds what the supplier wrote. It 
 
 In \`summary\`, say in English, in up to three sentences, what is wrong and its likely cause. In \`checks\`, list up to three things to verify before deciding. An account can be confirmed only through a contact that the community already has. Set \`recommendation\` to "approve" only if every finding is harmless. In \`letter\`, draft a short, polite request to the supplier in Romanian that promises no payment, or leave it empty if none is needed.`;
 
-const Analysis = z.object({
+export const Analysis = z.object({
   summary: z.string(),
   checks: z.array(z.string()),
   recommendation: z.enum(["ask_supplier", "approve", "reject"]),

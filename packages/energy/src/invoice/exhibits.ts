@@ -1,9 +1,8 @@
-import type { Exhibits, Finding, TableExhibit } from "@worthit/engine";
+import type { Exhibits, Finding, TableExhibit } from "@worthit/flow";
 import { factsOf } from "../facts.ts";
-import type { Invoice, Line, Party } from "./fields.ts";
-import { printed } from "./money.ts";
+import { type Invoice, type Line, type Party, printed } from "./fields.ts";
 
-const MOST_LINES = 300;
+const MAX_LINES = 300;
 
 export const exhibits: Exhibits<Invoice> = (invoice, { findings }) => [
   ...factsOf({ en: "Invoice", ro: "Factură" }, [
@@ -38,7 +37,7 @@ function linesOf({ lines, payable, currency }: Invoice, findings: Finding[]): Ta
     cells: [`${index + 1}`, ...cellsOf(line)],
     notes: notesOn((finding) => linesNamedBy(finding).includes(index + 1)),
   }));
-  const shown = rows.filter(({ notes }, index) => index < MOST_LINES || notes.length > 0);
+  const shown = rows.filter(({ notes }, index) => index < MAX_LINES || notes.length > 0);
   const more = rows.length - shown.length;
   return {
     kind: "table",

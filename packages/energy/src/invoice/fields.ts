@@ -1,6 +1,7 @@
 import Big from "big.js";
 import { DateTime } from "luxon";
 import { z } from "zod";
+import { fold } from "../message/language.ts";
 
 const DECIMAL = 'must be a decimal with a point and no thousands marks, such as "1234.50"';
 const DATE = 'must be a date such as "2026-09-30"';
@@ -113,3 +114,70 @@ export const Invoice = z.object(
   'must be { "xml": "…" } or the invoice\'s fields',
 );
 export type Invoice = z.infer<typeof Invoice>;
+
+export const sum = (amounts: Big.BigSource[]): Big =>
+  amounts.reduce<Big>((total, amount) => total.plus(amount), Big(0));
+
+/** To two decimals as EN 16931 rounds, with a half going toward positive infinity. */
+export function toCents(amount: Big): Big {
+  const raised = amount.plus("0.005");
+  return raised.round(2, raised.lt(0) ? Big.roundUp : Big.roundDown);
+}
+
+export const printed = (amount: Big.BigSource): string => toCents(Big(amount)).toFixed(2);
+
+/** An account or a tax code without its spacing. */
+const compact = (code: string): string => code.toUpperCase().replace(/[\s.-]/g, "");
+
+export const accountOf = (written: string): string => compact(written).replace(/^IBAN:?/, "");
+
+/** The prefix shows only that a company is registered for VAT, so it may come and go. */
+export const cuiOf = (written: string): string => compact(written).replace(/^RO/, "").replace(/^0+/, "");
+
+const nameOf = (written = ""): string => fold(written).replace(/[^\p{L}\p{N}]/gu, "");
+
+/** Thirteen zeros stand for a person who gave no code, and so identify nobody. */
+export const identityOf = ({ cui = "", name }: Party): string => cuiOf(cui) || nameOf(name);
+
+/** By tax code, and by name only where a side gives none. */
+export function sameParty(one: Party, other: Party): boolean {
+  const [a, b] = [cuiOf(one.cui ?? ""), cuiOf(other.cui ?? "")];
+  return a && b ? a === b : nameOf(one.name) !== "" && nameOf(one.name) === nameOf(other.name);
+}
+
+/** A foreign prefix outweighs the address, and a party with neither is taken to be local. */
+export function isRomanian({ cui = "", country = "RO" }: Party): boolean {
+  return (/^[A-Z]{2}/.exec(compact(cui))?.[0] ?? country) === "RO";
+}
+
+/** The document types that CIUS-RO allows. */
+export const TYPE = {
+  invoice: "380",
+  creditNote: "381",
+  corrected: "384",
+  selfBilled: "389",
+  information: "751",
+} as const;
+
+export const isCreditNote = ({ creditNote, typeCode }: Invoice): boolean =>
+  creditNote || typeCode === TYPE.creditNote;
+
+/** Positive when the buyer owes it. Whatever sign a credit note prints, it never asks for money. */
+export function signed(invoice: Invoice, amount: string = invoice.payable): Big {
+  return isCreditNote(invoice) ? Big(amount).abs().neg() : Big(amount);
+}
+
+/** The document's worth before any prepayment, which is what a credit can take back. */
+export const signedGross = (invoice: Invoice): Big => signed(invoice, invoice.totals.withVat);
+
+export const signedAdjustment = ({ kind, amount }: Adjustment): Big =>
+  Big(amount).times(kind === "charge" ? 1 : -1);
+
+export const netOf = (adjustments: Adjustment[]): Big => sum(adjustments.map(signedAdjustment));
+
+/** Quantity × price, if the line gives both. */
+export function pricedAt({ quantity, price, baseQuantity }: Omit<Line, "amount">): Big | undefined {
+  return quantity === undefined || price === undefined
+    ? undefined
+    : Big(quantity).times(price).div(baseQuantity);
+}

@@ -1,4 +1,4 @@
-import type { Finding } from "@worthit/engine";
+import type { Finding } from "@worthit/flow";
 
 /** Each code, and whether it keeps the invoice from being proposed as an ordinary payment. */
 const HOLDS = {
@@ -40,9 +40,9 @@ export const holdsOf = (findings: InvoiceFinding[]): string[] => [
 export const isRepeat = (findings: InvoiceFinding[]): boolean =>
   findings.some(({ code, copy }) => code === "duplicate" && copy === "repeat");
 
-const MOST_LISTED = 5;
+const MAX_LISTED = 5;
 
 export function listed(items: string[]): string {
-  const more = items.length > MOST_LISTED ? [`and ${items.length - MOST_LISTED} more`] : [];
-  return [...items.slice(0, MOST_LISTED), ...more].join("; ");
+  const more = items.length > MAX_LISTED ? [`and ${items.length - MAX_LISTED} more`] : [];
+  return [...items.slice(0, MAX_LISTED), ...more].join("; ");
 }

@@ -1,21 +1,17 @@
-import { defineFlow } from "@worthit/engine";
-import { markRejected } from "../rejections.ts";
+import { defineFlow } from "@worthit/flow";
+import { markRejected } from "../records.ts";
 import { analyse } from "./analysis.ts";
 import { checkEarlier } from "./checks/earlier.ts";
 import { checkInvoice } from "./checks/index.ts";
 import { InvoiceData } from "./data.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
-import type { Invoice } from "./fields.ts";
-import { inboxItemOf } from "./inbox.ts";
-import { printed } from "./money.ts";
-import { sameParty } from "./parties.ts";
-import { isOwed } from "./proposal.ts";
+import { type Invoice, printed, sameParty } from "./fields.ts";
+import { inboxItemOf, isOwed } from "./inbox.ts";
 import { reader } from "./reader.ts";
 import { InvoiceSettings } from "./settings.ts";
-import { maskerFor } from "./shown.ts";
 import { timingOf } from "./timing.ts";
-import { screen, THRESHOLDS } from "./triage.ts";
+import { maskerFor, screen, THRESHOLDS } from "./triage.ts";
 
 /** Checks a supplier's invoice in code, has it explained if something is wrong, and asks a person. */
 export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({

@@ -1,9 +1,8 @@
-import type { HumanOptions } from "@worthit/engine";
+import type { HumanOptions } from "@worthit/flow";
 import { ANALYSIS_SAVES_MINUTES, type Analysis } from "./analysis.ts";
-import { TYPE } from "./document.ts";
-import type { Invoice } from "./fields.ts";
-import { type InvoiceFinding, isRepeat, listed } from "./findings.ts";
-import { type InvoiceProposal, proposalOf } from "./proposal.ts";
+import { confirmedAccount } from "./checks/accounts.ts";
+import { type Invoice, printed, signed, TYPE } from "./fields.ts";
+import { holdsOf, type InvoiceFinding, isRepeat, listed } from "./findings.ts";
 import type { Supplier } from "./settings.ts";
 import type { Timing } from "./timing.ts";
 import type { Screening } from "./triage.ts";
@@ -87,4 +86,49 @@ function minutesOf({
     minutes: MINUTES.findings - (analysis ? ANALYSIS_SAVES_MINUTES : 0),
     byHandMinutes: BY_HAND_MINUTES.findings,
   };
+}
+
+export type InvoiceProposal = {
+  /** A held payment is owed on its face, but has `holds` that a person must clear. */
+  kind: "payment" | "held_payment" | "credit" | "nothing_to_pay";
+  /** Positive for money going out. */
+  amount: string;
+  currency: string;
+  holds: string[];
+  /** Only on an ordinary payment, and only ever an account from the config. */
+  iban: string | null;
+  number: string;
+  supplier: string;
+  cui: string | null;
+  dueDate: string | null;
+};
+
+function proposalOf(
+  invoice: Invoice,
+  supplier: Supplier | undefined,
+  findings: InvoiceFinding[],
+): InvoiceProposal {
+  const kind = kindOf(invoice, findings);
+  return {
+    kind,
+    amount: printed(kind === "nothing_to_pay" ? 0 : signed(invoice)),
+    currency: invoice.currency,
+    holds: holdsOf(findings),
+    iban: (kind === "payment" && confirmedAccount(invoice, supplier)) || null,
+    number: invoice.number,
+    supplier: invoice.supplier.name,
+    cui: invoice.supplier.cui ?? null,
+    dueDate: invoice.dueDate ?? null,
+  };
+}
+
+/** Whether money would go out, and so whether the due date matters. */
+export const isOwed = (invoice: Invoice, findings: InvoiceFinding[]): boolean =>
+  ["payment", "held_payment"].includes(kindOf(invoice, findings));
+
+function kindOf(invoice: Invoice, findings: InvoiceFinding[]): InvoiceProposal["kind"] {
+  const amount = signed(invoice);
+  if (amount.eq(0) || invoice.typeCode === TYPE.information || isRepeat(findings)) return "nothing_to_pay";
+  if (amount.lt(0)) return "credit";
+  return holdsOf(findings).length > 0 ? "held_payment" : "payment";
 }

@@ -1,3 +1,3 @@
 export { type DemoInvoice, demoInvoiceSettings, demoInvoices } from "./demo.ts";
 export { invoice } from "./flow.ts";
-export type { InvoiceProposal } from "./proposal.ts";
+export type { InvoiceProposal } from "./inbox.ts";

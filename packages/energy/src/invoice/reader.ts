@@ -1,5 +1,6 @@
-import { decodeText, type InputFile, type Reader, type Reading } from "@worthit/engine";
-import { digestOf } from "../digest.ts";
+import { decodeText } from "@worthit/files";
+import type { InputFile, Reader, Reading } from "@worthit/flow";
+import { digestOf } from "../records.ts";
 import { attachmentsOf, readUbl } from "./ubl/read.ts";
 import { type Element, parseXml, UnreadableInvoice } from "./ubl/xml.ts";
 

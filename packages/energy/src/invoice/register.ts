@@ -1,16 +1,11 @@
-import type { Records } from "@worthit/engine";
+import type { Records } from "@worthit/flow";
 import Big from "big.js";
 import { z } from "zod";
-import { digestOf } from "../digest.ts";
-import { placesOf } from "../places.ts";
-import { wasRejected } from "../rejections.ts";
-import { isCreditNote, signed, signedGross } from "./document.ts";
-import type { Invoice } from "./fields.ts";
-import { printed } from "./money.ts";
-import { accountOf, identityOf } from "./parties.ts";
+import { digestOf, placesOf, wasRejected } from "../records.ts";
+import { accountOf, type Invoice, identityOf, isCreditNote, printed, signed, signedGross } from "./fields.ts";
 
 /** What is remembered of an invoice. It holds no account, so none can ever be learnt from it. */
-const Entry = z.object({
+export const Entry = z.object({
   caseId: z.string(),
   number: z.string(),
   /** Equal for two deliveries of one invoice, however each was written. */

@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { Code, Currency, Decimal, Name } from "./fields.ts";
-import { identityOf } from "./parties.ts";
+import { Code, Currency, Decimal, identityOf, Name } from "./fields.ts";
 
-const ContractPrice = z
+export const ContractPrice = z
   .strictObject({
     /** Words in a line's name. Without them, the price holds for every line in its unit. */
     item: Name.optional(),
@@ -15,7 +14,7 @@ const ContractPrice = z
   .refine(({ item, unit }) => item || unit, "needs an item, a unit or both");
 export type ContractPrice = z.infer<typeof ContractPrice>;
 
-const Supplier = z.strictObject({
+export const Supplier = z.strictObject({
   name: Name,
   cui: Code,
   /** Confirmed with the supplier by a person. Nothing else ever adds to them. */

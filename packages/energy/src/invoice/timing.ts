@@ -2,8 +2,8 @@ import { DateTime } from "luxon";
 
 /** A night for the analysis, and a day each for a person and for the bank. */
 const DAYS_FOR_THE_NIGHT = 3;
-const LONGEST_WAIT = { days: 90 };
-const SHORTEST_WAIT = { hours: 4 };
+const MAX_WAIT = { days: 90 };
+const MIN_WAIT = { hours: 4 };
 const USUAL_WAIT = { hours: 48 };
 
 export interface Timing {
@@ -22,8 +22,8 @@ export function timingOf(dueDate: string | undefined, nowIso: string, zone: stri
   const days = due.diff(now.startOf("day"), "days").days;
   if (days < 0) return { left: "overdue", deadline: usual, urgency: 1 };
 
-  const wanted = Math.max(due.minus({ days: 1 }).toMillis(), now.plus(SHORTEST_WAIT).toMillis());
-  const deadline = new Date(Math.min(wanted, now.plus(LONGEST_WAIT).toMillis()));
+  const wanted = Math.max(due.minus({ days: 1 }).toMillis(), now.plus(MIN_WAIT).toMillis());
+  const deadline = new Date(Math.min(wanted, now.plus(MAX_WAIT).toMillis()));
   return days < DAYS_FOR_THE_NIGHT
     ? { left: "little", deadline, urgency: 1 }
     : { left: "enough", deadline, urgency: 0 };

@@ -1,12 +1,12 @@
-import { dayOf, type RunContext } from "@worthit/engine";
-import { digestOf } from "../digest.ts";
+import { dayOf, type RunContext } from "@worthit/flow";
+import { digestOf } from "../records.ts";
 
 // A subject's messages can run side by side, and the history shows none of their replies until they are sent.
 // So each answer is claimed first. The records hold only digests.
 
-const ANSWERS_A_DAY = 3;
+const ANSWERS_PER_DAY = 3;
 
-export const OUT_OF_ANSWERS = `The member has had ${ANSWERS_A_DAY} automatic answers today`;
+export const OUT_OF_ANSWERS = `The member has had ${ANSWERS_PER_DAY} automatic answers today`;
 
 function answerKey(subject: string, now: Date, zone: string, nth: number): string {
   return `answer:${digestOf(subject, dayOf(now, zone), nth)}`;
@@ -17,7 +17,7 @@ export async function hasNoAnswersLeft(
   subject: string,
   timeZone: string,
 ): Promise<boolean> {
-  return (await records.get(answerKey(subject, now, timeZone, ANSWERS_A_DAY))) !== undefined;
+  return (await records.get(answerKey(subject, now, timeZone, ANSWERS_PER_DAY))) !== undefined;
 }
 
 /** Takes one of the subject's answers for the day on which it is sent. False if none is left. */
@@ -26,7 +26,7 @@ export async function claimAnswer(
   subject: string,
   timeZone: string,
 ): Promise<boolean> {
-  for (let nth = 1; nth <= ANSWERS_A_DAY; nth++) {
+  for (let nth = 1; nth <= ANSWERS_PER_DAY; nth++) {
     if ((await records.claim(answerKey(subject, now, timeZone, nth), true)).won) return true;
   }
   return false;

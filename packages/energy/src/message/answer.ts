@@ -1,22 +1,28 @@
 import { claimAnswer, OUT_OF_ANSWERS } from "./allowance.ts";
-import type { Desk } from "./desk.ts";
-import { handOver } from "./people.ts";
-import { ANSWER_MINUTES, answerRequest } from "./prompts.ts";
+import { ANSWER_MINUTES, answerRequest, type ModelInput } from "./model-input.ts";
+import { handOver, type MessageContext } from "./people.ts";
 import { checkReply } from "./reply-checks.ts";
-import type { Shown } from "./shown.ts";
 import { withFooter } from "./texts.ts";
 
-export function sendAnswer(desk: Desk, text: string, review = false): Promise<void> {
-  return desk.step.reply("reply", { text: withFooter(text, desk), savedMinutes: ANSWER_MINUTES, review });
+export function sendAnswer(context: MessageContext, text: string, review = false): Promise<void> {
+  return context.step.reply("reply", {
+    text: withFooter(text, context),
+    savedMinutes: ANSWER_MINUTES,
+    review,
+  });
 }
 
 /** Claude's reply goes out only if it says that it has answered, and the reply passes every check. */
-export async function answerWithClaude(desk: Desk, shown: Shown, review: boolean): Promise<void> {
-  const { step } = desk;
+export async function answerWithClaude(
+  context: MessageContext,
+  shown: ModelInput,
+  review: boolean,
+): Promise<void> {
+  const { step } = context;
   const answer = await step.claude("answer", answerRequest(shown));
   if (!answer.ok) {
     await step.note("verdict", { why: `Claude gave no answer (${answer.reason}). ${answer.message}` });
-    return handOver(desk, { title: "A message that got no automatic answer" });
+    return handOver(context, { title: "A message that got no automatic answer" });
   }
 
   const { status, reply } = answer.value;
@@ -24,7 +30,7 @@ export async function answerWithClaude(desk: Desk, shown: Shown, review: boolean
 
   const draft = reply.trim() || undefined;
   const findings = draft || status === "answered" ? checkReply(reply, shown) : [];
-  if (status === "answered" && findings.length === 0) return sendIfAllowed(desk, reply, review);
+  if (status === "answered" && findings.length === 0) return sendIfAllowed(context, reply, review);
 
   const title =
     status === "answered"
@@ -32,20 +38,20 @@ export async function answerWithClaude(desk: Desk, shown: Shown, review: boolean
       : "A message that needs an action, a document or a fact";
   const brief = findings.map(({ message }) => message).join("\n") || undefined;
   await step.note("verdict", { why: `${title} goes to a person.`, findings });
-  return handOver(desk, { title, brief, draft });
+  return handOver(context, { title, brief, draft });
 }
 
 /** The claim comes last, so that only an answer that goes out uses one up, on the day that it does. */
-async function sendIfAllowed(desk: Desk, reply: string, review: boolean): Promise<void> {
-  const { step, subject, timeZone } = desk;
+async function sendIfAllowed(context: MessageContext, reply: string, review: boolean): Promise<void> {
+  const { step, subject, timeZone } = context;
   if (
     subject !== null &&
     !(await step.run("allowance", (context) => claimAnswer(context, subject, timeZone)))
   ) {
     await step.note("verdict", { why: `${OUT_OF_ANSWERS}, so Claude's answer becomes a draft.` });
-    return handOver(desk, { title: OUT_OF_ANSWERS, draft: reply.trim() });
+    return handOver(context, { title: OUT_OF_ANSWERS, draft: reply.trim() });
   }
   const why = `Claude's answer passed the checks${review ? ", and is flagged because the intent was unsure" : ""}.`;
   await step.note("verdict", { why });
-  return sendAnswer(desk, reply, review);
+  return sendAnswer(context, reply, review);
 }

@@ -1,12 +1,11 @@
-import type { Check, Steps, Triage } from "@worthit/engine";
+import type { Check, Steps, Triage } from "@worthit/flow";
 import { DateTime } from "luxon";
-import type { questions } from "./questions.ts";
-import { addWorkingDays } from "./working-days.ts";
+import type { questions } from "./model-input.ts";
 
 const WORKING_DAYS = 15;
 
 /** Why a message counts as a complaint, should it go to a person. */
-export interface Grounds {
+export interface ComplaintGrounds {
   why: string;
   checks: Check[];
   /** The case may not wait three weeks for its deadline's alert, so it keeps the usual one. */
@@ -21,14 +20,14 @@ export type Complaint = {
   deadline: string;
 };
 
-export const UNREAD: Grounds = { why: "no model has ruled one out", checks: [], pressing: true };
+export const UNREAD: ComplaintGrounds = { why: "no model has ruled one out", checks: [], pressing: true };
 
 /** No question asks about dissatisfaction alone. A needless number costs nothing, so the bar is low. */
 export function groundsOf(
   { intent, escalation }: Triage<typeof questions>["answers"],
   threshold: number,
   pressing: boolean,
-): Grounds | undefined {
+): ComplaintGrounds | undefined {
   const checks = [{ name: "complaint", value: escalation.noul, threshold }];
   if (intent.choice === "correction") return { why: "it disputes a figure or a charge", checks, pressing };
   return escalation.noul >= threshold
@@ -38,7 +37,7 @@ export function groundsOf(
 
 export async function registerComplaint(
   { step, receivedAt, timeZone }: { step: Steps; receivedAt: Date; timeZone: string },
-  { why, checks, pressing }: Grounds,
+  { why, checks, pressing }: ComplaintGrounds,
 ): Promise<Complaint> {
   const complaint = await step.run("register", async ({ records }) => {
     const received = DateTime.fromJSDate(receivedAt, { zone: timeZone });
@@ -56,4 +55,31 @@ export async function registerComplaint(
     deadline: pressing ? undefined : new Date(complaint.deadline),
   });
   return complaint;
+}
+
+/** A legal holiday under article 139 of the Labour Code, which the library's list lacks. */
+const SECOND_OF_JANUARY = "01-02";
+
+const holidaysByYear = new Map<number, string[]>();
+
+async function holidaysOf(year: number): Promise<string[]> {
+  const { default: Holidays } = await import("date-holidays");
+  const holidays = holidaysByYear.get(year) ?? [
+    `${year}-${SECOND_OF_JANUARY}`,
+    ...new Holidays("RO", { types: ["public"] }).getHolidays(year).map(({ date }) => date.slice(0, 10)),
+  ];
+  holidaysByYear.set(year, holidays);
+  return holidays;
+}
+
+/** Call it only inside a step: the library takes half a second to load, and its data changes. */
+async function addWorkingDays(from: DateTime, count: number): Promise<DateTime> {
+  // Counted in UTC, since each step in another zone asks Intl for its offset.
+  let day = from.setZone("utc", { keepLocalTime: true });
+  for (let left = count; left > 0; ) {
+    day = day.plus({ days: 1 });
+    const holidays = await holidaysOf(day.year);
+    if (day.weekday <= 5 && !holidays.includes(day.toFormat("yyyy-MM-dd"))) left -= 1;
+  }
+  return day.setZone(from.zone, { keepLocalTime: true });
 }

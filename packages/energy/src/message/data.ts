@@ -8,7 +8,7 @@ const AMOUNT = 'must be a decimal under a billion, such as "111.91" or 111.91';
 const ENERGY = "must be a number of kWh, from 0 to under a billion";
 const MONTH = 'must be a year and a month, such as "2026-09"';
 
-export const Amount = z.union(
+const Amount = z.union(
   [
     z.string().regex(/^-?\d{1,9}(\.\d{1,20})?$/, AMOUNT),
     z.number().min(-MAX_FIGURE, AMOUNT).max(MAX_FIGURE, AMOUNT),
@@ -21,7 +21,7 @@ const Kwh = z.union(
   ENERGY,
 );
 
-const Statement = z.object({
+export const Statement = z.object({
   month: z
     .string(MONTH)
     .regex(/^[1-9]\d{3}-(0[1-9]|1[0-2])$/, MONTH)
@@ -38,7 +38,7 @@ const Statement = z.object({
 export type Statement = z.infer<typeof Statement>;
 const STATEMENT_FIELDS = Statement.keyof().options;
 
-const Member = z.object({
+export const Member = z.object({
   role: z.string('must be text, such as "prosumer"').optional(),
   statement: Statement.optional(),
 });
@@ -66,3 +66,24 @@ function sparingDanger(data: unknown): unknown {
 
 export const MessageData = z.preprocess(sparingDanger, Message);
 export type MessageData = z.infer<typeof MessageData>;
+
+const words = (mostChars: number): z.ZodString => z.string().trim().min(1).max(mostChars);
+
+/** Bounded, because all of it is paid for in every prompt. */
+export const Community = z.strictObject({
+  name: words(200).optional(),
+  /** How to reach a person. It also ends every automatic reply. */
+  contact: words(200).regex(/^.*$/, "must be one line").optional(),
+  prices: z
+    .array(z.strictObject({ name: words(200), price: Amount, unit: words(40).optional() }))
+    .max(30)
+    .optional(),
+  answers: z
+    .array(z.strictObject({ question: words(300), answer: words(1_000) }))
+    .max(30)
+    .optional(),
+});
+export type Community = z.infer<typeof Community>;
+
+/** Open at the top, where the other flows' settings are. */
+export const MessageSettings = z.object({ community: Community.optional() });

@@ -1,4 +1,4 @@
-import type { Example } from "@worthit/engine";
+import type { Example } from "@worthit/flow";
 
 // Invented messages, model-labelled. The simulator learns from them; they measure no real model.
 

@@ -1,7 +1,7 @@
-import type { Gate } from "@worthit/engine";
+import type { Gate } from "@worthit/flow";
 import type { MessageData } from "./data.ts";
 import { detectLanguage } from "./language.ts";
-import { questions } from "./questions.ts";
+import { questions } from "./model-input.ts";
 import { templateFor } from "./template.ts";
 
 // Neither gate looks at the rules that come before it, so that its guarantee rests on no other threshold.

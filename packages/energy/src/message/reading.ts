@@ -1,28 +1,109 @@
-import type { FlowEvent, RunContext } from "@worthit/engine";
-import { asksForPerson } from "./asks-for-person.ts";
+import type { EarlierCase, FlowEvent, RunContext } from "@worthit/flow";
+import { DateTime } from "luxon";
+import { hasNoAnswersLeft, OUT_OF_ANSWERS } from "./allowance.ts";
 import { type DangerSign, findDanger } from "./danger/index.ts";
-import type { MessageData } from "./data.ts";
-import { type Detected, detectLanguage } from "./language.ts";
-import { type Conversation, readConversation } from "./thread.ts";
+import { Message, type MessageData } from "./data.ts";
+import { type Detected, detectLanguage, foldWords, type Language, oneOf } from "./language.ts";
+import { mask } from "./mask.ts";
+import { MAX_SHOWN_CHARS, type Turn } from "./model-input.ts";
+import { withoutFooter } from "./texts.ts";
 
 /**
  * What code can tell of a message before any model reads it. It is journalled, so that replay does not search the
  * text again, and a new word list cannot change the course of a case that is under way.
  */
-export interface Reading extends Detected, Conversation {
+export interface MessageReading extends Detected, Conversation {
   danger?: DangerSign;
   wantsPerson: boolean;
 }
 
-export async function readMessage(
+export async function readMemberMessage(
   context: RunContext,
   { subject, data: { text } }: FlowEvent<MessageData>,
   timeZone: string,
-): Promise<Reading> {
+): Promise<MessageReading> {
   const danger = findDanger(text);
   const askedIn = asksForPerson(text);
   const detected = await detectLanguage(text, danger?.language ?? askedIn);
   const conversation =
     danger || subject === null ? { thread: [] } : await readConversation(context, subject, timeZone);
   return { danger, wantsPerson: askedIn !== undefined, ...detected, ...conversation };
+}
+
+const EARLIER_MESSAGES = 5;
+const MAX_TURN_CHARS = 1_000;
+
+const Asked = Message.pick({ text: true });
+
+export interface Conversation {
+  thread: Turn[];
+  /** Why a person takes the message, whatever it asks. */
+  takeover?: string;
+}
+
+async function readConversation(
+  context: RunContext,
+  subject: string,
+  timeZone: string,
+): Promise<Conversation> {
+  const { cases, waiting } = await context.history(EARLIER_MESSAGES);
+  const thread = cases.flatMap((earlier) => turnsOf(earlier, subject, timeZone));
+  if (waiting) return { thread, takeover: "The member has another case waiting" };
+  // Only a saving: `claimAnswer` is what keeps the limit.
+  const spent = cases.length > 0 && (await hasNoAnswersLeft(context, subject, timeZone));
+  return spent ? { thread, takeover: OUT_OF_ANSWERS } : { thread };
+}
+
+function turnsOf({ data, receivedAt, replies }: EarlierCase, subject: string, zone: string): Turn[] {
+  const turn = (from: Turn["from"], at: string, text: string): Turn => ({
+    from,
+    day: DateTime.fromISO(at, { zone }).toFormat("yyyy-MM-dd"),
+    text: excerptOf(text, subject),
+  });
+  const asked = Asked.safeParse(data).data;
+  return [
+    ...(asked ? [turn("member", receivedAt, asked.text)] : []),
+    ...replies.map(({ automatic, at, text }) =>
+      automatic ? turn("assistant", at, withoutFooter(text)) : turn("person", at, text),
+    ),
+  ];
+}
+
+/** Masked before it is cut, since half an IBAN would no longer look like one. */
+function excerptOf(text: string, subject: string): string {
+  if (text.length > MAX_SHOWN_CHARS) return "(too long to show)";
+  const masked = mask(text, subject);
+  return masked.length > MAX_TURN_CHARS ? `${masked.slice(0, MAX_TURN_CHARS).toWellFormed()}…` : masked;
+}
+
+/** One line a turn, so that a member's words cannot pass for a colleague's. */
+export function transcriptOf(thread: Turn[]): string[] {
+  if (thread.length === 0) return [];
+  const lines = thread.map(({ day, from, text }) => `${day} ${from}: ${text.replace(/[\s\p{Cc}]+/gu, " ")}`);
+  return ["Earlier in this conversation:", ...lines];
+}
+
+const MAX_CHARS = 120;
+
+const COURTESY = `(?:${oneOf("buna ziua seara salut va rog multumesc hello hi please thanks jo napot kerem koszonom")} )*`;
+
+/** What each footer tells the member to write, and its nearest forms. */
+const REQUESTS: [Language, string][] = [
+  ["ro", "(?:as )?(?:vreau|vrea|doresc|dori) sa (?:vorbesc|discut) cu (?:un om|o persoana|un operator)"],
+  [
+    "en",
+    "(?:let me|can i|i want to|i (?:would|d) like to) (?:talk|speak) (?:to|with) a (?:real )?(?:person|human)",
+  ],
+  ["hu", "szeretnek (?:egy )?(?:ugyintezovel|emberrel) beszelni"],
+];
+const WHOLE = REQUESTS.map(([language, words]) => ({
+  language,
+  pattern: new RegExp(`^${COURTESY}${words} ${COURTESY}$`),
+}));
+
+/** The language of a message that asks for a person and says nothing else, so that no model need read it. */
+function asksForPerson(text: string): Language | undefined {
+  if (text.length > MAX_CHARS) return undefined;
+  const words = foldWords(text).replace(/[.,;:!?] /g, "");
+  return WHOLE.find(({ pattern }) => pattern.test(words))?.language;
 }

@@ -2,7 +2,7 @@ import type { Complaint } from "./complaint.ts";
 import type { Language } from "./language.ts";
 
 /** How to write to a member. */
-export interface Voice {
+export interface ReplyStyle {
   language: Language;
   /** The community's, for reaching a person. */
   contact?: string;
@@ -82,7 +82,7 @@ const DATE_FORMATS: Record<Language, Intl.DateTimeFormat> = {
 };
 
 /** Every automatic reply says that it is one, and how to reach a person. */
-export function withFooter(text: string, { language, contact }: Voice): string {
+export function withFooter(text: string, { language, contact }: ReplyStyle): string {
   const texts = TEXTS[language];
   return `${text.trim()}\n\n${texts.footer}${contact ? ` ${texts.contact} ${contact}` : ""}`;
 }
@@ -93,10 +93,10 @@ export function withoutFooter(text: string): string {
   return start < 0 ? text : text.slice(0, start);
 }
 
-export const fixedText = (name: "safety" | "decided", voice: Voice): string =>
+export const fixedText = (name: "safety" | "decided", voice: ReplyStyle): string =>
   withFooter(TEXTS[voice.language][name], voice);
 
-export function acknowledgementOf(voice: Voice, complaint?: Complaint): string {
+export function acknowledgementOf(voice: ReplyStyle, complaint?: Complaint): string {
   const { acknowledgement, registered } = TEXTS[voice.language];
   if (!complaint) return withFooter(acknowledgement, voice);
   const written = (iso: string): string => DATE_FORMATS[voice.language].format(new Date(iso.slice(0, 10)));

@@ -1,4 +1,4 @@
-import { runFlow } from "@worthit/engine";
+import { runFlow } from "@worthit/flow";
 import { describe, expect, test } from "vitest";
 import { discrepancy } from "../../src/discrepancy/index.ts";
 import {

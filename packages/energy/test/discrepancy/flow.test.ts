@@ -1,4 +1,4 @@
-import { failure, runFlow } from "@worthit/engine";
+import { failure, runFlow } from "@worthit/flow";
 import { expect, test } from "vitest";
 import { demoDiscrepancies, discrepancy } from "../../src/discrepancy/index.ts";
 import { eventData, house, indexesOf } from "./series.ts";

@@ -145,9 +145,9 @@ describe("pairing", () => {
   });
 
   test("a file that cannot be decoded stops no other pair", () => {
-    const mixed = Buffer.concat([Buffer.from(`Măsură\n${clean}`), Buffer.of(0xff)]);
+    const utf32 = Buffer.of(0xff, 0xfe, 0, 0, 0x61, 0, 0, 0);
     const files = {
-      "11111-dso.csv": mixed,
+      "11111-dso.csv": utf32,
       "11111-gw.csv": clean,
       "22222-dso.csv": clean,
       "22222-gw.csv": clean,

@@ -1,4 +1,4 @@
-import { failure } from "@worthit/engine";
+import { failure } from "@worthit/flow";
 import { expect, test } from "vitest";
 import { demoInvoiceSettings, demoInvoices, invoice } from "../../src/invoice/index.ts";
 import { analysis, IBAN, NOW, OTHER_IBAN, run, runData, supplier } from "./support.ts";

@@ -1,4 +1,4 @@
-import { runFlow } from "@worthit/engine";
+import { runFlow } from "@worthit/flow";
 import Big from "big.js";
 import { invoice } from "../../src/invoice/index.ts";
 

@@ -1,14 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { extname, resolve } from "node:path";
-import { decodeText } from "@worthit/engine";
-import {
-  type Config,
-  ConfigError,
-  type Environment,
-  jsonFaultInWords,
-  messageOf,
-} from "@worthit/engine/runtime";
+import type { Config } from "@worthit/cases";
+import { decodeText, jsonFaultInWords } from "@worthit/files";
+import { ConfigError, messageOf } from "@worthit/flow";
+import type { Environment } from "@worthit/providers";
 import { type ParseError, parse } from "jsonc-parser";
 import { resolveConfig } from "./resolve.ts";
 

@@ -1,19 +1,18 @@
-import type { Flow } from "@worthit/engine";
+import { type Config, isHttpUrl } from "@worthit/cases";
+import { nationalBank } from "@worthit/energy";
+import { ConfigError, describeIssues, type Flow, fieldOf, toMs, withShadowMode } from "@worthit/flow";
+import { PRICE_TABLE, type Price, type Prices } from "@worthit/ledger";
 import {
-  type Config,
-  ConfigError,
-  describeIssues,
   type Environment,
-  fieldOf,
-  isHttpUrl,
-  toMs,
-  withShadowMode,
-} from "@worthit/engine/runtime";
-import { PRICE_TABLE, type Price, type Prices, priceOf } from "@worthit/ledger";
+  findModel,
+  guessProvider,
+  labelsOfKind,
+  type ModelCatalog,
+  providersIn,
+} from "@worthit/providers";
 import Big from "big.js";
 import type { z } from "zod";
-import { BUILT_IN } from "./built-in.ts";
-import { ConfigSchema, URL_EXPECTED } from "./schema.ts";
+import { BUILT_IN, ConfigSchema, URL_EXPECTED } from "./schema.ts";
 
 type Parsed = z.output<typeof ConfigSchema>;
 
@@ -28,27 +27,27 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
   const config = parsed.data;
   const flows = config.flows.map((flow) => (typeof flow === "string" ? BUILT_IN[flow] : flow));
   const prices = { ...PRICE_TABLE, ...pricesOf(config) };
+  const providers = providersIn(config);
   const fromBank = config.usdRate === "bnr";
   const usdRate = (fromBank ? undefined : config.usdRate) ?? { RON: RON_PER_USD, USD: "1" }[config.currency];
   const problems = [
     ...moneyProblems(config, usdRate),
-    ...modelProblems(config, prices),
+    ...modelProblems({ models: config.models, providers, rules: { prices } }),
     ...flowProblems(config, flows),
   ];
   if (problems.length > 0 || !usdRate) throw new ConfigError(`${source}: ${problems.join("; ")}`);
 
-  const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings, claude } = config;
+  const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings } = config;
   const { mode, webhook, alerts } = config;
-  const requestsPerMinute = { jev: config.jev.requestsPerMinute, claude: claude.requestsPerMinute };
+  const requestsPerMinute = Object.fromEntries(providers.map((each) => [each.name, each.requestsPerMinute]));
   return {
-    terms: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices, requestsPerMinute },
+    rules: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices, requestsPerMinute },
     // The flows' defaults are written out, so that a case keeps them even if a later version changes one.
     policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone, mode },
     flows: new Map(flows.map((flow) => [flow.type, withShadowMode(flow)])),
     models: config.models,
     nightly: { at: config.nightly.at, confirmMs: toMs(config.nightly.confirmWithin) },
-    jev: { timeoutMs: toMs(config.jev.timeout) },
-    claude: { timeoutMs: toMs(claude.timeout), region: claude.region, deployments: claude.deployments },
+    providers,
     labels: config.labels,
     retentionMs: config.retention === null ? null : toMs(config.retention),
     stuckAfterMs: toMs(config.stuckAfter),
@@ -63,7 +62,7 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
       format: alerts.format,
       repeatMs: toMs(alerts.repeatEvery),
     },
-    rateFeedUrl: fromBank ? config.bnr.url : null,
+    rateFeed: fromBank ? { ...nationalBank, url: config.bnr.url } : null,
   };
 }
 
@@ -91,7 +90,7 @@ function pricesOf({ prices }: Parsed): Prices {
     const timesInput = (factor: number): string => new Big(given.input).times(factor).toFixed();
     const price = {
       ...given,
-      provider: given.provider ?? (/jev/i.test(model) ? "jev" : "claude"),
+      provider: given.provider ?? guessProvider(model),
       asOf: given.asOf ?? null,
       cacheWrite5m: given.cacheWrite5m ?? timesInput(1.25),
       cacheWrite1h: given.cacheWrite1h ?? timesInput(2),
@@ -116,13 +115,14 @@ function* moneyProblems(config: Parsed, usdRate: string | undefined): Iterable<s
   }
 }
 
-function* modelProblems({ models }: Parsed, prices: Prices): Iterable<string> {
-  for (const [role, model] of Object.entries(models)) {
+function* modelProblems(catalog: ModelCatalog): Iterable<string> {
+  for (const [role, model] of Object.entries(catalog.models)) {
     if (model === null) continue;
-    const price = priceOf(prices, model);
-    if (!price) yield `models.${role}: "${model}" has no price. Check its spelling, or add it under "prices"`;
-    else if (price.provider !== "claude" && role !== "triage")
-      yield `models.${role}: expected a Claude model`;
+    const priced = findModel(catalog, model);
+    if (!priced)
+      yield `models.${role}: "${model}" has no price. Check its spelling, or add it under "prices"`;
+    else if (priced.provider.kind !== "chat" && role !== "triage")
+      yield `models.${role}: expected a ${labelsOfKind(catalog, "chat")} model`;
   }
 }
 

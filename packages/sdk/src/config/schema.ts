@@ -1,22 +1,20 @@
-import type { Duration, Flow, Json } from "@worthit/engine";
-import { DEFAULT_MODELS, isDuration, isHttpUrl, toMs } from "@worthit/engine/runtime";
+import { isHttpUrl } from "@worthit/cases";
+import { discrepancy, invoice, message, nationalBank } from "@worthit/energy";
+import { type Duration, durationSetting, type Flow, isDuration, type Json, toMs } from "@worthit/flow";
 import { plain } from "@worthit/ledger";
+import { DEFAULT_MODELS, PROVIDER_NAMES, PROVIDER_SECTIONS } from "@worthit/providers";
+import { booking } from "@worthit/reservo";
 import { IANAZone } from "luxon";
 import { z } from "zod";
-import { BUILT_IN, type BuiltInName } from "./built-in.ts";
+
+export type BuiltInName = "message" | "discrepancy" | "invoice" | "booking";
+
+export const BUILT_IN: Record<BuiltInName, Flow> = { message, discrepancy, invoice, booking };
 
 const decimal = z
   .union([z.number(), z.string().regex(/^\d+(\.\d+)?$/)], { error: "expected a number, such as 4.6" })
   .refine((figure) => Number(figure) >= 0, "cannot be negative")
   .transform((figure) => plain(figure));
-
-const duration = (byDefault: Duration) =>
-  z
-    .custom<Duration>(
-      (text) => isDuration(text) && Number.parseFloat(text) > 0,
-      'expected a length of time, such as "30s"',
-    )
-    .default(byDefault);
 
 const LIMIT = 'expected an amount and a currency, such as "2 USD" or "10.50 RON", or null for no limit';
 const limit = (byDefault: string | null) =>
@@ -38,7 +36,6 @@ const rate = decimal.refine(
   (usd) => Number(usd) === 0 || (Number(usd) >= 0.0001 && Number(usd) <= 1000),
   "expected dollars per million tokens, from 0.0001 to 1000",
 );
-const requestsPerMinute = z.number().min(1).max(1e6).nullable().default(null);
 
 const price = z.strictObject({
   input: rate.refine((usd) => usd !== "0", "cannot be zero, since nothing would then limit its calls"),
@@ -46,7 +43,7 @@ const price = z.strictObject({
   cacheWrite5m: rate.optional(),
   cacheWrite1h: rate.optional(),
   cacheRead: rate.optional(),
-  provider: z.enum(["jev", "claude"]).optional(),
+  provider: z.enum(PROVIDER_NAMES).optional(),
   asOf: z.iso.date().optional(),
 });
 
@@ -74,7 +71,7 @@ export const ConfigSchema = z.strictObject({
     .union([z.literal("bnr"), decimal], { error: 'expected a number above zero, such as 4.6, or "bnr"' })
     .refine((figure) => figure !== "0", "cannot be zero")
     .optional(),
-  bnr: z.strictObject({ url: url.default("https://curs.bnr.ro/nbrfxrates.xml") }).prefault({}),
+  bnr: z.strictObject({ url: url.default(nationalBank.url) }).prefault({}),
   timeZone: z
     .string()
     .refine(IANAZone.isValidZone, 'expected a zone such as "Europe/Bucharest"')
@@ -96,7 +93,7 @@ export const ConfigSchema = z.strictObject({
         .string()
         .regex(/^([01]\d|2[0-3]):[0-5]\d$/, 'expected a time such as "02:00"')
         .default("02:00"),
-      confirmWithin: duration("5m"),
+      confirmWithin: durationSetting("5m"),
     })
     .prefault({}),
   thresholds: z.record(z.string(), z.number().min(0)).default({}),
@@ -113,15 +110,7 @@ export const ConfigSchema = z.strictObject({
   flows: z.array(flow).min(1).default(["message", "discrepancy", "invoice"]),
   prices: z.record(z.string(), price).default({}),
   settings: z.record(z.string(), z.custom<Json | undefined>()).default({}),
-  jev: z.strictObject({ timeout: duration("10s"), requestsPerMinute }).prefault({}),
-  claude: z
-    .strictObject({
-      timeout: duration("5m"),
-      requestsPerMinute,
-      region: z.enum(["global", "us"]).optional(),
-      deployments: z.record(z.string(), z.string().min(1)).default({}),
-    })
-    .prefault({}),
+  ...PROVIDER_SECTIONS,
   labels: z
     .strictObject({
       earlyShare: z.number().min(0).max(1).default(0.5),
@@ -134,12 +123,12 @@ export const ConfigSchema = z.strictObject({
       error: 'expected "live" or "shadow", or either by flow, such as { "message": "shadow" }',
     })
     .default("live"),
-  webhook: z.strictObject({ url: url.optional(), timeout: duration("15s") }).prefault({}),
+  webhook: z.strictObject({ url: url.optional(), timeout: durationSetting("15s") }).prefault({}),
   alerts: z
     .strictObject({
       url: url.optional(),
       format: z.enum(["text", "slack", "discord"]).default("text"),
-      repeatEvery: duration("5m"),
+      repeatEvery: durationSetting("5m"),
     })
     .prefault({}),
   // The floor stops "6m", meant as months, from erasing all but the last six minutes.
@@ -150,10 +139,15 @@ export const ConfigSchema = z.strictObject({
     )
     .nullable()
     .default(null),
-  stuckAfter: duration("5m"),
-  workerTimeout: duration("20s"),
+  stuckAfter: durationSetting("5m"),
+  workerTimeout: durationSetting("20s"),
   redisPrefix: z
     .string()
     .regex(/^[\w.-]+$/, 'expected letters, digits, ".", "-" or "_"')
     .default("worthit"),
 });
+
+export type WorthitConfig = z.input<typeof ConfigSchema>;
+
+/** Gives a config file its types. Every key is optional. */
+export const defineConfig = (config: WorthitConfig): WorthitConfig => config;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { BUILT_IN } from "../config/built-in.ts";
+import { BUILT_IN } from "../config/schema.ts";
 import { Outcome } from "./outcome.ts";
 
 const name = z.union([z.string().min(1).max(200), z.number()]);

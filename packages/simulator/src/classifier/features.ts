@@ -5,8 +5,8 @@ export interface Vector {
 }
 
 const MAX_CHARACTERS = 2_000;
-const SHORTEST_GRAM = 3;
-const LONGEST_GRAM = 5;
+const MIN_GRAM = 3;
+const MAX_GRAM = 5;
 
 /** In lower case, without diacritics, and with every number the same. */
 export function wordsOf(text: string): string[] {
@@ -62,9 +62,9 @@ function gramsOf(text: string): Set<number> {
     for (let start = 0; start < padded.length; start++) {
       whole = extend(whole, padded.charCodeAt(start));
       let run = 3;
-      for (let size = 1; size <= LONGEST_GRAM && start + size <= padded.length; size++) {
+      for (let size = 1; size <= MAX_GRAM && start + size <= padded.length; size++) {
         run = extend(run, padded.charCodeAt(start + size - 1));
-        if (size >= SHORTEST_GRAM) grams.add(run);
+        if (size >= MIN_GRAM) grams.add(run);
       }
     }
     grams.add(whole).add(extend(extend(4, previous), whole));

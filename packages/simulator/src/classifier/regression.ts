@@ -1,5 +1,5 @@
 import { seededRandom, shuffled } from "../random.ts";
-import type { Vector } from "./features.ts";
+import { type Vector, wordsOf } from "./features.ts";
 
 const EPOCHS = 8;
 const LEARNING_RATE = 1;
@@ -55,7 +55,7 @@ export class Regression {
   }
 }
 
-export function normalised(weights: readonly number[]): number[] {
+function normalised(weights: readonly number[]): number[] {
   const total = weights.reduce((sum, weight) => sum + weight, 0);
   return weights.map((weight) => weight / total);
 }
@@ -71,4 +71,27 @@ function addScaled(weights: Float64Array, { indices, values }: Vector, scale: nu
     const index = indices[i] ?? 0;
     weights[index] = (weights[index] ?? 0) + scale * (values[i] ?? 0);
   }
+}
+
+const STEM_LENGTH = 5;
+const FIRST_OPTION_LEAN = 0.2;
+
+/** For each description, how many of its words the text shares. Short words and endings are ignored. */
+export function overlaps(text: string, descriptions: readonly string[]): number[] {
+  const stems = stemsOf(text);
+  return descriptions.map(
+    (description) => [...stemsOf(description)].filter((stem) => stems.has(stem)).length,
+  );
+}
+
+/** A guess that cannot be confident: no option gets much more than twice the probability of another. */
+export function guessByOverlap(text: string, descriptions: readonly string[]): number[] {
+  const counts = overlaps(text, descriptions);
+  const most = Math.max(1, ...counts);
+  return normalised(counts.map((count, index) => 1 + count / most + (index === 0 ? FIRST_OPTION_LEAN : 0)));
+}
+
+function stemsOf(text: string): Set<string> {
+  const words = wordsOf(text).filter((word) => word.length > 3);
+  return new Set(words.map((word) => word.slice(0, STEM_LENGTH)));
 }

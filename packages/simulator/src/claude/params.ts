@@ -14,7 +14,7 @@ const Text = z.strictObject({
   cache_control,
 });
 
-const Block = z.discriminatedUnion("type", [
+export const Block = z.discriminatedUnion("type", [
   Text,
   z.strictObject({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
   z.strictObject({ type: z.literal("redacted_thinking"), data: z.string() }),
@@ -36,7 +36,7 @@ const Block = z.discriminatedUnion("type", [
 ]);
 export type Block = z.infer<typeof Block>;
 
-const Message = z.strictObject({
+export const Message = z.strictObject({
   role: z.enum(["user", "assistant"]),
   content: z.preprocess(
     (content) => (typeof content === "string" ? [{ type: "text", text: content }] : content),
@@ -45,7 +45,7 @@ const Message = z.strictObject({
 });
 export type Message = z.infer<typeof Message>;
 
-const Tool = z.strictObject({
+export const Tool = z.strictObject({
   type: z.literal("custom").nullish(),
   name: z.string().regex(/^[\w-]{1,128}$/),
   description: z.string().optional(),

@@ -2,14 +2,14 @@ import { jsonBytes } from "../json.ts";
 import { invalid, notFound } from "./errors.ts";
 import { MODELS, type Model } from "./models.ts";
 import { forcesTool, type Message, Params, parseOrReject } from "./params.ts";
-import { checkSchemas } from "./schema-rules.ts";
+import { checkSchemas } from "./schema.ts";
 import { replayedThinkingTokens } from "./thinking.ts";
 
 export const BYTES_A_TOKEN = 3.2;
 const TOOL_PROMPT_TOKENS = 286;
 const FORMAT_PROMPT_TOKENS = 120;
 
-export interface ClaudeRequest {
+export interface ChatRequest {
   params: Params;
   /** Differs from `params.model` for a Foundry deployment. */
   modelId: string;
@@ -17,7 +17,7 @@ export interface ClaudeRequest {
   inputTokens: number;
 }
 
-export function parseClaudeRequest(body: unknown, deployments?: ReadonlyMap<string, string>): ClaudeRequest {
+export function parseClaudeRequest(body: unknown, deployments?: ReadonlyMap<string, string>): ChatRequest {
   const params = parseOrReject(Params, body);
   const modelId = deployments?.get(params.model) ?? params.model;
   const model = MODELS.get(modelId);

@@ -1,4 +1,4 @@
-import { overlaps } from "../classifier/overlap.ts";
+import { overlaps } from "../classifier/regression.ts";
 import { isObject, type JsonObject, splitObjects } from "../json.ts";
 import type { Tool } from "./params.ts";
 import { concrete, sampleOf } from "./sample.ts";

@@ -1,5 +1,5 @@
 import type { Reading } from "../classifier/classifier.ts";
-import { guessByOverlap } from "../classifier/overlap.ts";
+import { guessByOverlap } from "../classifier/regression.ts";
 import { allText } from "../json.ts";
 import type { ScriptedAnswer } from "../script.ts";
 import type { Question } from "./request.ts";

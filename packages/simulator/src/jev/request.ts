@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { FIREWALL_PAGE } from "../faults.ts";
-import { Rejection, type Request } from "../http.ts";
+import { jsonReply, Rejection, type Reply, type Request } from "../http.ts";
 import { allText, hasLoneSurrogate, isObject, jsonBytes, nestsDeeperThan } from "../json.ts";
-import { jevError, jevReply } from "./errors.ts";
+import { newId } from "../random.ts";
+import type { ErrorFault } from "../script.ts";
 
 const VERSIONS = new Map([
   ["jev-latest", "jev-1.14.0"],
@@ -20,7 +21,7 @@ const Content = z.custom((value) => typeof value === "string" || isObject(value)
 });
 const instructions = Content.nullish();
 
-const Question = z.discriminatedUnion("type", [
+export const Question = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("choice"),
     instructions,
@@ -42,9 +43,9 @@ const Body = z.strictObject({
     .record(z.string(), Question)
     .refine((questions) => Object.keys(questions).length > 0, "Dictionary should have at least 1 item"),
 });
-export type JevRequest = z.infer<typeof Body> & { version: string; inputTokens: number };
+export type TriageRequest = z.infer<typeof Body> & { version: string; inputTokens: number };
 
-export function parseJevRequest({ body, bytes }: Request): JevRequest {
+export function parseJevRequest({ body, bytes }: Request): TriageRequest {
   if (bytes > MAX_BODY_BYTES) throw new Rejection(jevReply(413, { detail: "Request Entity Too Large" }));
   if (body === undefined) {
     throw new Rejection(
@@ -99,4 +100,35 @@ function schemaRejection(issues: readonly z.core.$ZodIssue[]): Rejection {
     input,
   }));
   return new Rejection(jevReply(422, { detail }));
+}
+
+export function jevReply(status: number, body: unknown): Reply {
+  return jsonReply(status, body, { "x-typesafe-request-id": newId("req") });
+}
+
+export function jevError(status: number, type: string, message?: string): Reply {
+  return jevReply(status, { detail: { error_type: type, message } });
+}
+
+export function jevFault(fault: ErrorFault): Reply {
+  switch (fault) {
+    case "bad_key":
+      return jevError(
+        401,
+        "authentication_error",
+        "Cannot authenticate with the server. Please check your API key and try again.",
+      );
+    case "no_credit":
+    case "spend_limit":
+      return jevError(402, "billing_error", "Your organization has no available TypeSafe API credits.");
+    case "overloaded":
+      return jevError(529, "system_overloaded", "The system is overloaded.");
+    // No real body is on record for the last three.
+    case "rate_limited":
+      return jevReply(429, { detail: "Too Many Requests" });
+    case "server_error":
+      return jevError(500, "internal_error", "Internal server error.");
+    case "timeout_error":
+      return { status: 504, headers: { "content-type": "text/plain" }, body: "upstream request timeout" };
+  }
 }

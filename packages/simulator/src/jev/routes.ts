@@ -4,8 +4,7 @@ import { withFault } from "../faults.ts";
 import { bearerKey, isSimulatedKey, type Reply, type Request } from "../http.ts";
 import type { Directive } from "../script.ts";
 import { answerTo } from "./answers.ts";
-import { jevError, jevFault, jevReply } from "./errors.ts";
-import { type JevRequest, parseJevRequest } from "./request.ts";
+import { jevError, jevFault, jevReply, parseJevRequest, type TriageRequest } from "./request.ts";
 
 const RATES: Rates = [42_000n, 0n, 0n, 0n, 0n];
 const OUTPUT_TOKENS_A_QUESTION = 20;
@@ -33,7 +32,7 @@ export async function handleJev(request: Request, context: Context): Promise<Rep
 }
 
 function answerAndBill(
-  request: JevRequest,
+  request: TriageRequest,
   holdId: string | null,
   directive: Directive,
   context: Context,

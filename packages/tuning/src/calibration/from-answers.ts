@@ -1,8 +1,8 @@
-import type { Flow, Gate, Thresholds } from "@worthit/engine";
-import { type Config, ConfigError } from "@worthit/engine/runtime";
+import type { Config } from "@worthit/cases";
+import { ConfigError, type Flow, type Gate, type Thresholds } from "@worthit/flow";
 import { plain } from "@worthit/ledger";
 import { type RecordedAnswer, type RecordedAnswers, sameLabel } from "../files/recorded-answers.ts";
-import { calibrationOf, measureGate, type Subject } from "./measure.ts";
+import { calibrationOf, type MeasuredGate, measureGate } from "./measure.ts";
 import type { Aim, Calibration, CascadePoint } from "./types.ts";
 
 export interface AnswersOptions extends Aim {
@@ -34,7 +34,7 @@ export function calibrateAnswers(
   return calibrationOf(options, { source: options.source, simulated, gates: [gate], cascade, leftOut: {} });
 }
 
-function subjectOf({ config, threshold, applied }: AnswersOptions): Omit<Subject, "model"> {
+function subjectOf({ config, threshold, applied }: AnswersOptions): Omit<MeasuredGate, "model"> {
   const flows = [...config.flows.values()];
   const gated = flows.flatMap((flow) => (flow.gates ?? []).map((gate): [Flow, Gate] => [flow, gate]));
   const name =

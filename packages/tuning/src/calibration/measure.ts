@@ -1,10 +1,10 @@
-import type { Thresholds } from "@worthit/engine";
+import type { Thresholds } from "@worthit/flow";
 import { accuracyOf, lowerBound } from "../statistics/binomial.ts";
 import {
   candidatesOf,
   certify,
+  type NotCertified,
   type Observation,
-  type Refusal,
   type Tally,
   tally,
 } from "../statistics/certify.ts";
@@ -18,7 +18,7 @@ export interface Sample extends Observation {
   labels?: { gold: string; pred: string };
 }
 
-export interface Subject extends Pick<Measurement, "flow" | "gate" | "measure" | "model" | "questions"> {
+export interface MeasuredGate extends Pick<Measurement, "flow" | "gate" | "measure" | "model" | "questions"> {
   /** The thresholds to propose a value for, as they are now. */
   thresholds: Thresholds;
   /** What the labels answer, if they are a gate's. */
@@ -28,10 +28,10 @@ export interface Subject extends Pick<Measurement, "flow" | "gate" | "measure" |
 }
 
 /** People pass over the hard cases first, so few may go unlabelled, and never more than the target lets be wrong. */
-const MOST_UNLABELLED = 0.05;
+const MAX_UNLABELLED = 0.05;
 
 const labelsNeeded = (drawn: number, target: number): number =>
-  Math.ceil(drawn * Math.max(target, 1 - MOST_UNLABELLED));
+  Math.ceil(drawn * Math.max(target, 1 - MAX_UNLABELLED));
 
 export function opensAt(thresholds: Thresholds): (sample: Sample) => boolean {
   const bars = Object.entries(thresholds);
@@ -40,7 +40,7 @@ export function opensAt(thresholds: Thresholds): (sample: Sample) => boolean {
 }
 
 export function measureGate(
-  { thresholds, ask, drawn, ...subject }: Subject,
+  { thresholds, ask, drawn, ...subject }: MeasuredGate,
   samples: Sample[],
   aim: Aim,
 ): Measurement {
@@ -65,7 +65,7 @@ export function measureGate(
     reliability: reliabilityOf(samples),
   };
   const preface = drawn === undefined ? "" : `${drawnSummary(drawn, samples.length)} `;
-  const refused = (refusal: Refusal, summary: string): Measurement => ({
+  const refused = (refusal: NotCertified, summary: string): Measurement => ({
     ...common,
     refusal,
     proposed: null,
@@ -112,7 +112,7 @@ function reliabilityOf(samples: Sample[]): Bin[] {
   );
 }
 
-const MOST_CONFUSIONS = 15;
+const MAX_CONFUSIONS = 15;
 
 /** Named answers are confused with each other. A gate's own are confused at its current thresholds. */
 function confusionsOf(samples: Sample[], current: Thresholds, proposed: number | null): Confusion[] {
@@ -135,7 +135,7 @@ function confusionsOf(samples: Sample[], current: Thresholds, proposed: number |
       remaining: proposed === null ? null : (remaining ?? 0) + Number(wrongThen),
     });
   }
-  return [...pairs.values()].sort((a, b) => b.rows - a.rows).slice(0, MOST_CONFUSIONS);
+  return [...pairs.values()].sort((a, b) => b.rows - a.rows).slice(0, MAX_CONFUSIONS);
 }
 
 export function calibrationOf(

@@ -1,6 +1,5 @@
-import type { Thresholds } from "@worthit/engine";
-import type { Questions } from "@worthit/models";
-import type { Measure, Refusal } from "../statistics/certify.ts";
+import type { Questions, Thresholds } from "@worthit/flow";
+import type { Measure, NotCertified } from "../statistics/certify.ts";
 
 /** How a gate does at some thresholds. */
 export interface Performance {
@@ -50,7 +49,7 @@ export interface Measurement {
   questions: Questions | null;
   current: (Performance & { thresholds: Thresholds }) | null;
   proposed: (Point & { thresholds: Thresholds }) | null;
-  refusal: Refusal | null;
+  refusal: NotCertified | null;
   /** The verdict, in words. */
   summary: string;
   curve: Point[];

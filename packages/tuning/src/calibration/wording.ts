@@ -1,6 +1,6 @@
-import type { Thresholds } from "@worthit/engine";
+import type { Thresholds } from "@worthit/flow";
 import { accuracyOf } from "../statistics/binomial.ts";
-import type { Measure, Refusal } from "../statistics/certify.ts";
+import type { Measure, NotCertified } from "../statistics/certify.ts";
 import type { Measurement, Point } from "./types.ts";
 
 export const percent = (share: number | null): string =>
@@ -53,7 +53,7 @@ export const unfairSummary = (lacking: number): string =>
 export function refusedSummary(
   measure: Measure,
   target: number,
-  { tested, moreLabels, trialsNeeded, mostTrials }: Refusal,
+  { tested, moreLabels, trialsNeeded, mostTrials }: NotCertified,
 ): string {
   const verdict = `No threshold can be certified for a target of ${exactly(target)}.`;
   const labels =

@@ -1,5 +1,5 @@
-import type { InputFile } from "@worthit/engine";
-import type { Config } from "@worthit/engine/runtime";
+import type { Config } from "@worthit/cases";
+import type { InputFile } from "@worthit/flow";
 import { type LabelledEvent, labelledEventsOf } from "./labelled-events.ts";
 import { type RecordedAnswers, recordedAnswersOf } from "./recorded-answers.ts";
 import { refuseRepeatedIds, rowsOf } from "./rows.ts";

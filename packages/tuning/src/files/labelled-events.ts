@@ -1,6 +1,4 @@
-import type { Flow, FlowEvent } from "@worthit/engine";
-import { parseData } from "@worthit/engine/replay";
-import { fieldOf } from "@worthit/engine/runtime";
+import { type Flow, type FlowEvent, fieldOf, parseData } from "@worthit/flow";
 import { DateTime } from "luxon";
 import { badCell, isBlank, quoted, type Row, textIn, yesOrNo } from "./rows.ts";
 

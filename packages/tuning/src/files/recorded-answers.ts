@@ -18,7 +18,7 @@ export interface RecordedAnswers {
 /** Spreadsheets change the case of what they take for a word of their own, such as true. */
 export const sameLabel = (one: string, other: string): boolean => one.toLowerCase() === other.toLowerCase();
 
-const MOST_CALL_USD = 1000;
+const MAX_CALL_USD = 1000;
 
 export function recordedAnswersOf(rows: Row[]): RecordedAnswers {
   const filled = (column: string): Row[] => rows.filter(({ fields }) => !isBlank(fields.get(column)));
@@ -34,8 +34,8 @@ export function recordedAnswersOf(rows: Row[]): RecordedAnswers {
     if (!hasStronger) return answer;
     const stronger = {
       pred: textIn(row, "llm_pred"),
-      costUsd: numberIn(row, "llm_cost_usd", MOST_CALL_USD),
-      firstCostUsd: hasCost ? numberIn(row, "cost_usd", MOST_CALL_USD) : 0,
+      costUsd: numberIn(row, "llm_cost_usd", MAX_CALL_USD),
+      firstCostUsd: hasCost ? numberIn(row, "cost_usd", MAX_CALL_USD) : 0,
     };
     return { ...answer, stronger };
   });

@@ -1,6 +1,5 @@
-import { decodeText, type InputFile } from "@worthit/engine";
-import { isJson, itemsOf } from "@worthit/engine/replay";
-import { messageOf } from "@worthit/engine/runtime";
+import { decodeText, isJson, itemsOf } from "@worthit/files";
+import { type InputFile, messageOf } from "@worthit/flow";
 import { CsvError, parse } from "csv-parse/sync";
 
 /** One record of a CSV or JSON file. */
@@ -50,12 +49,12 @@ function jsonRows(name: string, text: string): Row[] {
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const MOST_TITLE_LINES = 50;
+const MAX_TITLE_LINES = 50;
 
 function csvRows(name: string, text: string, isHeader: (names: string[]) => boolean): Row[] {
   const lines = text.split(/\r*\n|\r/);
   if (!text.trim()) return [];
-  for (const [skipped, line] of lines.slice(0, MOST_TITLE_LINES).entries()) {
+  for (const [skipped, line] of lines.slice(0, MAX_TITLE_LINES).entries()) {
     const delimiter = DELIMITERS.find((mark) => isHeader(line.replaceAll('"', "").split(mark).map(nameOf)));
     if (delimiter) return tableRows(name, lines.slice(skipped).join("\n"), delimiter, skipped);
   }

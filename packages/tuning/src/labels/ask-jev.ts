@@ -1,34 +1,42 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Failure, Triage } from "@worthit/engine";
-import { finalFailureOf, quoteJev } from "@worthit/engine/replay";
-import { type Books, type CallAside, type Config, today, withSideCalls } from "@worthit/engine/runtime";
-import { type PicoUsd, type Price, readWindows, settingOf } from "@worthit/ledger";
-import type { Answers, Attempt, Jev, JevRequest } from "@worthit/models";
-import { describeClosure } from "@worthit/store";
-import type { Asked } from "./first-triage.ts";
+import type { CommandCaller } from "@worthit/cases";
+import {
+  type Config,
+  describeAvailability,
+  finalFailureOf,
+  type Store,
+  today,
+  withCommandCalls,
+} from "@worthit/cases";
+import type { Failure, Triage } from "@worthit/flow";
+import { readWindows, settingOf } from "@worthit/ledger";
+import type { Attempt, Clients, ModelCall } from "@worthit/providers";
+import { triageCall } from "@worthit/providers";
+import type { TriageAsked } from "./first-triage.ts";
 
-export interface Question {
+export interface TriageToAsk {
   fingerprint: string;
-  /** Its step in the calibration case. The name makes the database refuse a second call for it. */
+  /** The name of its step in the calibration case, by which the database refuses a second call for it. */
   step: string;
-  request: JevRequest;
-  price: Price;
-  expected: PicoUsd;
-  worst: PicoUsd;
+  call: ModelCall<Triage>;
 }
 
-export function questionOf(config: Config, { at, state, questions }: Asked, version: string): Question {
-  const request = { model: config.models.triage, state, questions };
+export function questionOf(
+  config: Config,
+  { at, state, questions }: TriageAsked,
+  version: string,
+): TriageToAsk {
   const { fingerprint } = at.step;
-  return { fingerprint, step: `${version}/${fingerprint}`, request, ...quoteJev(config, request) };
+  const call = triageCall(config, { model: config.models.triage, state, questions });
+  return { fingerprint, step: `${version}/${fingerprint}`, call };
 }
 
 /** Few, so that live triage keeps most of the provider's rate limit. */
 const AT_ONCE = 6;
 const PAUSE_MS = 500;
 /** How long one question may wait for money or for the provider. */
-const MOST_PAUSES = 240;
-const MOST_FAILURES = 4;
+const MAX_PAUSES = 240;
+const MAX_FAILURES = 4;
 
 export interface Asking {
   onProgress(done: number): void;
@@ -38,16 +46,15 @@ export interface Asking {
 
 interface Caller {
   signal: AbortSignal;
-  books: Books;
-  jev: Jev;
-  callAside: CallAside;
+  store: Store;
+  pay: CommandCaller;
 }
 
 /** Holds, calls and settles each question, under the fast queue's budget. */
 export async function askAll(
-  books: Books,
-  jev: Jev,
-  questions: Question[],
+  store: Store,
+  clients: Clients,
+  questions: TriageToAsk[],
   { onProgress, signal }: Asking,
 ): Promise<void> {
   const left = questions.toReversed();
@@ -61,8 +68,8 @@ export async function askAll(
       onProgress(++done);
     }
   }
-  const lanes = await withSideCalls(books, "fast", (callAside) =>
-    Promise.allSettled(Array.from({ length: AT_ONCE }, () => lane({ signal, books, jev, callAside }))),
+  const lanes = await withCommandCalls(store, { queue: "fast", clients }, (pay) =>
+    Promise.allSettled(Array.from({ length: AT_ONCE }, () => lane({ signal, store, pay }))),
   );
   for (const lane of lanes) if (lane.status === "rejected") throw lane.reason;
   if (signal.aborted) throw stopped(INTERRUPTED);
@@ -73,47 +80,45 @@ const INTERRUPTED = "Interrupted.";
 const stopped = (why: string): Error =>
   new Error(`${why} The answers so far are kept: run the same command again to go on.`);
 
-async function askOne(caller: Caller, question: Question): Promise<void> {
-  const { step: name, fingerprint, request } = question;
+async function askOne(caller: Caller, question: TriageToAsk): Promise<void> {
+  const { step: name, fingerprint, call } = question;
   let failures = 0;
-  for (let pauses = 0; pauses < MOST_PAUSES; pauses += 1) {
-    await leaveHalf(caller.books, question);
+  for (let pauses = 0; pauses < MAX_PAUSES; pauses += 1) {
+    await leaveHalf(caller.store, question);
     if (caller.signal.aborted) throw stopped(INTERRUPTED);
-    const called = await caller.callAside({
+    const called = await caller.pay({
+      call,
       step: { name, fingerprint, kind: "triage" },
-      quote: { ...question, model: request.model },
-      timeoutMs: caller.books.config.jev.timeoutMs,
-      ask: (options) => caller.jev.ask(request, options),
       resultOf,
-      heeds: () => true,
+      sharesHealth: () => true,
     });
     if (called.kind === "fenced" || called.kind === "too_many_unknowns") return;
     if (called.kind === "exhausted")
       throw stopped(`The rest does not fit in what is left of ${settingOf(called.window)}.`);
-    if (called.kind === "closed" && called.provider.closedFor !== "rate_limited")
-      throw stopped(describeClosure(called.provider));
-    if (called.kind === "settled") {
+    if (called.kind === "provider_unavailable" && called.provider.closedFor !== "rate_limited")
+      throw stopped(describeAvailability(called.provider));
+    if (called.kind === "called") {
       const { result } = called.attempt;
       if (result.ok || resultOf(called.attempt)) return;
-      if (++failures === MOST_FAILURES) throw stopped(result.failure.message);
+      if (++failures === MAX_FAILURES) throw stopped(result.failure.message);
     }
     await sleep(PAUSE_MS);
   }
-  throw stopped("Other calls have held the budget, or Jev's rate limit, for two minutes.");
+  throw stopped(`Other calls have held the budget, or ${call.provider.label}'s rate limit, for two minutes.`);
 }
 
 /** Live triage draws on the same budget. This is no hold, so the few calls under way may pass the half. */
-async function leaveHalf(books: Books, { worst }: Question): Promise<void> {
-  const key = `fast/${await today(books)}`;
-  const { limit = null, spent = 0n } = (await readWindows(books.db.sql, [key], books.terms)).get(key) ?? {};
-  if (limit === null || spent + worst <= limit / 2n) return;
+async function leaveHalf(store: Store, { call }: TriageToAsk): Promise<void> {
+  const key = `fast/${await today(store)}`;
+  const { limit = null, spent = 0n } = (await readWindows(store.db.sql, [key], store.rules)).get(key) ?? {};
+  if (limit === null || spent + call.quote().worst <= limit / 2n) return;
   throw stopped(
     `Calibration stops at half of ${settingOf(key)}, to leave the rest to live triage. Raise it, or wait for tomorrow.`,
   );
 }
 
-function resultOf({ result, model }: Attempt<Answers>): Triage | Failure | null {
-  if (result.ok) return { ok: true, answers: result.answer, model, calibrated: true };
+function resultOf({ result }: Attempt<Triage>): Triage | Failure | null {
+  if (result.ok) return result.answer;
   // A rejection costs nothing and is usually a wrong setting, so it must not stand as the question's result.
   return result.failure.kind === "rejected" ? null : finalFailureOf(result.failure);
 }

@@ -1,7 +1,7 @@
-import type { Flow, Gate, Thresholds, Triage } from "@worthit/engine";
+import type { Flow, Gate, Thresholds, Triage } from "@worthit/flow";
 import { calibrationOf, measureGate, type Sample } from "../calibration/measure.ts";
 import type { Aim, Calibration } from "../calibration/types.ts";
-import type { Staged } from "../replaying.ts";
+import type { Replayable } from "../recorded.ts";
 
 /** A label beside the triage that it judges. */
 export interface Labelled {
@@ -23,7 +23,7 @@ export class Evidence {
   }
 
   async add(
-    { flow, event, context }: Staged,
+    { flow, event, context }: Replayable,
     gate: Gate,
     { answers, model, calibrated }: Triage,
     label: Pick<Sample, "shouldOpen" | "fairFrom">,

@@ -1,10 +1,17 @@
-import type { Gate, Triage } from "@worthit/engine";
-import { SHADOW_DRAFT } from "@worthit/engine/replay";
-import { type Books, isSimulated } from "@worthit/engine/runtime";
-import { eachRecorded, labelledCases, type RecordedCase } from "@worthit/store";
+import { isSimulated, type Store } from "@worthit/cases";
+import type { Gate, Triage } from "@worthit/flow";
+import { SHADOW_DRAFT } from "@worthit/flow";
+import type { Sql } from "@worthit/ledger";
 import type { Sample } from "../calibration/measure.ts";
 import type { Aim, Calibration } from "../calibration/types.ts";
-import { recordedStep, resultOf, type Staged, stager } from "../replaying.ts";
+import {
+  caseLoader,
+  eachRecorded,
+  type RecordedCase,
+  type Replayable,
+  recordedStep,
+  resultOf,
+} from "../recorded.ts";
 import { thresholdsInForce } from "../versions/versions.ts";
 import { triageAsked } from "./first-triage.ts";
 import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
@@ -12,18 +19,18 @@ import { gatedTypes, passedOver } from "./sample.ts";
 import { heldBy, sentUnchanged } from "./shadow.ts";
 
 /** Calibrates on what operators said of the sample, and of the replies that shadow mode held. */
-export async function calibrateOwnLabels(books: Books, aim: Aim): Promise<Calibration> {
-  const evidence = await ownLabels(books, new Date(0), await passedOver(books));
-  const about = { source: "The operators' labels", simulated: isSimulated(books), byLot: true };
-  return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(books) });
+export async function calibrateOwnLabels(store: Store, aim: Aim): Promise<Calibration> {
+  const evidence = await ownLabels(store, new Date(0), await passedOver(store));
+  const about = { source: "The operators' labels", simulated: isSimulated(store), byLot: true };
+  return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(store) });
 }
 
 /** The fair labels of cases that arrived since a time, oldest first. `owing` are cases that should have had one. */
-export async function ownLabels(books: Books, since: Date, owing: number[] = []): Promise<Evidence> {
-  const { sql } = books.db;
-  const stage = stager(books);
+export async function ownLabels(store: Store, since: Date, owing: number[] = []): Promise<Evidence> {
+  const { sql } = store.db;
+  const load = caseLoader(store);
   const evidence = new Evidence();
-  const labelled = await labelledCases(sql, { types: gatedTypes(books), since, decidedAt: SHADOW_DRAFT });
+  const labelled = await labelledCases(sql, { types: gatedTypes(store), since, decidedAt: SHADOW_DRAFT });
   const ids = [...new Set([...labelled, ...owing])].sort((a, b) => a - b);
   const owed = new Set(owing);
 
@@ -33,8 +40,9 @@ export async function ownLabels(books: Books, since: Date, owing: number[] = [])
         "labels of cases that were not drawn by lot",
         Object.keys(recorded.label ?? {}).length,
       );
-    const staged = await stage(recorded);
-    if (typeof staged !== "string") await addLabels(evidence, recorded, staged, owed.has(recorded.id));
+    const replayable = await load(recorded);
+    if (typeof replayable !== "string")
+      await addLabels(evidence, recorded, replayable, owed.has(recorded.id));
     else if (recorded.sampled || sentUnchanged(recorded.steps) !== undefined) evidence.leaveOut(NO_TRIAGE);
   }
   return evidence;
@@ -43,14 +51,14 @@ export async function ownLabels(books: Books, since: Date, owing: number[] = [])
 async function addLabels(
   evidence: Evidence,
   recorded: RecordedCase,
-  staged: Staged,
+  replayable: Replayable,
   owed: boolean,
 ): Promise<void> {
-  for (const gate of staged.flow.gates ?? []) {
-    const label = labelOf(recorded, gate, staged);
+  for (const gate of replayable.flow.gates ?? []) {
+    const label = labelOf(recorded, gate, replayable);
     if (!label && !owed && !heldBy(recorded.steps, gate)) continue;
-    const triage = await recordedTriage(recorded, staged, gate);
-    if (label && triage) await evidence.add(staged, gate, triage, label);
+    const triage = await recordedTriage(recorded, replayable, gate);
+    if (label && triage) await evidence.add(replayable, gate, triage, label);
     else if (label) evidence.leaveOut(NO_TRIAGE);
     else if (triage?.calibrated) evidence.unlabelled.push({ gate, model: triage.model });
   }
@@ -59,7 +67,7 @@ async function addLabels(
 function labelOf(
   { label, sampled, steps }: RecordedCase,
   gate: Gate,
-  { context }: Staged,
+  { context }: Replayable,
 ): Pick<Sample, "shouldOpen" | "fairFrom"> | null {
   const given = sampled ? label?.[gate.name] : undefined;
   if (given !== undefined) return { shouldOpen: given };
@@ -73,11 +81,29 @@ function labelOf(
 }
 
 /** The case's triage, if today's flow would ask just what it asked then. */
-async function recordedTriage(recorded: RecordedCase, staged: Staged, gate: Gate): Promise<Triage | null> {
-  const asked = await triageAsked(staged, gate.step, {
+async function recordedTriage(
+  recorded: RecordedCase,
+  replayable: Replayable,
+  gate: Gate,
+): Promise<Triage | null> {
+  const asked = await triageAsked(replayable, gate.step, {
     run: async (at) => resultOf(recordedStep(recorded, at), "run"),
     triage: (at) => resultOf(recordedStep(recorded, at), "triage"),
   });
   const triage = asked && resultOf(recordedStep(recorded, asked.at), "triage");
   return triage?.ok ? triage : null;
+}
+
+/** Cases of these types that have a label, or have asked for a decision at the named step. Oldest first. */
+async function labelledCases(
+  sql: Sql,
+  { types, since, decidedAt }: { types: string[]; since: Date; decidedAt: string },
+): Promise<number[]> {
+  const rows = await sql<{ id: number }[]>`
+    select id from worthit.cases c
+    where type = any(${types}::text[]) and received_at >= ${since}
+      and id in (select case_id from worthit.labels
+                 union select case_id from worthit.steps where kind = 'human' and name = ${decidedAt})
+    order by id`;
+  return rows.map(({ id }) => id);
 }

@@ -1,16 +1,7 @@
-import type { Label } from "@worthit/engine";
-import type { Books, Declined } from "@worthit/engine/runtime";
-import {
-  caseOfEvent,
-  type Draw,
-  labelledSpan,
-  nowIn,
-  type RecordedCase,
-  readRecorded,
-  saveLabel,
-  unlabelledSample,
-} from "@worthit/store";
-import { resultOf, stager } from "../replaying.ts";
+import { type Declined, escapeText, nowIn, type Store } from "@worthit/cases";
+import type { Label } from "@worthit/flow";
+import type { Sql } from "@worthit/ledger";
+import { caseLoader, type RecordedCase, readRecorded, resultOf } from "../recorded.ts";
 
 /** A case that waits for a quick label. It leaves out the model's answers and the route, which would sway it. */
 export interface LabelRequest {
@@ -33,35 +24,35 @@ export interface SampleState {
 /** How far back the sample begins. */
 const FIRST_OFFER_MS = 30 * 86_400_000;
 
-export const gatedTypes = ({ config }: Books): string[] =>
+export const gatedTypes = ({ config }: Store): string[] =>
   [...config.flows.values()].flatMap(({ type, gates }) => (gates?.length ? type : []));
 
-export async function sampleStates(books: Books): Promise<SampleState[]> {
-  return (await drawsOf(books)).map(({ type, labels, share }) => ({ type, labels, share }));
+export async function sampleStates(store: Store): Promise<SampleState[]> {
+  return (await drawsOf(store)).map(({ type, labels, share }) => ({ type, labels, share }));
 }
 
-async function drawsOf(books: Books): Promise<Draw[]> {
-  const { earlyShare, enough, share } = books.config.labels;
-  const since = new Date((await nowIn(books.db.sql)).getTime() - FIRST_OFFER_MS);
+async function drawsOf(store: Store): Promise<Draw[]> {
+  const { earlyShare, enough, share } = store.config.labels;
+  const since = new Date((await nowIn(store.db.sql)).getTime() - FIRST_OFFER_MS);
   return Promise.all(
-    gatedTypes(books).map(async (type) => {
-      const span = await labelledSpan(books.db.sql, type, enough);
+    gatedTypes(store).map(async (type) => {
+      const span = await labelledSpan(store.db.sql, type, enough);
       return { ...span, type, since, earlyShare, share: span.labels < enough ? earlyShare : share };
     }),
   );
 }
 
 /** Drawn cases with no label, between labelled ones. Those that labelling has not reached yet bias nothing. */
-export async function passedOver(books: Books): Promise<number[]> {
-  const gaps = (await drawsOf(books)).map((draw) =>
-    unlabelledSample(books.db.sql, draw, { afterId: draw.firstId ?? 0, beforeId: draw.lastId ?? 0 }),
+export async function passedOver(store: Store): Promise<number[]> {
+  const gaps = (await drawsOf(store)).map((draw) =>
+    unlabelledSample(store.db.sql, draw, { afterId: draw.firstId ?? 0, beforeId: draw.lastId ?? 0 }),
   );
   return (await Promise.all(gaps)).flat();
 }
 
 /** The oldest cases of the sample that have no label. Labelled in this order, none is passed over. */
-export async function casesToLabel(books: Books, limit = 20): Promise<LabelRequest[]> {
-  const found = await Promise.all((await drawsOf(books)).map((draw) => unlabelledIn(books, draw, limit)));
+export async function casesToLabel(store: Store, limit = 20): Promise<LabelRequest[]> {
+  const found = await Promise.all((await drawsOf(store)).map((draw) => unlabelledIn(store, draw, limit)));
   return found
     .flat()
     .sort((a, b) => a.id - b.id)
@@ -72,19 +63,19 @@ export async function casesToLabel(books: Books, limit = 20): Promise<LabelReque
       subject,
       receivedAt: receivedAt.toISOString(),
       data,
-      questions: (books.config.flows.get(type)?.gates ?? []).map(({ name, ask }) => ({ gate: name, ask })),
+      questions: (store.config.flows.get(type)?.gates ?? []).map(({ name, ask }) => ({ gate: name, ask })),
     }));
 }
 
-async function unlabelledIn(books: Books, draw: Draw, limit: number): Promise<RecordedCase[]> {
-  const { sql } = books.db;
-  const stage = stager(books);
+async function unlabelledIn(store: Store, draw: Draw, limit: number): Promise<RecordedCase[]> {
+  const { sql } = store.db;
+  const load = caseLoader(store);
   const found: RecordedCase[] = [];
   for (let afterId: number | undefined = 0; afterId !== undefined && found.length < limit; ) {
     const ids: number[] = await unlabelledSample(sql, draw, { afterId, limit });
     // One that its flow can no longer read would stand at the head of the line for good.
     for (const recorded of await readRecorded(sql, ids))
-      if (wasTriagedByJev(recorded) && typeof (await stage(recorded)) !== "string") found.push(recorded);
+      if (wasTriagedByJev(recorded) && typeof (await load(recorded)) !== "string") found.push(recorded);
     afterId = ids.at(-1);
   }
   return found;
@@ -95,16 +86,16 @@ const wasTriagedByJev = ({ steps }: RecordedCase): boolean =>
 
 /** Stores yes or no for each gate of the case's flow. `counts` is false for a case that the lot did not draw. */
 export async function labelCase(
-  books: Books,
+  store: Store,
   eventId: string,
   { answers, by }: { answers: Record<string, boolean>; by: string },
 ): Promise<{ ok: true; counts: boolean } | Declined> {
-  const row = await caseOfEvent(books.db.sql, eventId);
+  const row = await caseOfEvent(store.db.sql, eventId);
   if (!row) return { ok: false, code: "not_found", message: `There is no case ${JSON.stringify(eventId)}.` };
-  const draw = (await drawsOf(books)).find(({ type }) => type === row.type);
+  const draw = (await drawsOf(store)).find(({ type }) => type === row.type);
   if (!draw) return { ok: false, code: "invalid", message: `The ${row.type} flow has no gate to label.` };
 
-  const gates = (books.config.flows.get(row.type)?.gates ?? []).map(({ name }) => name);
+  const gates = (store.config.flows.get(row.type)?.gates ?? []).map(({ name }) => name);
   if (
     Object.keys(answers).length !== gates.length ||
     gates.some((name) => typeof answers[name] !== "boolean")
@@ -115,5 +106,80 @@ export async function labelCase(
       message: `A label says true or false for each of: ${gates.join(", ")}.`,
     };
   }
-  return { ok: true, counts: await saveLabel(books.db.sql, { caseId: row.id, answers, by }, draw) };
+  return { ok: true, counts: await saveLabel(store.db.sql, { caseRowId: row.id, answers, by }, draw) };
+}
+
+/** The cases that a flow's sampled labels reach from and to. Null while it has none. */
+export interface LabelledSpan {
+  labels: number;
+  firstId: number | null;
+  lastId: number | null;
+  /** The last among its early labels. */
+  lastEarlyId: number | null;
+}
+
+/**
+ * Which cases are in the sample: those of this type whose lot is under the share, from `since` or from the first
+ * labelled one. Those that the early labels passed over stay drawn at the early share, so that none can be waited out.
+ */
+interface Draw extends LabelledSpan {
+  type: string;
+  share: number;
+  earlyShare: number;
+  since: Date;
+}
+
+async function labelledSpan(sql: Sql, type: string, earlyLabels: number): Promise<LabelledSpan> {
+  const [span] = await sql<[LabelledSpan]>`
+    select count(*) as labels, min(id) as first_id, max(id) as last_id,
+           max(id) filter (where nth <= ${earlyLabels}) as last_early_id
+    from (select c.id, row_number() over (order by l.labelled_at, c.id) as nth
+          from worthit.labels l join worthit.cases c on c.id = l.case_id where l.sampled and c.type = ${type}) labelled`;
+  return span;
+}
+
+/**
+ * A case's lot is a hash of its number and the installation's random id. It is fixed before any answer is
+ * known, and takes no work while the case runs.
+ */
+const drawn = (sql: Sql, { type, share, earlyShare, since, firstId, lastEarlyId }: Draw) => sql`
+  c.type = ${type} and (c.received_at >= ${since} or c.id >= ${firstId ?? Number.MAX_SAFE_INTEGER})
+  and ('x' || left(md5((select id from worthit.installation)::text || c.id), 8))::bit(32)::bigint
+      < case when c.id <= ${lastEarlyId ?? 0} then ${earlyShare}::float8 else ${share}::float8 end * 2 ^ 32
+  and exists (select from worthit.steps s where s.case_id = c.id and s.kind = 'triage' and s.result is not null)`;
+
+/** The sample's cases that have no label yet, oldest first. */
+async function unlabelledSample(
+  sql: Sql,
+  draw: Draw,
+  { afterId, beforeId, limit }: { afterId: number; beforeId?: number; limit?: number },
+): Promise<number[]> {
+  const rows = await sql<{ id: number }[]>`
+    select c.id from worthit.cases c
+    where c.id > ${afterId} and c.id < ${beforeId ?? Number.MAX_SAFE_INTEGER} and ${drawn(sql, draw)}
+      and not exists (select from worthit.labels where case_id = c.id)
+    order by c.id limit ${limit ?? null}`;
+  return rows.map(({ id }) => id);
+}
+
+async function caseOfEvent(sql: Sql, eventId: string): Promise<{ id: number; type: string } | undefined> {
+  const [row] = await sql<{ id: number; type: string }[]>`
+    select id, type from worthit.cases where event_id = ${escapeText(eventId)}`;
+  return row;
+}
+
+/** Replaces an earlier label's answers. Says whether the case was in the sample when it was first labelled. */
+async function saveLabel(
+  sql: Sql,
+  label: { caseRowId: number; answers: Record<string, boolean>; by: string },
+  draw: Draw,
+): Promise<boolean> {
+  const [{ sampled }] = await sql<[{ sampled: boolean }]>`
+    insert into worthit.labels (case_id, answers, labelled_by, sampled)
+    select c.id, ${JSON.stringify(label.answers)}::text::json, ${escapeText(label.by)}, ${drawn(sql, draw)}
+    from worthit.cases c where c.id = ${label.caseRowId}
+    on conflict (case_id) do update
+    set answers = excluded.answers, labelled_by = excluded.labelled_by
+    returning sampled`;
+  return sampled;
 }

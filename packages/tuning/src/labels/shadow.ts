@@ -1,7 +1,5 @@
-import type { Gate } from "@worthit/engine";
-import { routeOf, SHADOW_DRAFT } from "@worthit/engine/replay";
-import type { RecordedStep, Route } from "@worthit/store";
-import { resultOf } from "../replaying.ts";
+import { type Gate, type Route, routeOf, SHADOW_DRAFT } from "@worthit/flow";
+import { type RecordedStep, resultOf } from "../recorded.ts";
 
 type Step = Pick<RecordedStep, "name" | "kind" | "result">;
 

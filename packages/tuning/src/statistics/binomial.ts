@@ -26,12 +26,12 @@ export const lowerBound = ({ trials, errors }: Count, confidence: number): numbe
 export const upperBound = ({ trials, errors }: Count, confidence: number): number =>
   1 - lowerBound({ trials, errors: trials - errors }, confidence);
 
-const MOST_TRIALS = 1_000_000;
+const MAX_TRIALS = 1_000_000;
 
 /** About how many trials it takes to pass with this share of errors. Null if a million would not do. */
 export function trialsToPass(errorRate: number, goal: Goal): number | null {
   if (errorRate === 0) return Math.ceil(Math.log(1 - goal.confidence) / Math.log(goal.target));
-  for (let trials = 1; trials <= MOST_TRIALS; trials += Math.ceil(trials / 100)) {
+  for (let trials = 1; trials <= MAX_TRIALS; trials += Math.ceil(trials / 100)) {
     if (passes({ trials, errors: Math.round(errorRate * trials) }, goal)) return trials;
   }
   return null;

@@ -1,4 +1,4 @@
-import type { Gate } from "@worthit/engine";
+import type { Gate } from "@worthit/flow";
 import { accuracyOf, type Count, type Goal, passes, trialsToPass, upperBound } from "./binomial.ts";
 
 export type Measure = Gate["measure"];
@@ -56,7 +56,7 @@ export function candidatesOf(rows: Observation[], measure: Measure): Candidate[]
 }
 
 /** Why nothing was certified, and whether more labels could change that. */
-export interface Refusal {
+export interface NotCertified {
   moreLabels: "could_help" | "unlikely_to_help" | "cannot_help";
   /** About how many trials the test needs at the accuracy seen so far, or with no error if too few were seen. */
   trialsNeeded: number | null;
@@ -73,7 +73,7 @@ export interface Refusal {
 export function certify(
   candidates: Candidate[],
   goal: Goal,
-): { certified: Candidate } | { refusal: Refusal } {
+): { certified: Candidate } | { refusal: NotCertified } {
   const mostTrials = Math.max(...candidates.map(({ trials }) => trials));
   const least = trialsToStart(mostTrials, goal);
   const start = candidates.findIndex(({ trials }) => trials >= least);
@@ -107,7 +107,7 @@ function refusalOf(
   candidates: Candidate[],
   mostTrials: number,
   goal: Goal,
-): Refusal {
+): NotCertified {
   const about = { tested, mostTrials };
   if (!tested) return { ...about, moreLabels: "could_help", trialsNeeded: trialsToPass(0, goal) };
   const errorRate = 1 - (accuracyOf(tested) ?? 0);

@@ -1,19 +1,17 @@
-import type { Thresholds } from "@worthit/engine";
-import { type Books, type Declined, isSimulated } from "@worthit/engine/runtime";
-import type { Sql } from "@worthit/ledger";
 import {
-  addVersion,
   appliedThresholds,
-  lockVersions,
+  type Config,
+  type Declined,
+  escapeText,
+  isSimulated,
   logAction,
-  readCalibration,
-  readVersions,
-  saveCalibration,
-  undoLatestVersion,
-  type VersionRow,
-} from "@worthit/store";
+  type Store,
+  type thresholdVersions,
+  unescapeText,
+} from "@worthit/cases";
+import { fingerprintOf, type Gate, type Thresholds } from "@worthit/flow";
+import type { Sql } from "@worthit/ledger";
 import type { Calibration, Measurement } from "../calibration/types.ts";
-import { questionsOf } from "./questions.ts";
 
 /** What a version claims for one gate, and what that was measured on. */
 export interface Guarantee extends Pick<Measurement, "gate" | "measure" | "target" | "model" | "questions"> {
@@ -29,17 +27,17 @@ export interface StoredCalibration {
   report: Calibration;
 }
 
-export const storeCalibration = ({ db }: Books, calibration: Calibration): Promise<number> =>
+export const storeCalibration = ({ db }: Store, calibration: Calibration): Promise<number> =>
   saveCalibration(db.sql, calibration);
 
-export const latestCalibration = ({ db }: Books): Promise<StoredCalibration | undefined> =>
+export const latestCalibration = ({ db }: Store): Promise<StoredCalibration | undefined> =>
   readCalibration(db.sql);
 
 /** Oldest first, those that were undone too. */
-export const thresholdVersions = ({ db }: Books): Promise<Version[]> => readVersions(db.sql);
+export const listVersions = ({ db }: Store): Promise<Version[]> => readVersions(db.sql);
 
 /** What a new case gets. */
-export async function thresholdsInForce({ config, db }: Books): Promise<Thresholds> {
+export async function thresholdsInForce({ config, db }: Store): Promise<Thresholds> {
   return { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
 }
 
@@ -57,16 +55,16 @@ const thresholdsOf = (guarantees: Guarantee[]): Thresholds =>
   Object.assign({}, ...guarantees.map(({ thresholds }) => thresholds));
 
 /** Why a calibration cannot be applied here, or null if it can. */
-export async function whyNotApplicable(books: Books, calibration: Calibration): Promise<string | null> {
-  if (calibration.simulated && !isSimulated(books)) {
+export async function whyNotApplicable(store: Store, calibration: Calibration): Promise<string | null> {
+  if (calibration.simulated && !isSimulated(store)) {
     return "These thresholds were measured on simulated answers, and this database is not a simulated one.";
   }
   const guarantees = guaranteesOf(calibration);
   if (guarantees.length === 0) return "No threshold was certified, so there is nothing to apply.";
-  const stale = guarantees.find((guarantee) => questionsOf(books.config, guarantee) === "changed");
+  const stale = guarantees.find((guarantee) => questionsOf(store.config, guarantee) === "changed");
   if (stale)
     return `The ${stale.flow} flow's questions have changed since this was measured. Calibrate again.`;
-  return whyItSplits(thresholdsOf(guarantees), await thresholdVersions(books));
+  return whyItSplits(thresholdsOf(guarantees), await listVersions(store));
 }
 
 /** Thresholds that were certified as one rule hold only together: setting one alone would end the guarantee unseen. */
@@ -85,18 +83,18 @@ function whyItSplits(proposed: Thresholds, versions: Version[]): string | null {
 
 /** Makes a stored calibration's certified thresholds the newest version. Applying it twice in a row makes one. */
 export async function applyCalibration(
-  books: Books,
+  store: Store,
   calibrationId: number,
   by: string,
 ): Promise<{ ok: true; version: Version } | Declined> {
-  const stored = await readCalibration<Calibration>(books.db.sql, calibrationId);
+  const stored = await readCalibration<Calibration>(store.db.sql, calibrationId);
   if (!stored) return declined("not_found", `There is no calibration ${calibrationId}.`);
-  const why = await whyNotApplicable(books, stored.report);
+  const why = await whyNotApplicable(store, stored.report);
   if (why) return declined("invalid", why);
 
   const guarantees = guaranteesOf(stored.report);
   const thresholds = thresholdsOf(guarantees);
-  return books.db.transaction(async ({ sql }) => {
+  return store.db.transaction(async ({ sql }) => {
     await lockVersions(sql);
     const newest = await newestInForce(sql);
     if (newest?.calibrationId === calibrationId) return { ok: true, version: newest };
@@ -111,7 +109,7 @@ export async function applyCalibration(
  * repeat itself names the version that it `means`, so that no second one is taken back.
  */
 export function undoThresholds(
-  { db }: Books,
+  { db }: Store,
   by: string,
   means?: number,
 ): Promise<{ ok: true; version: Version } | Declined> {
@@ -140,4 +138,81 @@ export function guaranteesInForce(
       .filter(({ thresholds }) => Object.keys(thresholds).every((name) => !replaced.includes(name)))
       .map((guarantee) => ({ ...guarantee, version, appliedAt }));
   });
+}
+
+/** Today's gate for the thresholds that a guarantee is about. */
+export function gateOf({ flows }: Config, { flow, thresholds }: Guarantee): Gate | undefined {
+  return flows
+    .get(flow)
+    ?.gates?.find((gate) => gate.thresholds.some((name) => Object.hasOwn(thresholds, name)));
+}
+
+/** How today's questions compare with those that a guarantee was measured on. */
+export function questionsOf(config: Config, guarantee: Guarantee): "same" | "changed" | "unknown" {
+  if (!guarantee.questions || !config.flows.has(guarantee.flow)) return "unknown";
+  const now = gateOf(config, guarantee)?.questions ?? null;
+  return fingerprintOf(now) === fingerprintOf(guarantee.questions) ? "same" : "changed";
+}
+
+export type VersionRow<Guarantee> = Omit<typeof thresholdVersions.$inferSelect, "guarantees"> & {
+  guarantees: Guarantee[];
+};
+
+function versionFrom<Guarantee>(row: VersionRow<Guarantee>): VersionRow<Guarantee> {
+  return {
+    ...row,
+    appliedBy: unescapeText(row.appliedBy),
+    undoneBy: row.undoneBy && unescapeText(row.undoneBy),
+  };
+}
+
+async function saveCalibration(sql: Sql, report: object): Promise<number> {
+  const [{ id }] = await sql<[{ id: number }]>`
+    insert into worthit.calibrations (report) values (${JSON.stringify(report)}::text::json) returning id`;
+  return id;
+}
+
+/** The latest, unless an id is given. */
+async function readCalibration<Report>(
+  sql: Sql,
+  id?: number,
+): Promise<{ id: number; report: Report } | undefined> {
+  const [row] = await sql<{ id: number; report: Report }[]>`
+    select id, report from worthit.calibrations where id = coalesce(${id ?? null}::bigint, id)
+    order by id desc limit 1`;
+  return row;
+}
+
+/** For a transaction that changes the versions. Workers go on reading them meanwhile. */
+async function lockVersions(sql: Sql): Promise<void> {
+  await sql`lock table worthit.threshold_versions in exclusive mode`;
+}
+
+/** Oldest first, those that were undone too. */
+async function readVersions<Guarantee>(sql: Sql): Promise<VersionRow<Guarantee>[]> {
+  const rows = await sql<VersionRow<Guarantee>[]>`select * from worthit.threshold_versions order by version`;
+  return rows.map(versionFrom);
+}
+
+async function addVersion<Guarantee>(
+  sql: Sql,
+  version: Pick<VersionRow<Guarantee>, "calibrationId" | "thresholds" | "guarantees" | "appliedBy">,
+): Promise<VersionRow<Guarantee>> {
+  const [row] = await sql<[VersionRow<Guarantee>]>`
+    insert into worthit.threshold_versions (calibration_id, thresholds, guarantees, applied_by)
+    values (${version.calibrationId}, ${JSON.stringify(version.thresholds)}::text::json,
+            ${JSON.stringify(version.guarantees)}::text::json, ${escapeText(version.appliedBy)})
+    returning *`;
+  return versionFrom(row);
+}
+
+async function undoLatestVersion<Guarantee>(
+  sql: Sql,
+  by: string,
+): Promise<VersionRow<Guarantee> | undefined> {
+  const [row] = await sql<VersionRow<Guarantee>[]>`
+    update worthit.threshold_versions set undone_by = ${escapeText(by)}, undone_at = worthit.now()
+    where version = (select max(version) from worthit.threshold_versions where undone_at is null)
+    returning *`;
+  return row && versionFrom(row);
 }

@@ -1,5 +1,5 @@
-import { nextNight } from "@worthit/engine/replay";
-import { dayOf, grant, limitOf, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
+import { dayOf } from "@worthit/flow";
+import { grant, limitOf, nextNight, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
 import { type Change, touches } from "./change.ts";
 
 /** Money that counts against these windows. */
@@ -19,7 +19,7 @@ type Spent = Record<"before" | "after", PicoUsd>;
  * The budgets' windows as they filled, beside how they would have. Cases come in order of arrival, which is not
  * quite the order that their calls ran in, so a recorded verdict stands unless the change bears on it.
  */
-export class Budgets {
+export class ReplayedBudgets {
   readonly #change: Change;
   readonly #spent = new Map<WindowKey, Spent>();
   readonly #rules = new Map<string, { limit: PicoUsd | null; changed: boolean }>();
@@ -58,9 +58,9 @@ export class Budgets {
   /** The night whose budget would take a deferred step. Time zones are slow, and most cases share the last one's. */
   nightAfter(time: Date): Night {
     if (this.#night && this.#night.after <= time && time < this.#night.at) return this.#night;
-    const { nightly, terms } = this.#change.config;
-    const at = nextNight(time, nightly.at, terms.timeZone);
-    this.#night = { after: time, at, day: dayOf(at, terms.timeZone) };
+    const { nightly, rules } = this.#change.config;
+    const at = nextNight(time, nightly.at, rules.timeZone);
+    this.#night = { after: time, at, day: dayOf(at, rules.timeZone) };
     return this.#night;
   }
 
@@ -92,7 +92,7 @@ export class Budgets {
       return [key, { limit: this.#ruleOf(key).limit, spent, held: 0n, batchHeld: 0n }] as const;
     });
     const [verdict] = grant(
-      [{ caseId: 0, urgency: 0, amount, windows: judged, batch: false }],
+      [{ caseRowId: 0, urgency: 0, amount, windows: judged, batch: false }],
       new Map(states),
       new Map(),
     );
@@ -102,7 +102,7 @@ export class Budgets {
   #ruleOf(key: WindowKey): { limit: PicoUsd | null; changed: boolean } {
     const { budget, span } = parseWindow(key);
     const rule = this.#rules.get(budget + span) ?? {
-      limit: limitOf(key, this.#change.config.terms),
+      limit: limitOf(key, this.#change.config.rules),
       changed: touches(this.#change, "budgets", budget, span),
     };
     this.#rules.set(budget + span, rule);

@@ -1,5 +1,5 @@
-import type { Policy } from "@worthit/engine/replay";
-import type { Config } from "@worthit/engine/runtime";
+import type { Config } from "@worthit/cases";
+import type { Policy } from "@worthit/flow";
 
 /** A config with some keys set anew. Only those keys differ for a case: it keeps the rest of what it ran under. */
 export interface Change {

@@ -1,10 +1,11 @@
+import type { Route } from "@worthit/flow";
 import { inCurrency, minutesValue, type PicoUsd, plain, toUsd } from "@worthit/ledger";
-import type { Entry, Route } from "@worthit/store";
 import Big from "big.js";
+import type { LedgerEntry } from "../recorded.ts";
 
 /** A ledger row, or what would have been one. */
-export interface Line
-  extends Pick<Entry, "usdRate" | "operatorMinutes" | "savedMinutes" | "operatorPerHour"> {
+export interface CostLine
+  extends Pick<LedgerEntry, "usdRate" | "operatorMinutes" | "savedMinutes" | "operatorPerHour"> {
   cost: PicoUsd;
   estimated: boolean;
 }
@@ -15,7 +16,7 @@ export const lineOf = ({
   operatorMinutes,
   savedMinutes,
   operatorPerHour,
-}: Entry): Line => ({
+}: LedgerEntry): CostLine => ({
   cost: BigInt(costPicoUsd),
   estimated: false,
   usdRate,
@@ -25,12 +26,12 @@ export const lineOf = ({
 });
 
 /** How a case went, or would have. */
-export interface Course {
+export interface CaseResult {
   /** Null while it is not known. */
   route: Route | null;
   deferred: boolean;
   review: boolean;
-  lines: Line[];
+  lines: CostLine[];
 }
 
 /** `cost` and `net` are in the configured currency. */
@@ -66,7 +67,7 @@ export class Totals {
   #estimated = 0n;
   #operatorMinutes = 0;
 
-  addCase({ route, deferred, review, lines }: Course, isError: boolean): void {
+  addCase({ route, deferred, review, lines }: CaseResult, isError: boolean): void {
     this.#counts.errors += Number(isError);
     this.#counts.routes[route ?? "open"] += 1;
     this.#counts.deferrals += Number(deferred);
@@ -74,7 +75,7 @@ export class Totals {
     this.addLines(lines);
   }
 
-  addLines(lines: Line[]): void {
+  addLines(lines: CostLine[]): void {
     for (const { cost, usdRate, estimated, operatorMinutes, savedMinutes, operatorPerHour } of lines) {
       this.#costByRate.set(usdRate, (this.#costByRate.get(usdRate) ?? 0n) + cost);
       if (estimated) this.#estimated += cost;
@@ -104,4 +105,4 @@ export class Totals {
   }
 }
 
-export const costOfLines = (lines: Line[]): PicoUsd => lines.reduce((sum, { cost }) => sum + cost, 0n);
+export const costOfLines = (lines: CostLine[]): PicoUsd => lines.reduce((sum, { cost }) => sum + cost, 0n);

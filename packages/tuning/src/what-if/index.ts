@@ -1,22 +1,20 @@
 import { setImmediate } from "node:timers/promises";
-import type { Flow } from "@worthit/engine";
-import { type Books, isSimulated } from "@worthit/engine/runtime";
+import { CALIBRATION_TYPE, isSimulated, type Store } from "@worthit/cases";
+import type { Flow, Gate, Route } from "@worthit/flow";
 import { toUsd } from "@worthit/ledger";
-import { CALIBRATION_TYPE, type RecordedCase, recordedPages, spentByEarlierCases } from "@worthit/store";
 import { DateTime } from "luxon";
-import { routeOutsideShadow } from "../labels/shadow.ts";
-import { stager } from "../replaying.ts";
-import { Budgets, type Spending } from "./budgets.ts";
+import { heldBy, routeOutsideShadow, sentUnchanged } from "../labels/shadow.ts";
+import { caseLoader, type RecordedCase, recordedPages, spentByEarlierCases } from "../recorded.ts";
+import { ReplayedBudgets, type Spending } from "./budgets.ts";
 import { amendPolicy, type Change } from "./change.ts";
-import { type Course, costOfLines, type Figures, lineOf, Totals } from "./figures.ts";
-import { labelsOf, speaksAgainst } from "./labels.ts";
-import { likeSteps } from "./like-steps.ts";
+import { type CaseResult, costOfLines, type Figures, lineOf, Totals } from "./figures.ts";
 import { wasDeferred } from "./past.ts";
-import { type Replayed, replayCase, type World } from "./replay.ts";
+import { type Replayed, replayCase, type Scenario } from "./replay.ts";
+import { stepAverages } from "./step-averages.ts";
 
-const CASES_A_TURN = 20;
+const CASES_PER_TURN = 20;
 
-type Side = Omit<Course, "lines"> & { costUsd: string };
+type Side = Omit<CaseResult, "lines"> & { costUsd: string };
 
 export interface ChangedCase {
   id: string;
@@ -48,51 +46,51 @@ export interface Days {
 }
 
 /** Replays the cases that arrived on those days under a change. It makes no call and writes nothing. */
-export async function whatIf(books: Books, change: Change, days: Days = {}): Promise<WhatIf> {
+export async function whatIf(store: Store, change: Change, days: Days = {}): Promise<WhatIf> {
   const startOf = (day: string, later = 0): Date =>
-    DateTime.fromISO(day, { zone: books.terms.timeZone }).plus({ days: later }).startOf("day").toJSDate();
+    DateTime.fromISO(day, { zone: store.rules.timeZone }).plus({ days: later }).startOf("day").toJSDate();
   const span = {
     from: days.from ? startOf(days.from) : undefined,
     to: days.to ? startOf(days.to, 1) : undefined,
   };
 
-  const comparison = new Comparison(books, change);
+  const comparison = new Comparison(store, change);
   if (days.from && span.from) {
-    const earlier = await spentByEarlierCases(books.db.sql, span.from, `${days.from.slice(0, 7)}-01`);
+    const earlier = await spentByEarlierCases(store.db.sql, span.from, `${days.from.slice(0, 7)}-01`);
     const spent = earlier.map(({ key, picoUsd }) => ({ windows: [key], cost: BigInt(picoUsd) }));
     comparison.spend(spent, spent);
   }
-  for await (const page of recordedPages(books.db.sql, span)) {
+  for await (const page of recordedPages(store.db.sql, span)) {
     for (const [index, recorded] of page.entries()) {
       // Replay waits for no I/O, so the next page is read meanwhile only if the event loop is given turns.
-      if (index % CASES_A_TURN === 0) await setImmediate();
+      if (index % CASES_PER_TURN === 0) await setImmediate();
       await comparison.add(recorded);
     }
   }
-  return { simulated: isSimulated(books), currency: books.terms.currency, ...comparison.result() };
+  return { simulated: isSimulated(store), currency: store.rules.currency, ...comparison.result() };
 }
 
 class Comparison {
   readonly #flows: ReadonlyMap<string, Flow>;
-  readonly #changed: { world: World; stage: ReturnType<typeof stager> };
-  readonly #unchanged: { world: World; stage: ReturnType<typeof stager> };
+  readonly #changed: { scenario: Scenario; load: ReturnType<typeof caseLoader> };
+  readonly #unchanged: { scenario: Scenario; load: ReturnType<typeof caseLoader> };
   readonly #totals = { before: new Totals(), after: new Totals() };
   readonly #found = { cases: 0, labelled: 0, changed: [] as ChangedCase[] };
   readonly #notReplayed = { cases: 0, cost: 0n, reasons: new Map<string, number>() };
   #calibrationCost = 0n;
 
-  constructor(books: Books, change: Change) {
+  constructor(store: Store, change: Change) {
     const setting = (change: Change) => ({
-      world: { change, budgets: new Budgets(change), like: likeSteps(books, change) },
-      stage: stager(books, (policy) => amendPolicy(policy, change)),
+      scenario: { change, budgets: new ReplayedBudgets(change), like: stepAverages(store, change) },
+      load: caseLoader(store, (policy) => amendPolicy(policy, change)),
     });
-    this.#flows = books.config.flows;
+    this.#flows = store.config.flows;
     this.#changed = setting(change);
-    this.#unchanged = setting({ config: { ...books.config, terms: books.terms }, keys: [] });
+    this.#unchanged = setting({ config: { ...store.config, rules: store.rules }, keys: [] });
   }
 
   spend(before: Spending[], after: Spending[]): void {
-    this.#changed.world.budgets.add(before, after);
+    this.#changed.scenario.budgets.add(before, after);
   }
 
   async add(recorded: RecordedCase): Promise<void> {
@@ -136,23 +134,23 @@ class Comparison {
   }
 
   /** A string says why the case cannot be replayed. */
-  async #replay(recorded: RecordedCase, before: Course): Promise<Replayed | string> {
-    const staged = await this.#changed.stage(recorded);
-    if (typeof staged === "string") return staged;
+  async #replay(recorded: RecordedCase, before: CaseResult): Promise<Replayed | string> {
+    const replayable = await this.#changed.load(recorded);
+    if (typeof replayable === "string") return replayable;
     const follows = (replayed: Replayed | null): boolean =>
       replayed?.faithful === true && isAlike(before, replayed);
-    const replayed = await replayCase(this.#changed.world, recorded, staged);
+    const replayed = await replayCase(this.#changed.scenario, recorded, replayable);
     if (replayed && follows(replayed)) return replayed;
 
     // It went another way. That is the change's doing only if it goes the old way without it.
-    const original = await this.#unchanged.stage(recorded);
+    const original = await this.#unchanged.load(recorded);
     if (typeof original === "string") return original;
-    if (follows(await replayCase(this.#unchanged.world, recorded, original)))
+    if (follows(await replayCase(this.#unchanged.scenario, recorded, original)))
       return replayed ?? "its flow throws under the change";
     return "its flow no longer does what its journal says, or it had a fault";
   }
 
-  #setAside(why: string, { lines }: Course): void {
+  #setAside(why: string, { lines }: CaseResult): void {
     const aside = this.#notReplayed;
     aside.cases += 1;
     aside.cost += costOfLines(lines);
@@ -171,11 +169,11 @@ class Comparison {
   }
 }
 
-const isAlike = (one: Course, other: Course): boolean =>
+const isAlike = (one: CaseResult, other: CaseResult): boolean =>
   one.route === other.route && one.deferred === other.deferred && one.review === other.review;
 
-function changeOf({ eventId, type }: RecordedCase, before: Course, after: Replayed): ChangedCase {
-  const sideOf = ({ route, deferred, review, lines }: Course): Side => ({
+function changeOf({ eventId, type }: RecordedCase, before: CaseResult, after: Replayed): ChangedCase {
+  const sideOf = ({ route, deferred, review, lines }: CaseResult): Side => ({
     route,
     deferred,
     review,
@@ -188,4 +186,22 @@ function changeOf({ eventId, type }: RecordedCase, before: Course, after: Replay
     before: sideOf(before),
     after: { ...sideOf(after), estimated, destination: after.destination },
   };
+}
+
+interface Label extends Pick<Gate, "measure" | "route"> {
+  shouldOpen: boolean;
+}
+
+/** A sampled label for each gate, or else the decision on a reply that the gate let through and shadow mode held. */
+function labelsOf({ label, sampled, steps }: RecordedCase, gates: readonly Gate[]): Label[] {
+  return gates.flatMap((gate) => {
+    const given = sampled ? label?.[gate.name] : undefined;
+    const shouldOpen = given ?? (heldBy(steps, gate) ? sentUnchanged(steps) : undefined);
+    return shouldOpen === undefined ? [] : { measure: gate.measure, route: gate.route, shouldOpen };
+  });
+}
+
+function speaksAgainst({ measure, route: opened, shouldOpen }: Label, route: Route | null): boolean {
+  if (!route || !opened) return false;
+  return measure === "precision" ? !shouldOpen && route === opened : shouldOpen && route !== opened;
 }

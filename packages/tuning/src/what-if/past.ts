@@ -1,8 +1,9 @@
-import type { PaidDetail } from "@worthit/engine/replay";
-import type { DeferralReason, RecordedStep } from "@worthit/store";
+import type { PaidDetail } from "@worthit/cases";
+import type { DeferralReason } from "@worthit/ledger";
+import type { RecordedStep } from "../recorded.ts";
 
 /** How a paid step really went. */
-export interface Past extends Pick<PaidDetail, "weighing" | "nightWeighing"> {
+export interface RecordedRun extends Pick<PaidDetail, "weighing" | "nightWeighing"> {
   /** What kept it from running by day. */
   obstacle: DeferralReason | null;
   deferred: boolean;
@@ -11,7 +12,7 @@ export interface Past extends Pick<PaidDetail, "weighing" | "nightWeighing"> {
   failure: unknown;
 }
 
-export function pastOf({ detail, result }: RecordedStep): Past {
+export function recordedRunOf({ detail, result }: RecordedStep): RecordedRun {
   const { weighing, nightWeighing, deferred }: PaidDetail = detail ?? {};
   const failure = result && "reason" in result ? result.reason : null;
   // A step that could not wait for the night was turned away without a deferral.

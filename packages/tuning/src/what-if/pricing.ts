@@ -1,8 +1,7 @@
-import { modelOf, requirePrice } from "@worthit/engine/replay";
-import { costOf } from "@worthit/ledger";
-import type { Entry } from "@worthit/store";
+import { costOn, modelOf, requireModel } from "@worthit/providers";
+import type { LedgerEntry } from "../recorded.ts";
 import { type Change, touches } from "./change.ts";
-import { type Line, lineOf } from "./figures.ts";
+import { type CostLine, lineOf } from "./figures.ts";
 
 /** The model that a step of this role would be asked of, where the change picks it or prices it anew. */
 export function changedModel(
@@ -17,12 +16,12 @@ export function changedModel(
 }
 
 /** A ledger row under the change. A call is taken to use the same tokens on any model, by day or in a batch. */
-export function repriced(change: Change, entry: Entry, role: string, batch = entry.batch): Line {
+export function repriced(change: Change, entry: LedgerEntry, role: string, batch = entry.batch): CostLine {
   const { config } = change;
   const line = lineOf(entry);
   if (entry.kind === "outcome") {
     return touches(change, "operatorPerHour")
-      ? { ...line, operatorPerHour: config.terms.operatorPerHour }
+      ? { ...line, operatorPerHour: config.rules.operatorPerHour }
       : line;
   }
   const model = changedModel(change, role, entry.model);
@@ -30,13 +29,8 @@ export function repriced(change: Change, entry: Entry, role: string, batch = ent
   if (entry.kind !== "call" || line.cost === 0n) return line;
   if (model) {
     const { inputTokens, outputTokens, cacheWriteTokens: cacheWrite5mTokens, cacheReadTokens } = entry;
-    const price = requirePrice(config, model);
-    const asClaude = price.provider === "claude" && { batch, usRegion: config.claude.region === "us" };
-    return {
-      ...line,
-      estimated: true,
-      cost: costOf(price, { inputTokens, outputTokens, cacheWrite5mTokens, cacheReadTokens, ...asClaude }),
-    };
+    const usage = { inputTokens, outputTokens, cacheWrite5mTokens, cacheReadTokens };
+    return { ...line, estimated: true, cost: costOn(requireModel(config, model), usage, batch) };
   }
   return batch === entry.batch
     ? line

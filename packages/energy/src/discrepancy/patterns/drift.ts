@@ -3,9 +3,9 @@ import { differenceWh, type Pair, pairsOf, type Row } from "../rows.ts";
 import { type Pattern, without } from "./pattern.ts";
 
 const FEWEST_VALUES = 12;
-const SHORTEST_MS = 8 * HOUR_MS;
+const MIN_MS = 8 * HOUR_MS;
 /** Smaller values are mostly rounding. */
-const LEAST_WH = 20;
+const MIN_WH = 20;
 /** The whole period, then its last half and quarter, where a growing error shows first. */
 const TAILS = [1, 1 / 2, 1 / 4];
 
@@ -37,11 +37,11 @@ function driftIn(
   tolerancePercent: number,
 ): { direction: Direction; percent: number; affected: Row[] } | undefined {
   const telling = rows.filter(
-    ({ [direction]: pair }) => pair && Math.min(pair.distributorWh, pair.gatewayWh) >= LEAST_WH,
+    ({ [direction]: pair }) => pair && Math.min(pair.distributorWh, pair.gatewayWh) >= MIN_WH,
   );
   for (const share of TAILS) {
     const tail = telling.slice(Math.floor(telling.length * (1 - share)));
-    if (tail.length < FEWEST_VALUES || lengthMs(extentOf(tail)) < SHORTEST_MS) break;
+    if (tail.length < FEWEST_VALUES || lengthMs(extentOf(tail)) < MIN_MS) break;
     const near = pairsOf(tail, direction).filter(isNear);
     const percent = (100 * sum(near, differenceWh)) / sum(near, (pair) => pair.gatewayWh);
     const sign = Math.sign(percent);

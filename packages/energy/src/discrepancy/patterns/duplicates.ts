@@ -1,7 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cause } from "../cause.ts";
-import { extentOf, SIDES, type SideName } from "../intervals.ts";
-import type { Point } from "../readings.ts";
+import { extentOf, type Point, SIDES, type SideName } from "../intervals.ts";
 import { type Pattern, without } from "./pattern.ts";
 import { matchRatio, otherSide } from "./ratio.ts";
 

@@ -12,8 +12,8 @@ import {
 import { type Pair, pairsOf, type Row } from "../rows.ts";
 import { agrees, type Pattern, pairsIn, runsOf, without } from "./pattern.ts";
 
-const SHORTEST_FLAT_MS = 2 * HOUR_MS;
-const SHORTEST_COPY_MS = 12 * HOUR_MS;
+const MIN_FLAT_MS = 2 * HOUR_MS;
+const MIN_COPY_MS = 12 * HOUR_MS;
 const COPY_DAYS = [1, 2, 3, 4, 5, 6, 7].flatMap((days) => [days, -days]);
 
 export const flaggedEstimate: Pattern = (rows) =>
@@ -73,7 +73,7 @@ function flatRows(rows: Row[], direction: Direction): Row[] {
     return (seen.at(-1) ?? 0) > 1.2 * (seen[0] ?? 0);
   };
   return runs
-    .filter((run) => lengthMs(extentOf(run)) >= SHORTEST_FLAT_MS)
+    .filter((run) => lengthMs(extentOf(run)) >= MIN_FLAT_MS)
     .filter((run) => isContradicted(pairsOf(run, direction)) && varies(pairsOf(run, direction)))
     .flat();
 }
@@ -92,7 +92,7 @@ function copiedRows(rows: Row[]): Row[] {
   // A load on a timer repeats every day, and then no one day stands out as a copy.
   if (runs.some((run) => run.length > rows.length / 2)) return [];
   const copies = runs.filter((run) => {
-    if (lengthMs(extentOf(run)) < SHORTEST_COPY_MS) return false;
+    if (lengthMs(extentOf(run)) < MIN_COPY_MS) return false;
     const pairs = run.flatMap(pairsIn);
     return new Set(pairs.map(({ distributorWh }) => distributorWh)).size > 5 && isContradicted(pairs);
   });

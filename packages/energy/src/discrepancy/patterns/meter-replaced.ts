@@ -5,15 +5,15 @@ import {
   type Direction,
   extentOf,
   lengthMs,
+  type Point,
   type SideName,
   sum,
   toHours,
   toKwh,
   toTime,
 } from "../intervals.ts";
-import type { Point } from "../readings.ts";
 
-const MOST_LISTED = 5;
+const MAX_LISTED = 5;
 
 const isNewMeter = (from: Point, to: Point): boolean =>
   from.serial !== undefined && to.serial !== undefined && from.serial !== to.serial;
@@ -65,7 +65,7 @@ export function findReplacements(points: Point[], side: SideName): Cause | undef
     evidence: {
       side,
       unknownHours: toHours(unknownMs),
-      changes: breaks.slice(0, MOST_LISTED).map(({ kind, from, to }) => ({
+      changes: breaks.slice(0, MAX_LISTED).map(({ kind, from, to }) => ({
         kind,
         at: toTime(to.atMs),
         serials: [from.serial ?? null, to.serial ?? null],

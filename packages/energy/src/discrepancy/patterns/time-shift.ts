@@ -10,7 +10,7 @@ import {
   usualStepMs,
 } from "../intervals.ts";
 
-const MOST_SAMPLES = 1000;
+const MAX_SAMPLES = 1000;
 const FEWEST_SAMPLES = 10;
 /** Mismatches, from 0 to 1: below the first there is nothing to mend, and above the second nothing was mended. */
 const ALIGNED = 0.015;
@@ -78,7 +78,7 @@ function profileOf(intervals: Interval[], other: Interval[]): Profile | undefine
 
 /** The mean of |a − b| / (a + b), which a single spike cannot dominate, with the fine side read `lag` steps later. */
 function mismatchOf(coarse: Profile, fine: Profile): (lag: number) => number {
-  const stride = Math.ceil(coarse.wh.size / MOST_SAMPLES);
+  const stride = Math.ceil(coarse.wh.size / MAX_SAMPLES);
   const samples = [...coarse.wh].filter((_, index) => index % stride === 0);
   const stepMinutes = fine.stepMs / MINUTE_MS;
   const parts = coarse.stepMs / fine.stepMs;

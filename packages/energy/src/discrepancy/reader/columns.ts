@@ -2,7 +2,7 @@ import { type ByDirection, byDirection, DIRECTIONS, type Direction } from "../in
 import { looksLikeClock, looksLikeDate } from "./dates.ts";
 import { looksLikeNumber } from "./numbers.ts";
 import { type FileOptions, UNITS, type Unit } from "./options.ts";
-import { quoted, Refusal } from "./refusal.ts";
+import { quoted, UnreadableFile } from "./refusal.ts";
 import type { Sheet } from "./sheet.ts";
 import { wordsOf } from "./words.ts";
 
@@ -69,7 +69,7 @@ export function columnsOf({ header, rows }: Sheet, options: FileOptions): Column
   ) {
     const asked = open.length > 0 ? open : DIRECTIONS;
     const flags = asked.map((direction) => `--${direction}`).join(" and ");
-    throw new Refusal(
+    throw new UnreadableFile(
       `line ${header.line}: it is not clear which of ${listed(all)} is the ${asked.join(" and which the ")}. Give ${flags}: a name, a number or none.`,
     );
   }
@@ -97,7 +97,8 @@ function timeColumn(all: Column[]): Column {
   // A long id or serial can look like a date without its marks.
   const plain = dated.filter(({ sample }) => /\D/.test(sample));
   const column = oneOfTimes(plain.length > 0 ? plain : dated);
-  if (!column) throw new Refusal(`it is not clear which of ${listed(all)} is the timestamp. Give --time.`);
+  if (!column)
+    throw new UnreadableFile(`it is not clear which of ${listed(all)} is the timestamp. Give --time.`);
   return column;
 }
 
@@ -105,7 +106,7 @@ function chosen(all: Column[], option: string, given: string): Column {
   const named = all.filter(({ words }) => words === wordsOf(given));
   const column = named.length === 1 ? named[0] : all[Number(given) - 1];
   if (column) return column;
-  throw new Refusal(
+  throw new UnreadableFile(
     `--${option} ${quoted(given)} is not exactly one of the columns ${listed(all)}. For one side only, write --${option} gateway=NAME.`,
   );
 }
@@ -117,7 +118,7 @@ function recognised(columns: Column[], direction: Direction): Column | undefined
     named = columns.filter(({ words }) => /\bconsum/.test(words));
   }
   if (named.length > 1)
-    throw new Refusal(`${listed(named)} could each be the ${direction}. Give --${direction}.`);
+    throw new UnreadableFile(`${listed(named)} could each be the ${direction}. Give --${direction}.`);
   return named[0];
 }
 
@@ -128,13 +129,13 @@ function described(column: Column, line: number, options: FileOptions): ValueCol
   const unit = UNITS.find((known) => known === wanted);
   if (!unit) {
     const problem = stated ? `is in ${stated}, which is not read` : "has no unit";
-    throw new Refusal(
+    throw new UnreadableFile(
       `line ${line}: column ${quoted(column.name)} ${problem}. Give its unit (${UNITS.join(", ")}), as in --unit kWh or --unit ${options.side}=kWh.`,
     );
   }
   const isIndex = options.values ? options.values === "index" : INDEX.test(column.words);
   if (isIndex && !unit.endsWith("h"))
-    throw new Refusal(
+    throw new UnreadableFile(
       `column ${quoted(column.name)} cannot be an index in ${unit}. Check --unit and --values.`,
     );
   return { ...column, unit, isIndex };

@@ -1,5 +1,5 @@
-import { DateTime } from "luxon";
-import { HOUR_MS, MINUTE_MS, toWholeMinute } from "../intervals.ts";
+import { DateTime, Info } from "luxon";
+import { DAY_MS, HOUR_MS, MINUTE_MS, toWholeMinute } from "../intervals.ts";
 import type { FileOptions } from "./options.ts";
 import { type Cell, refuseCell } from "./refusal.ts";
 
@@ -88,4 +88,24 @@ function clockOf(text: string): { clockMs: number; offsetMs: number | undefined 
   const offsetMs =
     (sign === "-" ? -1 : 1) * (Number(offsetHours) * HOUR_MS + Number(offsetMinutes) * MINUTE_MS);
   return { clockMs: valid ? clockMs : Number.NaN, offsetMs: offset ? offsetMs : undefined };
+}
+
+/** The UTC moments at which a zone's clocks show a wall time: none in spring's lost hour, two in autumn's. */
+export type Clock = (wallMs: number) => number[];
+
+export function clockIn(zoneName: string): Clock {
+  const zone = Info.normalizeZone(zoneName);
+  const offsetAt = (ms: number): number => zone.offset(ms) * MINUTE_MS;
+  // Asking for an offset is slow, and on all but a few days there is only one.
+  const offsetsByDay = new Map<number, number[]>();
+  return (wallMs) => {
+    const day = Math.floor(wallMs / DAY_MS);
+    const offsets = offsetsByDay.get(day) ?? [
+      ...new Set([offsetAt((day - 1) * DAY_MS), offsetAt((day + 2) * DAY_MS)]),
+    ];
+    offsetsByDay.set(day, offsets);
+    return offsets
+      .filter((offset) => offsets.length === 1 || offsetAt(wallMs - offset) === offset)
+      .map((offset) => wallMs - offset);
+  };
 }

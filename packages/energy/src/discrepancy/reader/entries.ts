@@ -1,6 +1,6 @@
 import type { IntervalMinutes, MeterReading, Side } from "../data.ts";
 import { type ByDirection, DAY_MS, DIRECTIONS, MINUTE_MS, toTime } from "../intervals.ts";
-import { Refusal } from "./refusal.ts";
+import { UnreadableFile } from "./refusal.ts";
 
 /** One moment of a file. An interval's energy is at its start. */
 export interface Entry {
@@ -11,7 +11,7 @@ export interface Entry {
   estimated?: boolean;
 }
 
-const LONGEST_DAYS = 3 * 366;
+const MAX_DAYS = 3 * 366;
 
 /** A series where that loses nothing, since it is a tenth of the size. No `minutes` means indexes. */
 export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined): Side {
@@ -20,9 +20,10 @@ export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined):
   const directions = DIRECTIONS.filter((direction) =>
     entries.some(({ kwh }) => typeof kwh[direction] === "number"),
   );
-  if (!first || !last || directions.length === 0) throw new Refusal("it has no import or export values.");
-  if (last.atMs - first.atMs > LONGEST_DAYS * DAY_MS) {
-    throw new Refusal(
+  if (!first || !last || directions.length === 0)
+    throw new UnreadableFile("it has no import or export values.");
+  if (last.atMs - first.atMs > MAX_DAYS * DAY_MS) {
+    throw new UnreadableFile(
       `lines ${first.line} and ${last.line} are more than three years apart. Check their dates, or split the file.`,
     );
   }
@@ -32,7 +33,7 @@ export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined):
   const stepMs = minutes * MINUTE_MS;
   const stray = entries.find(({ atMs }) => (atMs - first.atMs) % stepMs !== 0);
   if (stray)
-    throw new Refusal(
+    throw new UnreadableFile(
       `line ${stray.line} is not a whole number of ${minutes}-minute intervals after line ${first.line}.`,
     );
   const serials = new Set(entries.map(({ serial }) => serial));
@@ -61,7 +62,7 @@ function countRepeats(sorted: Entry[]): number {
   );
   const [first] = differing;
   if (first && differing.length > Math.max(1, 0.4 * (sorted.length - repeats.length))) {
-    throw new Refusal(
+    throw new UnreadableFile(
       `lines ${first.earlier.line} and ${first.entry.line}, like many others, give one time two values. Keep one meter in a file, and one row for each time.`,
     );
   }

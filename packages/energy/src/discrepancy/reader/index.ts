@@ -1,11 +1,11 @@
 import { createHash } from "node:crypto";
-import { type InputFile, type ReadContext, type Reader, type Reading, TextError } from "@worthit/engine";
-import { DiscrepancyData, UNNAMED_METER } from "../data.ts";
+import { TextError } from "@worthit/files";
+import type { InputFile, ReadContext, Reader, Reading } from "@worthit/flow";
+import { DiscrepancyData, type Settings, UNNAMED_METER } from "../data.ts";
 import type { SideName } from "../intervals.ts";
-import type { Settings } from "../settings.ts";
 import { OPTIONS, optionsFor, priceFrom } from "./options.ts";
 import { type FilePair, pairFiles } from "./pairing.ts";
-import { Refusal } from "./refusal.ts";
+import { UnreadableFile } from "./refusal.ts";
 import { readSheet } from "./sheet.ts";
 import { type FileSide, readTable } from "./table.ts";
 import { isWide, readWide } from "./wide.ts";
@@ -29,12 +29,12 @@ export const reader: Reader<Settings> = {
   },
 };
 
-function orRefusal<T>(read: () => T): T | Refusal {
+function orRefusal<T>(read: () => T): T | UnreadableFile {
   try {
     return read();
   } catch (error) {
-    if (error instanceof Refusal) return error;
-    if (error instanceof TextError) return new Refusal(error.message);
+    if (error instanceof UnreadableFile) return error;
+    if (error instanceof TextError) return new UnreadableFile(error.message);
     throw error;
   }
 }
@@ -43,7 +43,7 @@ function orRefusal<T>(read: () => T): T | Refusal {
 function unlessUnreadable(reading: Reading, files: InputFile[]): Reading {
   const file = files.find(({ name }) => reading.files.includes(name));
   const sheet = file && orRefusal(() => readSheet(file.bytes));
-  return sheet instanceof Refusal
+  return sheet instanceof UnreadableFile
     ? { kind: "refused", files: reading.files, reason: `${file?.name}: ${sheet.message}` }
     : reading;
 }
@@ -51,7 +51,7 @@ function unlessUnreadable(reading: Reading, files: InputFile[]): Reading {
 function readPair(pair: FilePair, context: ReadContext<Settings>): Reading {
   const files = [pair.distributor.name, pair.gateway.name];
   const data = orRefusal(() => dataOf(pair, context));
-  if (data instanceof Refusal) return { kind: "refused", files, reason: data.message };
+  if (data instanceof UnreadableFile) return { kind: "refused", files, reason: data.message };
   const hash = createHash("sha256").update(JSON.stringify(data)).digest("hex").slice(0, 12);
   return { kind: "event", files, id: `meter-${data.meter}-${hash}`, data };
 }
@@ -62,7 +62,7 @@ function dataOf(pair: FilePair, context: ReadContext<Settings>): DiscrepancyData
   // Two tables with the same timestamps compare the same, whichever end those mark.
   if (distributor.doubt !== gateway.doubt) {
     const side = gateway.doubt ? "gateway" : "distributor";
-    throw new Refusal(
+    throw new UnreadableFile(
       `${pair[side].name}: its timestamps may mark the start or the end of each interval. Give --stamp ${side}=start or --stamp ${side}=end.`,
     );
   }
@@ -73,7 +73,9 @@ function dataOf(pair: FilePair, context: ReadContext<Settings>): DiscrepancyData
     gateway: gateway.side,
   });
   if (error)
-    throw new Refusal(error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "));
+    throw new UnreadableFile(
+      error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`).join("; "),
+    );
   return data;
 }
 
@@ -83,6 +85,6 @@ function readFile(file: InputFile, side: SideName, context: ReadContext<Settings
     const sheet = readSheet(file.bytes);
     return isWide(sheet) ? { side: readWide(sheet, options) } : readTable(sheet, options);
   });
-  if (read instanceof Refusal) throw new Refusal(`${file.name}: ${read.message}`);
+  if (read instanceof UnreadableFile) throw new UnreadableFile(`${file.name}: ${read.message}`);
   return read;
 }

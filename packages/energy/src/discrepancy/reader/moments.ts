@@ -1,7 +1,6 @@
 import { Info } from "luxon";
 import { DAY_MS, MINUTE_MS } from "../intervals.ts";
-import { type Clock, clockIn } from "./clock.ts";
-import type { Stamp } from "./dates.ts";
+import { type Clock, clockIn, type Stamp } from "./dates.ts";
 import type { FileOptions } from "./options.ts";
 import { refuseCell } from "./refusal.ts";
 

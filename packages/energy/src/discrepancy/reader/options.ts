@@ -1,7 +1,7 @@
 import { Info } from "luxon";
 import { type DiscrepancyData, Price } from "../data.ts";
 import { DIRECTIONS, SIDES, type SideName } from "../intervals.ts";
-import { quoted, Refusal } from "./refusal.ts";
+import { quoted, UnreadableFile } from "./refusal.ts";
 
 export const OPTIONS = {
   price: "The price of a kWh: 1.30, or import=1.30,export=0.45",
@@ -62,12 +62,14 @@ export function optionsFor(side: SideName, given: Given, timeZone: string): File
     const value = text(name);
     const choice = choices.find((known) => known.toLowerCase() === value?.toLowerCase());
     if (value === undefined || choice) return choice;
-    throw new Refusal(`--${name} cannot be ${quoted(value)}. Use ${choices.join(" or ")}.`);
+    throw new UnreadableFile(`--${name} cannot be ${quoted(value)}. Use ${choices.join(" or ")}.`);
   };
 
   const zone = text("zone");
   if (zone !== undefined && !Info.normalizeZone(zone).isValid) {
-    throw new Refusal(`--zone cannot be ${quoted(zone)}. Use a name such as Europe/Bucharest, UTC or UTC+2.`);
+    throw new UnreadableFile(
+      `--zone cannot be ${quoted(zone)}. Use a name such as Europe/Bucharest, UTC or UTC+2.`,
+    );
   }
   const unit = oneOf("unit", UNITS);
   return {
@@ -89,10 +91,11 @@ export function optionsFor(side: SideName, given: Given, timeZone: string): File
 
 export function priceFrom({ price }: Given): DiscrepancyData["pricePerKwh"] {
   const example = "--price 1.30, or --price import=1.30,export=0.45";
-  if (price === undefined) throw new Refusal(`The files do not say what a kWh costs. Give ${example}.`);
+  if (price === undefined)
+    throw new UnreadableFile(`The files do not say what a kWh costs. Give ${example}.`);
   const figure = (text = ""): string | number => {
     const parsed = Price.safeParse(text.trim().replace(",", "."));
-    if (parsed.error) throw new Refusal(`--price cannot be ${quoted(price)}. Give ${example}.`);
+    if (parsed.error) throw new UnreadableFile(`--price cannot be ${quoted(price)}. Give ${example}.`);
     return parsed.data;
   };
   const prices = byKey(price, DIRECTIONS);

@@ -1,15 +1,15 @@
 /** A file that cannot be read for certain. The message says why, and what to do. */
-export class Refusal extends Error {}
+export class UnreadableFile extends Error {}
 
 export interface Cell {
   line: number;
   text: string;
 }
 
-const MOST_SHOWN = 60;
+const MAX_SHOWN = 60;
 
 export const quoted = (text: string): string =>
-  JSON.stringify(text.length > MOST_SHOWN ? `${text.slice(0, MOST_SHOWN)}…` : text);
+  JSON.stringify(text.length > MAX_SHOWN ? `${text.slice(0, MAX_SHOWN)}…` : text);
 
-export const refuseCell = ({ line, text }: Cell, why: string): Refusal =>
-  new Refusal(`line ${line}: ${quoted(text)} ${why}`);
+export const refuseCell = ({ line, text }: Cell, why: string): UnreadableFile =>
+  new UnreadableFile(`line ${line}: ${quoted(text)} ${why}`);

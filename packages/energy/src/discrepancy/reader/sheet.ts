@@ -1,7 +1,7 @@
-import { decodeText } from "@worthit/engine";
+import { decodeText } from "@worthit/files";
 import { CsvError, parse } from "csv-parse/sync";
 import { looksLikeDate } from "./dates.ts";
-import { type Cell, Refusal } from "./refusal.ts";
+import { type Cell, UnreadableFile } from "./refusal.ts";
 import { wordsOf } from "./words.ts";
 
 export interface Line {
@@ -34,16 +34,17 @@ export function readSheet(bytes: Uint8Array): Sheet {
     );
     return { header: withNames(header, top[top.indexOf(header) - 1]), rows };
   }
-  throw new Refusal(
+  throw new UnreadableFile(
     "no table of meter values was found. It needs a header row, then rows with a date such as 2026-09-30 14:15.",
   );
 }
 
 function textOf(bytes: Uint8Array): string {
+  if (Buffer.from(bytes.subarray(0, 8)).includes("%PDF"))
+    throw new UnreadableFile("this is a PDF. Export the meter's values as CSV.");
   const text = decodeText(bytes);
-  if (text.startsWith("%PDF")) throw new Refusal("this is a PDF. Export the meter's values as CSV.");
-  if (text.includes("\0")) throw new Refusal("this is not text. Save the spreadsheet as CSV.");
-  if (text.trim() === "") throw new Refusal("the file is empty.");
+  if (text.includes("\0")) throw new UnreadableFile("this is not text. Save the spreadsheet as CSV.");
+  if (text.trim() === "") throw new UnreadableFile("the file is empty.");
   return text.replace(/\r\n?/g, "\n");
 }
 
@@ -65,7 +66,7 @@ function linesOf(text: string, delimiter: string, probing: boolean): Line[] {
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
     if (!probing)
-      throw new Refusal(`the CSV is broken after line ${lines.at(-1)?.line ?? 0}. ${error.message}`);
+      throw new UnreadableFile(`the CSV is broken after line ${lines.at(-1)?.line ?? 0}. ${error.message}`);
   }
   return lines;
 }

@@ -6,7 +6,7 @@ import { type Entry, sideOf } from "./entries.ts";
 import { momentsOf, stampOf } from "./moments.ts";
 import { decimalMarkOf, readKwh } from "./numbers.ts";
 import type { FileOptions } from "./options.ts";
-import { type Cell, quoted, Refusal, refuseCell } from "./refusal.ts";
+import { type Cell, quoted, refuseCell, UnreadableFile } from "./refusal.ts";
 import { cellOf, type Line, type Sheet } from "./sheet.ts";
 
 export interface FileSide {
@@ -22,7 +22,7 @@ export function readTable(sheet: Sheet, options: FileOptions): FileSide {
   const used = DIRECTIONS.flatMap((direction) => columns.values[direction] ?? []);
   const isIndex = used.some((column) => column.isIndex);
   if (used.some((column) => column.isIndex !== isIndex))
-    throw new Refusal("only one of its two columns is an index. Give --values.");
+    throw new UnreadableFile("only one of its two columns is an index. Give --values.");
 
   const minutes = isIndex ? undefined : minutesOf(stamps);
   const stepMs = (minutes ?? 0) * MINUTE_MS;
@@ -91,7 +91,7 @@ function minutesOf(stamps: Stamp[]): IntervalMinutes {
   const minutes = INTERVAL_MINUTES.find((known) => known * MINUTE_MS === stepMs);
   if (minutes) return minutes;
   const problem = stepMs ? `its rows are ${stepMs / MINUTE_MS} minutes apart` : "it has only one timestamp";
-  throw new Refusal(
+  throw new UnreadableFile(
     `${problem}, and intervals must be 15, 30 or 60 minutes long. For a running index, give --values index.`,
   );
 }
@@ -113,7 +113,7 @@ function refuseHiddenIndex(entries: Entry[], { values }: Columns): void {
     const rises = steps.filter((step) => step > 0).length;
     const falls = steps.filter((step) => step < 0).length;
     if (rises >= 6 && falls <= rises / 20) {
-      throw new Refusal(
+      throw new UnreadableFile(
         `column ${quoted(values[direction]?.name ?? "")} keeps rising, like a meter's index. Give --values index or --values interval.`,
       );
     }

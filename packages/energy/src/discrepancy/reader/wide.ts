@@ -1,11 +1,10 @@
 import { INTERVAL_MINUTES, type IntervalMinutes, type Side } from "../data.ts";
 import { DAY_MS, DIRECTIONS, type Direction, MINUTE_MS } from "../intervals.ts";
-import { type Clock, clockIn } from "./clock.ts";
-import { readStamps, type Stamp } from "./dates.ts";
+import { type Clock, clockIn, readStamps, type Stamp } from "./dates.ts";
 import { type Entry, sideOf } from "./entries.ts";
 import { decimalMarkOf, isMissing, readKwh } from "./numbers.ts";
 import type { FileOptions } from "./options.ts";
-import { Refusal, refuseCell } from "./refusal.ts";
+import { refuseCell, UnreadableFile } from "./refusal.ts";
 import { cellOf, type Line, type Sheet } from "./sheet.ts";
 import { wordsOf } from "./words.ts";
 
@@ -74,7 +73,7 @@ function valuesOf(row: Line, names: string[]): { line: number; text: string }[] 
   const columns: number[] = [];
   while (names.includes(`q${columns.length + 1}`)) columns.push(names.indexOf(`q${columns.length + 1}`));
   if (names.filter((name) => /^q\d+$/.test(name)).length > columns.length) {
-    throw new Refusal(`its header has no Q${columns.length + 1}, or has a Q column twice.`);
+    throw new UnreadableFile(`its header has no Q${columns.length + 1}, or has a Q column twice.`);
   }
   for (let extra = names.findLastIndex(Boolean) + 1; extra < row.cells.length; extra++) columns.push(extra);
   const cells = columns.map((column) => cellOf(row, column));
@@ -87,7 +86,7 @@ function minutesOf(rows: Line[], column: number): IntervalMinutes {
   const minutes = INTERVAL_MINUTES.find((known) => known === read(cells[0]?.text));
   const other = cells.find(({ text }) => read(text) !== minutes);
   if (other) throw refuseCell(other, "must be a Frecventa of 15, 30 or 60, the same on every row.");
-  if (!minutes) throw new Refusal("it has no EA or EAP row.");
+  if (!minutes) throw new UnreadableFile("it has no EA or EAP row.");
   return minutes;
 }
 

@@ -1,6 +1,5 @@
-import type { Invoice } from "../fields.ts";
+import { accountOf, type Invoice, sameParty } from "../fields.ts";
 import type { InvoiceFinding } from "../findings.ts";
-import { accountOf, sameParty } from "../parties.ts";
 import type { Supplier } from "../settings.ts";
 
 export function checkAccounts(

@@ -1,9 +1,7 @@
 import Big from "big.js";
-import { fold } from "../../message/fold.ts";
-import { isCreditNote, pricedAt } from "../document.ts";
-import type { Invoice, Line } from "../fields.ts";
+import { fold } from "../../message/language.ts";
+import { type Invoice, isCreditNote, type Line, pricedAt, printed, sum } from "../fields.ts";
 import { type InvoiceFinding, listed } from "../findings.ts";
-import { printed, sum } from "../money.ts";
 import type { ContractPrice } from "../settings.ts";
 
 const WH_IN = new Map([

@@ -1,11 +1,8 @@
-import type { Records } from "@worthit/engine";
+import type { Records } from "@worthit/flow";
 import Big from "big.js";
-import { digestOf } from "../../digest.ts";
-import { TYPE } from "../document.ts";
-import type { Invoice, Party } from "../fields.ts";
+import { digestOf } from "../../records.ts";
+import { type Invoice, identityOf, type Party, printed, sum, TYPE } from "../fields.ts";
 import { type InvoiceFinding, isRepeat } from "../findings.ts";
-import { printed, sum } from "../money.ts";
-import { identityOf } from "../parties.ts";
 import { type Entry, entryOf, join, numberOf, standing } from "../register.ts";
 
 interface Lookup {

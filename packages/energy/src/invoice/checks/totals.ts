@@ -1,8 +1,6 @@
 import Big from "big.js";
-import { signedAdjustment } from "../document.ts";
-import type { Adjustment, Invoice } from "../fields.ts";
+import { type Adjustment, type Invoice, printed, signedAdjustment, sum, toCents } from "../fields.ts";
 import { type InvoiceFinding, listed } from "../findings.ts";
-import { printed, sum, toCents } from "../money.ts";
 
 /** One rule of EN 16931. A figure that the invoice does not give is not compared. */
 interface Rule {

@@ -1,13 +1,12 @@
 import type { z } from "zod";
 import { Invoice } from "../fields.ts";
-import { all, one, text, texts, UBL } from "./paths.ts";
-import { type Element, UnreadableInvoice } from "./xml.ts";
+import { all, type Element, one, text, texts, UBL, UnreadableInvoice } from "./xml.ts";
 
 type Draft = Record<string, unknown>;
 
 const ATTACHMENTS = "AdditionalDocumentReference/Attachment/EmbeddedDocumentBinaryObject";
 const TRADE_REGISTER_NUMBER = /^([JFC] ?\d|ROONRC)/i;
-const MOST_QUOTED = 5;
+const MAX_QUOTED = 5;
 
 /** Where the fields that are most often missing stand in UBL, for an error's sake. */
 const ELEMENTS: Record<string, string> = {
@@ -35,8 +34,8 @@ export function readUbl(root: Element): Invoice {
 function whyNotUbl({ name, uri, children }: Element): string {
   const errors = children.flatMap(({ attributes }) => attributes.errorMessage ?? []);
   if (name === "header" && errors.length > 0) {
-    const quoted = errors.slice(0, MOST_QUOTED).map((message) => JSON.stringify(message.slice(0, 500)));
-    const more = errors.length > MOST_QUOTED ? ` and ${errors.length - MOST_QUOTED} more` : "";
+    const quoted = errors.slice(0, MAX_QUOTED).map((message) => JSON.stringify(message.slice(0, 500)));
+    const more = errors.length > MAX_QUOTED ? ` and ${errors.length - MAX_QUOTED} more` : "";
     return `This is ANAF's error report, not an invoice. ANAF rejected the upload with: ${quoted.join(", ")}${more}.`;
   }
   if (name === "Signature")
@@ -49,7 +48,7 @@ function describe(issues: z.core.$ZodIssue[]): string {
   const place = (key: PropertyKey): string =>
     typeof key === "number" ? `#${key + 1}` : (ELEMENTS[String(key)] ?? String(key));
   return issues
-    .slice(0, MOST_QUOTED)
+    .slice(0, MAX_QUOTED)
     .map(({ path, message }) => `${path.map(place).join(" ")} ${message}`)
     .join("; ");
 }

@@ -1,5 +1,4 @@
-import { foldWords, phrases } from "../fold.ts";
-import type { Language } from "../language.ts";
+import { foldWords, type Language, phrases } from "../language.ts";
 import { english } from "./english.ts";
 import { hungarian } from "./hungarian.ts";
 import { romanian } from "./romanian.ts";

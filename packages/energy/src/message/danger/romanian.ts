@@ -1,4 +1,4 @@
-import { anyWords, ENDING, near, oneOf } from "../fold.ts";
+import { anyWords, ENDING, near, oneOf } from "../language.ts";
 import type { WordList } from "./word-list.ts";
 
 const battery = `${oneOf("bateri acumulator")}${ENDING}`;

@@ -1,0 +1,118 @@
+import { randomUUID } from "node:crypto";
+import {
+  appliedThresholds,
+  type Claim,
+  type ClaimedCase,
+  claimCases,
+  type FoundRecord,
+  grouped,
+  type HistoryQuery,
+  type HoldResult,
+  holdSteps,
+  type Progress,
+  queryRecords,
+  type RecordQuery,
+  readHistories,
+  readPolicy,
+  type Settlement,
+  type StepHold,
+  type StoredHistory,
+  type System,
+  savePolicy,
+  saveProgress,
+  settle,
+  type Tx,
+  withRetries,
+} from "@worthit/cases";
+import { fingerprintOf, type Json, type Policy } from "@worthit/flow";
+import { byTurn, type QueueName } from "@worthit/ledger";
+import type { Clients } from "@worthit/providers";
+import pLimit from "p-limit";
+
+export interface WorkerOptions {
+  queue: QueueName;
+  /** Calls in flight. */
+  concurrency: number;
+  clients: Clients;
+}
+
+/** What the runs of one worker share. Each write joins whatever other runs are writing at the time. */
+export interface WorkerContext {
+  id: string;
+  queue: QueueName;
+  system: System;
+  clients: Clients;
+  /** Set at shutdown, after which no new call begins. */
+  stopping: boolean;
+  inSlot<T>(call: () => Promise<T>): Promise<T>;
+  claim(claim: Claim): Promise<ClaimedCase | null>;
+  hold(request: StepHold): Promise<HoldResult>;
+  settle(settlement: Settlement): Promise<boolean>;
+  save(progress: Progress): Promise<boolean>;
+  history(query: HistoryQuery): Promise<StoredHistory>;
+  record(ask: RecordQuery<Json>): Promise<FoundRecord<Json>>;
+  policy(id: string): Promise<Policy>;
+}
+
+export function openWorkerContext(
+  system: System,
+  { queue, concurrency, clients }: WorkerOptions,
+  lines: { moved(): void; joined(): void },
+): WorkerContext {
+  const { db, config, retries } = system;
+  const policies = new Map<string, Policy>();
+
+  /** Read for each group of claims, so that a case which starts after a version is applied always has it. */
+  async function newCasesPolicyId(): Promise<string> {
+    const thresholds = { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
+    const policy = { ...config.policy, thresholds };
+    const id = fingerprintOf(policy);
+    if (!policies.has(id)) await savePolicy(db.sql, id, policy);
+    policies.set(id, policy);
+    return id;
+  }
+
+  const together = <Item, Result>(
+    write: (tx: Tx, items: Item[]) => Promise<Result[]>,
+    after: (items: Item[], results: Result[]) => void,
+  ) =>
+    grouped(async (items: Item[]) => {
+      const results = await db.transaction((tx) => write(tx, items));
+      after(items, results);
+      return results;
+    }, retries);
+
+  return {
+    id: randomUUID(),
+    queue,
+    system,
+    clients,
+    stopping: false,
+    inSlot: pLimit(concurrency),
+    claim: grouped(async (claims) => {
+      return claimCases(db.sql, claims, await newCasesPolicyId());
+    }, retries),
+    hold: together<StepHold, HoldResult>(
+      async (tx, requests) => {
+        const inTurn = requests.toSorted(byTurn);
+        const grants = await holdSteps(tx.sql, inTurn, system.rules);
+        const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
+        return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
+      },
+      // A case that another budget turns away leaves its line, and no settlement will follow to say so.
+      (_, grants) => grants.some(({ kind }) => kind === "exhausted") && lines.moved(),
+    ),
+    settle: together(settle, lines.moved),
+    save: together(
+      (tx, all) => saveProgress(tx, all, system.rules),
+      (all) => all.some(({ move }) => move?.to === "parked" && move.on === "budget") && lines.joined(),
+    ),
+    history: grouped((queries) => readHistories(db.sql, queries), retries),
+    record: grouped((asks) => queryRecords(db.sql, asks), retries),
+    async policy(id) {
+      const policy = policies.get(id) ?? (await withRetries(() => readPolicy<Policy>(db.sql, id), retries));
+      policies.set(id, policy);
+      return policy;
+    },
+  };
+}

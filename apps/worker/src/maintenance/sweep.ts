@@ -1,0 +1,83 @@
+import { randomUUID } from "node:crypto";
+import {
+  infoOf,
+  otherInstallations,
+  type Stoppable,
+  type System,
+  startLoop,
+  sweepPersonalData,
+} from "@worthit/cases";
+import type { Environment } from "@worthit/providers";
+import { startDelivery } from "./delivery.ts";
+import { startRateKeeper } from "./exchange-rate.ts";
+import {
+  expireCases,
+  lostJobFinder,
+  presumeOrphans,
+  publishOverdue,
+  SWEEP_PAGE,
+  wakeForProviders,
+} from "./recovery.ts";
+import { checkRedisMark } from "./redis-loss.ts";
+
+/**
+ * Mends, from Postgres, whatever a crash or an outage left undone, sends deliveries and keeps the exchange rate.
+ * Every long-running process sweeps, and any number may at once.
+ */
+export async function startSweep(system: System, env: Environment = process.env): Promise<Stoppable> {
+  const { config, db, log } = system;
+  const policy = await infoOf(system.redis, "memory", "maxmemory_policy");
+  if (policy && policy !== "noeviction") {
+    log.warn(
+      `Redis evicts keys (maxmemory-policy ${policy}), so it may drop unread events. Set it to noeviction.`,
+    );
+  }
+  await checkRedisMark(system);
+  // A user who may not SCAN can still work.
+  const others = await otherInstallations(system.redis, system.keys, system.installation.id).catch(() => []);
+  if (others.some(({ running }) => running)) {
+    log.warn(
+      `Another database has just used the redisPrefix "${config.redisPrefix}". If it still runs, each takes the other's events: give one of them another prefix.`,
+    );
+  }
+
+  const paged = (name: string, page: () => Promise<number>): Stoppable =>
+    startLoop(name, 1000, log, async () => (await page()) >= SWEEP_PAGE);
+  const loops = [
+    ...startDelivery(system, env),
+    ...(config.rateFeed ? [startRateKeeper(system, config.rateFeed)] : []),
+    paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
+    paged("Keeping deadlines", () => db.transaction(expireCases)),
+    paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.rules))),
+    startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
+    startExclusiveLoop(system, "Publishing the outbox", 1000, () => publishOverdue(system)),
+    startExclusiveLoop(system, "Replacing lost jobs", 1000, lostJobFinder(system, "active")),
+    startExclusiveLoop(system, "Replacing the night's lost jobs", 5000, lostJobFinder(system, "deferred")),
+    startLoop("Erasing personal data", 60_000, log, () => sweepPersonalData(system)),
+  ];
+  return { stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))) };
+}
+
+/**
+ * A loop whose work grows with the backlog, and so is left to the process that did it last, until that one fails or
+ * misses two turns. This only saves work: a chore that two do at once must come out right.
+ */
+export function startExclusiveLoop(
+  { redis, keys, installation, log }: System,
+  name: string,
+  pauseMs: number,
+  task: () => Promise<boolean>,
+): Stoppable {
+  const key = keys.chore(installation.id, name);
+  const us = randomUUID();
+  return startLoop(name, pauseMs, log, async () => {
+    if (((await redis.get(key)) ?? us) !== us) return false;
+    await redis.set(key, us, "PX", 2 * pauseMs);
+    try {
+      return await task();
+    } catch (error) {
+      await redis.del(key);
+      throw error;
+    }
+  });
+}

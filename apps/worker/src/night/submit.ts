@@ -1,0 +1,244 @@
+import type { BatchCall, Config } from "@worthit/cases";
+import {
+  alertOf,
+  emit,
+  finalFailureOf,
+  healthReportOf,
+  holdRequestOf,
+  holdSteps,
+  lockCases,
+  lockNight,
+  mayProbe,
+  nowIn,
+  readProviders,
+  recordHealth,
+  requeueCases,
+  type StepHold,
+  type System,
+  settle,
+  TOO_MANY_UNKNOWNS,
+  type Tx,
+  transactionWithRetries,
+  writeSteps,
+} from "@worthit/cases";
+import type { Answer } from "@worthit/flow";
+import { type ChatRequest, type Failure, failed, messageOf } from "@worthit/flow";
+import type { Obstacle, Sql } from "@worthit/ledger";
+import { budgetObstacle, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
+import type { Batching, ModelCall, Provider } from "@worthit/providers";
+import { chatCall, findModel } from "@worthit/providers";
+import { closeBatch, confirmBatch, unbilledHolds } from "./batches.ts";
+import {
+  changeDeferrals,
+  type DeferralChange,
+  type DeferredStep,
+  deferredSteps,
+  endSteps,
+} from "./deferrals.ts";
+
+/** Far below what a batch may hold, so that one transaction and one request stay small. */
+const MAX_BATCH = { steps: 1000, bytes: 16 * 1024 * 1024 };
+const POST_TIMEOUT_MS = 120_000;
+
+/**
+ * Takes the next deferred steps, best first. It wakes those that must run inside their flow, and holds the rest for
+ * a batch with the given id. Returns whether it did anything. Safe to repeat.
+ */
+export async function takeDeferred(
+  tx: Tx,
+  system: System,
+  batchId: string,
+  batchProvider: Provider | undefined,
+): Promise<boolean> {
+  const night = await lockNight(tx.sql);
+  const unconfirmed = await unconfirmedBatch(tx.sql);
+  if (!night || unconfirmed) return unconfirmed === batchId;
+
+  const caseRowIds = await nextDeferred(tx.sql, MAX_BATCH);
+  if (caseRowIds.length === 0) return false;
+  const [, steps, now] = await Promise.all([
+    lockCases(tx.sql, caseRowIds),
+    deferredSteps(tx.sql, caseRowIds),
+    nowIn(tx.sql),
+  ]);
+  const forBatch = steps.filter((step) => fitsBatch(system.config, step, batchProvider));
+  const inFlow = steps.filter((step) => !fitsBatch(system.config, step, batchProvider));
+  await requeueCases(tx, inFlow);
+  const health = (await readProviders(tx.sql)).find(({ name }) => name === batchProvider?.name);
+  if (!health || (health.closedFor && !mayProbe(health, now))) return inFlow.length > 0;
+
+  const { held, passedOver, ended } = await weighAndHold(tx, system, forBatch, batchId);
+  const changes = [
+    ...passedOver,
+    ...held.map(({ caseRowId, holdId }) => ({ caseRowId, holdId, tried: true })),
+  ];
+  await Promise.all([changeDeferrals(tx.sql, changes), writeSteps(tx.sql, held), endSteps(tx, ended)]);
+  if (held.length > 0) {
+    await intendBatch(tx.sql, { id: batchId, night: night.day, size: held.length, postMs: POST_TIMEOUT_MS });
+    await markFunded(tx.sql);
+  }
+  return inFlow.length + ended.length + changes.length > 0;
+}
+
+type BatchStep = DeferredStep & { call: BatchCall };
+
+/** A model that has lost its price counts as the batch's, so that `weighAndHold` fails its step with the cause. */
+function fitsBatch(
+  config: Config,
+  step: DeferredStep,
+  batchProvider: Provider | undefined,
+): step is BatchStep {
+  if (!step.call || !batchProvider) return false;
+  return (findModel(config, step.call.request.model)?.provider ?? batchProvider).name === batchProvider.name;
+}
+
+interface Sorted {
+  held: (DeferredStep & { holdId: string })[];
+  /** These stay deferred, and this round of the night does not look at them again. */
+  passedOver: DeferralChange[];
+  ended: [DeferredStep, Failure][];
+}
+
+/** Weighs each step at the batch's price, and holds those that are worth it, as far as the money goes. */
+async function weighAndHold(
+  { sql }: Tx,
+  { config, rules }: System,
+  steps: BatchStep[],
+  batchId: string,
+): Promise<Sorted> {
+  const sorted: Sorted = { held: [], passedOver: [], ended: [] };
+  function putOff(step: DeferredStep, obstacle: Obstacle): void {
+    const timing = whenToRun(obstacle, { atNight: true });
+    if (timing.when === "never") sorted.ended.push([step, failed(timing.reason, timing.message)]);
+    else sorted.passedOver.push({ caseRowId: step.caseRowId, passedOver: timing.message });
+  }
+
+  const bids: { step: DeferredStep; request: StepHold }[] = [];
+  for (const step of steps) {
+    let call: ModelCall<Answer>;
+    try {
+      call = chatCall(config, step.call.request, step.call.expect);
+    } catch (error) {
+      // The model's price has left the config since the step was deferred.
+      sorted.ended.push([step, failed("rejected", messageOf(error))]);
+      continue;
+    }
+    const { caseRowId, epoch, urgency, subjectId, name, fingerprint } = step;
+    const toPay = { caseRowId, epoch, urgency, subjectId, step: name, fingerprint };
+    const request = holdRequestOf(toPay, call, "nightly", { batchId });
+    const nightWeighing = worthIt(step.call.worth, request.expected, rules.worthIt.nightlyRatio, rules);
+    step.detail = { ...step.detail, nightWeighing };
+    const obstacle = worthObstacle(nightWeighing);
+    if (obstacle) putOff(step, obstacle);
+    else bids.push({ step, request });
+  }
+
+  const holds = await holdSteps(
+    sql,
+    bids.map(({ request }) => request),
+    rules,
+  );
+  for (const [index, { step, request }] of bids.entries()) {
+    const hold = holds[index];
+    // Any other result is temporary, such as money that a running call holds, so the step keeps its turn.
+    if (hold?.kind === "granted") sorted.held.push({ ...step, holdId: request.id });
+    if (hold?.kind === "exhausted") putOff(step, budgetObstacle(hold, request.amount));
+    if (hold?.kind === "too_many_unknowns") sorted.ended.push([step, TOO_MANY_UNKNOWNS]);
+  }
+  return sorted;
+}
+
+/** Posts an intended batch, once: creating one is not idempotent. Says whether the provider took it. */
+export async function postBatch(
+  system: System,
+  { provider, batches }: Batching,
+  batchId: string,
+): Promise<boolean> {
+  const { log } = system;
+
+  const requests = await transactionWithRetries(system, (tx) => requestsOf(tx, batchId));
+  const [first] = requests;
+  if (!first) return true;
+
+  const creation = await batches.create(requests, POST_TIMEOUT_MS);
+  if (creation.kind === "created") {
+    log.info({ batch: batchId, size: requests.length }, "Posted a batch");
+    await transactionWithRetries(system, async (tx) => {
+      await recordHealth(tx, [{ provider: provider.name, holdId: first.holdId, kind: "answered" }]);
+      await confirmBatch(tx.sql, batchId, creation.batch.id);
+    });
+  } else if (creation.kind === "unclear") {
+    log.warn({ batch: batchId, cause: creation.message }, "Unclear whether a batch was made; looking for it");
+    await transactionWithRetries(system, ({ sql }) => pollSoon(sql, batchId));
+  } else {
+    const { failure } = creation;
+    const passedOver = finalFailureOf(failure)?.message;
+    log.warn({ batch: batchId, cause: failure.message }, "A batch was not taken");
+    await transactionWithRetries(system, async (tx) => {
+      const attempt = { result: { ok: false, failure }, charge: { kind: "none" } } as const;
+      await closeBatch(tx, batchId, {
+        bill: attempt.charge,
+        passedOver,
+        health: (id) => healthReportOf(provider.name, id, attempt),
+      });
+      if (passedOver)
+        await emit(tx, [alertOf("batch_rejected", `A batch was rejected. ${passedOver}`, batchId)]);
+    });
+  }
+  return creation.kind === "created";
+}
+
+/** A case can be taken back between the intent and the post. Its hold is released, since nothing will be sent for it. */
+async function requestsOf(tx: Tx, batchId: string): Promise<{ holdId: string; request: ChatRequest }[]> {
+  const holds = await unbilledHolds(tx.sql, batchId);
+  if (holds.size === 0) return [];
+  const steps = await deferredSteps(
+    tx.sql,
+    [...holds.values()].map(({ caseRowId }) => caseRowId),
+  );
+  const requests = steps.flatMap(({ holdId, call }) =>
+    holdId && call && holds.delete(holdId) ? { holdId, request: call.request } : [],
+  );
+  const bill = { kind: "none" } as const;
+  if (requests.length === 0) await closeBatch(tx, batchId, { bill });
+  else if (holds.size > 0)
+    await settle(
+      tx,
+      [...holds.values()].map((hold) => ({ ...hold, bill })),
+    );
+  return requests;
+}
+
+async function markFunded(sql: Sql): Promise<void> {
+  await sql`update worthit.nights set funded = true where finished_at is null`;
+}
+
+/** The next steps for the night, best value per cost first, as many as one batch may carry. */
+async function nextDeferred(sql: Sql, most: { steps: number; bytes: number }): Promise<number[]> {
+  const rows = await sql<{ caseRowId: number }[]>`
+    select case_id from (
+      select case_id, sum(call_bytes) over (order by value_per_cost desc, case_id) - call_bytes as bytes_before
+      from worthit.deferrals where hold_id is null and passed_over is null
+      order by value_per_cost desc, case_id limit ${most.steps}
+    ) ranked where bytes_before < ${most.bytes}`;
+  return rows.map(({ caseRowId }) => caseRowId);
+}
+
+async function unconfirmedBatch(sql: Sql): Promise<string | undefined> {
+  const [row] = await sql<{ id: string }[]>`select id from worthit.batches where state = 'unconfirmed'`;
+  return row?.id;
+}
+
+/** Records the intent to post a batch. Nobody looks for it at the provider until the post has had its time. */
+async function intendBatch(
+  sql: Sql,
+  { id, night, size, postMs }: { id: string; night: string; size: number; postMs: number },
+): Promise<void> {
+  await sql`
+    insert into worthit.batches (id, night, state, size, poll_at)
+    values (${id}, ${night}, 'unconfirmed', ${size}, worthit.now() + ${postMs}::bigint * interval '1 ms')`;
+}
+
+async function pollSoon(sql: Sql, id: string): Promise<void> {
+  await sql`update worthit.batches set poll_at = worthit.now() where id = ${id} and ended_at is null`;
+}

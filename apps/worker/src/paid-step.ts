@@ -1,0 +1,318 @@
+import type {
+  BatchCall,
+  FinalFailure,
+  HoldResult,
+  Move,
+  PaidDetail,
+  Payer,
+  ProviderRow,
+  StepWrite,
+} from "@worthit/cases";
+import {
+  describeAvailability,
+  finalFailureOf,
+  paidCall,
+  rejectionAlertOf,
+  TOO_MANY_UNKNOWNS,
+} from "@worthit/cases";
+import type { Duration, Failure, StepPosition } from "@worthit/flow";
+import { failed, later, Suspension, toMs } from "@worthit/flow";
+import type { NotNow, Obstacle, PicoUsd, QueueName, Situation, Weighing, Worth } from "@worthit/ledger";
+import { budgetObstacle, nextNight, settingOf, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
+import type { Attempt, AttemptFailure, ModelCall, Provider } from "@worthit/providers";
+import type { CaseRun, RunStop } from "./case-run.ts";
+import { FENCED } from "./case-run.ts";
+
+/** What a triage or Claude step needs to be weighed and called. */
+export interface CallPlan<Result> extends Stakes {
+  /** The queue on which it runs by day. */
+  home: QueueName;
+  /** Null if no subject's budget applies. */
+  subjectId: number | null;
+  /** The first choice, and then any stand-in. */
+  calls: [ModelCall<Result>, ...ModelCall<Result>[]];
+}
+
+interface Stakes {
+  /** Null for a step that is not weighed: triage, or a call inside a group. */
+  weighed: { worth: Worth; expected: PicoUsd } | null;
+  /** What a batch would need to make the call. Null for a step that can only run inside its flow. */
+  batchCall: BatchCall | null;
+}
+
+/** A step that has no answer either fails for good, or suspends its flow until it can be tried again. */
+type NoAnswer = Failure | Suspension<RunStop>;
+
+const MAX_BACKOFF_MS = 60_000;
+/** After this many failures, or failed probes of a rate limit, a stand-in gets its turn. */
+const FAILURES_BEFORE_STAND_IN = 3;
+/** The night takes steps by value per cost. Those that are not weighed get this figure, and so go first. */
+const TOP_VALUE_PER_COST = 1e12;
+
+/** One run's try at a paid step. A step can take many runs, as it waits for a queue, money, a provider or the night. */
+export class PaidStep {
+  readonly #run: CaseRun;
+  readonly #at: StepPosition;
+  readonly #detail: PaidDetail;
+  readonly #startedAt: Date;
+  /** When a step with `maxWait` stops waiting. */
+  readonly #giveUpAt: Date | undefined;
+  /** The case is on the nightly queue, and this step may wait, so the night's rules apply to it. */
+  readonly #atNight: boolean;
+  #failures: number;
+  #night: Date | undefined;
+
+  constructor(run: CaseRun, at: StepPosition, maxWait?: Duration) {
+    this.#run = run;
+    this.#at = at;
+    this.#detail = { ...at.row?.detail };
+    this.#failures = at.row?.failures ?? 0;
+    this.#startedAt = at.row?.startedAt ?? run.now();
+    this.#giveUpAt = maxWait && later(this.#startedAt, toMs(maxWait));
+    this.#atNight = run.worker.queue === "nightly" && !maxWait;
+  }
+
+  /** Weighs the step, and then holds, calls and settles. Returns its result, or what it has to wait for. */
+  async pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
+    const notNow = this.weigh(plan, plan.calls[0].provider);
+    if (notNow) return notNow;
+    const queue = this.#atNight ? "nightly" : plan.home;
+    if (queue !== this.#run.worker.queue) return this.#wait({ to: "queue", queue, delayMs: 0 });
+
+    const calls = this.#callsInTurn(plan);
+    const unavailable: ProviderRow[] = [];
+    for (const call of calls) {
+      const paid = await this.#holdCallSettle(plan, call, call !== calls.at(-1));
+      switch (paid.kind) {
+        case "ended":
+          return paid.result;
+        case "failed":
+          if (paid.failure.kind === "unfit") continue;
+          return this.#tryAgain(paid.failure);
+        case "provider_unavailable":
+          unavailable.push(paid.provider);
+          if (this.#isBriefRateLimit(paid.provider)) return this.#waitForProvider(unavailable);
+          continue;
+        default:
+          return this.#afterRefusedHold(paid, plan, call);
+      }
+    }
+    return this.#waitForProvider(unavailable);
+  }
+
+  /** Applies the deadline and the worth-it rule. Null means that the step may run now. */
+  weigh(stakes: Stakes, provider?: Provider): NoAnswer | null {
+    const late = this.#outOfTime();
+    if (late) return this.end(late);
+
+    const { system, clients } = this.#run.worker;
+    const { rules } = system;
+    const { weighed, batchCall } = stakes;
+    // At night a call that can go in a batch is only queued for one here. The batch weighs it at its own price.
+    const joinsBatch =
+      this.#atNight && batchCall !== null && clients.batching?.provider.name === provider?.name;
+    const byNightRatio = this.#atNight && !joinsBatch;
+    const ratio = byNightRatio ? rules.worthIt.nightlyRatio : rules.worthIt.ratio;
+    const weighing = weighed ? worthIt(weighed.worth, weighed.expected, ratio, rules) : undefined;
+    if (weighing) this.#detail[byNightRatio ? "nightWeighing" : "weighing"] = weighing;
+
+    const obstacle = worthObstacle(weighing);
+    if (joinsBatch)
+      return this.#defer(obstacle ?? { reason: "asked", message: "Its case is with the night." }, stakes);
+    const timing = whenToRun(obstacle, this.#situation());
+    return timing.when === "now" ? null : this.#putOff(timing, stakes);
+  }
+
+  /** Journals the step's result. */
+  end<Result extends object>(result: Result): Result {
+    this.#run.record(this.#writeOf(result));
+    return result;
+  }
+
+  async #holdCallSettle<Result extends object>(
+    plan: CallPlan<Result>,
+    call: ModelCall<Result>,
+    hasStandIn: boolean,
+  ) {
+    const run = this.#run;
+    const { worker } = run;
+    const { id: caseRowId, epoch, urgency } = run.case;
+    const { name, fingerprint } = this.#at.step;
+    const payer: Payer<Result> = {
+      workerId: worker.id,
+      queue: worker.queue,
+      clients: worker.clients,
+      inSlot: worker.inSlot,
+      async hold(request) {
+        if (worker.stopping) return { kind: "stopping" };
+        const journal = await run.journalForHold();
+        return journal ? worker.hold({ ...request, journal }) : { kind: "fenced" };
+      },
+      settle: (settlement, attempt) => {
+        const outcome = outcomeOfAttempt(attempt, hasStandIn);
+        const step = outcome.kind === "ended" ? this.#writeOf(outcome.result) : undefined;
+        if (step) run.took(step);
+        const alert = attempt.result.ok ? undefined : rejectionAlertOf(attempt, call.model, run.today());
+        return worker.settle({ ...settlement, answer: step && { step, epoch }, alert });
+      },
+    };
+    const step = { caseRowId, epoch, urgency, subjectId: plan.subjectId, step: name, fingerprint };
+    const paid = await paidCall(payer, step, call);
+    if (paid.kind !== "called") return paid;
+
+    run.reportCall({ ...paid, step: name, provider: call.provider.name, model: call.model });
+    return paid.fenced ? ({ kind: "fenced" } as const) : outcomeOfAttempt(paid.attempt, hasStandIn);
+  }
+
+  /** The calls that this worker has a key for, in the order in which to try them. */
+  #callsInTurn<Result>({ calls }: CallPlan<Result>): ModelCall<Result>[] {
+    const { clients, queue } = this.#run.worker;
+    const usable = calls.filter(({ provider }) => clients.has(provider));
+    if (usable.length === 0)
+      throw new Error(`The ${queue} worker needs ${calls[0].provider.keyVariable} for this step.`);
+    // The two take turns, so that the first choice is still noticed if it recovers before its stand-in does.
+    return this.#failures >= FAILURES_BEFORE_STAND_IN && this.#failures % 2 === 1 ? usable.reverse() : usable;
+  }
+
+  #afterRefusedHold(
+    hold: Exclude<HoldResult, { kind: "granted" | "provider_unavailable" }>,
+    stakes: Stakes,
+    { provider, quote }: ModelCall<unknown>,
+  ): NoAnswer {
+    switch (hold.kind) {
+      case "fenced":
+        return FENCED;
+      case "stopping":
+        return this.#retryIn(0);
+      case "too_many_unknowns":
+        return this.end(TOO_MANY_UNKNOWNS);
+      case "in_flight":
+        return this.#retryIn(1000, failed("provider_down", "An earlier call for this step has not ended."));
+      case "wait": {
+        const why = `Other calls hold what is left of ${settingOf(hold.window)}.`;
+        return this.#wait({ to: "parked", on: "budget" }, failed("out_of_budget", why));
+      }
+      case "paced": {
+        const why = `Other calls use all of ${provider.name}.requestsPerMinute.`;
+        return this.#wait({ to: "parked", on: provider.name }, failed("provider_down", why));
+      }
+      case "exhausted":
+        return this.#putOff(whenToRun(budgetObstacle(hold, quote().worst), this.#situation()), stakes);
+    }
+  }
+
+  #situation(): Situation {
+    if (this.#atNight) return { atNight: true };
+    const { deferAsked, deadlineAt: deadline } = this.#run.case;
+    return {
+      atNight: false,
+      mayWait: !this.#giveUpAt,
+      deferAsked,
+      deadline,
+      nextNight: () => this.#nextNight(),
+    };
+  }
+
+  #nextNight(): Date {
+    const { config, rules } = this.#run.worker.system;
+    this.#night ??= nextNight(this.#run.now(), config.nightly.at, rules.timeZone);
+    return this.#night;
+  }
+
+  #putOff(timing: NotNow, stakes: Stakes): NoAnswer {
+    return timing.when === "never"
+      ? this.end(failed(timing.reason, timing.message))
+      : this.#defer(timing, stakes);
+  }
+
+  #defer({ reason, message }: Obstacle, { batchCall }: Stakes): NoAnswer {
+    const { name: step } = this.#at.step;
+    const at = this.#nextNight();
+    if (!this.#atNight) this.#run.announce("case.deferred", { step, reason, until: at.toISOString() });
+    // The step keeps the reason for which it first went to the night.
+    if (!this.#atNight || !this.#detail.deferred) this.#detail.deferred = { reason, message };
+    const deferral = {
+      caseRowId: this.#run.case.id,
+      step,
+      reason: this.#detail.deferred.reason,
+      valuePerCost: valuePerCost(this.#detail.weighing),
+      call: batchCall,
+      passedOver: this.#atNight && reason === "budget" ? message : null,
+    };
+    return this.#wait({ to: "night", at, deferral });
+  }
+
+  #tryAgain({ kind, message }: AttemptFailure): NoAnswer {
+    this.#failures += 1;
+    const backoffMs = Math.min(250 * 2 ** this.#failures, MAX_BACKOFF_MS) * (0.75 + Math.random() / 4);
+    // Any other kind of failure has just made the provider unavailable, and the next run learns until when.
+    return this.#retryIn(kind === "unavailable" ? backoffMs : 0, failed("provider_down", message));
+  }
+
+  #waitForProvider(unavailable: ProviderRow[]): NoAnswer {
+    const failure = failed("provider_down", unavailable.map(describeAvailability).join(" "));
+    const hopeful = unavailable.find((provider) => this.#mayRecoverInTime(provider));
+    return hopeful ? this.#wait({ to: "parked", on: hopeful.name }, failure) : this.end(failure);
+  }
+
+  /** A brief rate limit is better waited out than handed to a stand-in, whose answers are not calibrated. */
+  #isBriefRateLimit(provider: ProviderRow): boolean {
+    const { closedFor, failedProbes } = provider;
+    return (
+      closedFor === "rate_limited" &&
+      failedProbes < FAILURES_BEFORE_STAND_IN &&
+      this.#mayRecoverInTime(provider)
+    );
+  }
+
+  /** No credit, a bad key and a pause all need a person to act, which takes longer than any `maxWait`. */
+  #mayRecoverInTime({ closedFor, retryAt, probeHoldId }: ProviderRow): boolean {
+    if (!this.#giveUpAt) return true;
+    if (closedFor !== "rate_limited" && closedFor !== "failing") return false;
+    return probeHoldId !== null || (retryAt !== null && retryAt < this.#giveUpAt);
+  }
+
+  #outOfTime(): Failure | null {
+    const now = this.#run.now();
+    const { obstacle } = this.#detail;
+    if (now >= this.#run.case.deadlineAt)
+      return failed("past_deadline", `The case reached its deadline. ${obstacle?.message ?? ""}`.trim());
+    if (!this.#giveUpAt || now < this.#giveUpAt || !this.#at.row) return null;
+    return obstacle ?? failed("past_deadline", "No worker took the step within its maxWait.");
+  }
+
+  #retryIn(delayMs: number, ifOutOfTime?: Failure): NoAnswer {
+    if (ifOutOfTime && this.#giveUpAt && later(this.#run.now(), delayMs) >= this.#giveUpAt)
+      return this.end(ifOutOfTime);
+    return this.#wait({ to: "queue", queue: this.#run.worker.queue, delayMs }, ifOutOfTime);
+  }
+
+  /** Suspends the flow. `ifOutOfTime` is what the step will return if its time runs out while it waits. */
+  #wait(move: Move, ifOutOfTime?: Failure): Suspension<RunStop> {
+    this.#detail.obstacle = ifOutOfTime ?? this.#detail.obstacle;
+    this.#run.record(this.#writeOf());
+    const until = this.#giveUpAt && this.#giveUpAt < this.#run.case.deadlineAt ? this.#giveUpAt : undefined;
+    return new Suspension({ move, until });
+  }
+
+  #writeOf(result?: object): StepWrite {
+    const facts = { result, detail: this.#detail, failures: this.#failures };
+    return this.#run.writeOf(this.#at, facts, this.#startedAt);
+  }
+}
+
+/** An attempt ends its step, unless trying again, or trying the stand-in, could give another result. */
+function outcomeOfAttempt<Result>(
+  { result }: Attempt<Result>,
+  hasStandIn: boolean,
+): { kind: "ended"; result: Result | FinalFailure } | { kind: "failed"; failure: AttemptFailure } {
+  if (result.ok) return { kind: "ended", result: result.answer };
+  const { failure } = result;
+  const final = failure.kind === "unfit" && hasStandIn ? null : finalFailureOf(failure);
+  return final ? { kind: "ended", result: final } : { kind: "failed", failure };
+}
+
+function valuePerCost(weighing: Weighing | undefined): number {
+  if (!weighing) return TOP_VALUE_PER_COST;
+  return Math.min(Number(weighing.value) / Number(weighing.cost) || 0, TOP_VALUE_PER_COST);
+}

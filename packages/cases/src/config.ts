@@ -1,0 +1,50 @@
+import type { Flow, Policy } from "@worthit/flow";
+import { ConfigError, firstQueueOf } from "@worthit/flow";
+import type { BudgetRules, QueueName, RateFeed } from "@worthit/ledger";
+import type { Environment, ModelCatalog, PricedModel } from "@worthit/providers";
+import { Clients, requireModel } from "@worthit/providers";
+
+export type AlertFormat = "text" | "slack" | "discord";
+
+/** A config that has been checked, with every default filled in. */
+export interface Config extends ModelCatalog {
+  rules: BudgetRules;
+  policy: Policy;
+  flows: ReadonlyMap<string, Flow>;
+  nightly: { at: string; confirmMs: number };
+  /** The share of triaged cases that operators are asked to label: `earlyShare` until there are `enough`. */
+  labels: { earlyShare: number; enough: number; share: number };
+  /** A worker that is silent for this long is taken for dead. */
+  workerTimeoutMs: number;
+  /** Beyond Claude's time-out, how long a run may go without ending a step. */
+  stuckAfterMs: number;
+  /** How long closed cases and rejected events keep their content. Null is for ever. */
+  retentionMs: number | null;
+  redisPrefix: string;
+  /** Its URL, like the two below, can hold a token: never show or log it. */
+  webhook: { url: string | null; timeoutMs: number };
+  alerts: { url: string | null; format: AlertFormat; repeatMs: number };
+  /** Null for a fixed exchange rate. With a feed, `rules.usdRate` holds only until the feed has been read. */
+  rateFeed: RateFeed | null;
+}
+
+export const isHttpUrl = (text: string): boolean =>
+  URL.canParse(text) && ["http:", "https:"].includes(new URL(text).protocol);
+
+/** Connects the providers that a queue's worker may call, and refuses to go on without a key that it needs. */
+export function clientsFor(queue: QueueName, config: Config, env: Environment): Clients {
+  const usable = config.providers.filter(({ kind }) => kind === "chat" || queue !== "expensive");
+  const clients = new Clients(usable, env);
+  const missing = modelsNeededBy(queue, config).find(({ provider }) => !clients.has(provider));
+  if (!missing) return clients;
+  const { model, provider } = missing;
+  const what = queue === "fast" ? `${model} (models.triage)` : provider.label;
+  throw new ConfigError(`The ${queue} worker calls ${what}, and needs ${provider.keyVariable} to be set.`);
+}
+
+export function modelsNeededBy(queue: QueueName, config: Config): PricedModel[] {
+  const { triage, answer, analysis, agent } = config.models;
+  const triages = [...config.flows.values()].some((flow) => firstQueueOf(flow) === "fast");
+  const models = queue !== "fast" ? [answer, analysis, agent] : triages ? [triage] : [];
+  return models.map((model) => requireModel(config, model));
+}

@@ -1,0 +1,132 @@
+import {
+  canonical,
+  deadlineMsOf,
+  describeIssues,
+  type Flow,
+  fieldOf,
+  fingerprintOf,
+  firstQueueOf,
+  messageOf,
+  parseData,
+} from "@worthit/flow";
+import type { QueueName } from "@worthit/ledger";
+import { z } from "zod";
+
+export interface NewCase {
+  eventId: string;
+  type: string;
+  subject: string | null;
+  data: unknown;
+  fingerprint: string;
+  deferAsked: boolean;
+  queue: QueueName;
+  deadlineMs: number;
+  urgency: number;
+}
+
+const MAX_EVENT_BYTES = 4 * 1024 * 1024;
+const MAX_LEVELS = 64;
+const MAX_NAME_CHARACTERS = 200;
+
+const Name = z
+  .union([z.string(), z.number()], {
+    error: ({ input }) => (input == null ? "is missing" : "expected text or a number"),
+  })
+  .refine((name) => name !== "", "is empty")
+  .refine(
+    (name) => typeof name === "string" || Math.abs(name) <= Number.MAX_SAFE_INTEGER,
+    "is too large a number to be read exactly; send it as text",
+  )
+  .refine(
+    (name) =>
+      typeof name === "number" ||
+      (name.length <= 2 * MAX_NAME_CHARACTERS && [...name].length <= MAX_NAME_CHARACTERS),
+    `is longer than ${MAX_NAME_CHARACTERS} characters`,
+  )
+  .transform(String);
+
+const EventEnvelope = z.object(
+  {
+    id: Name,
+    type: z.string({ error: ({ input }) => (input == null ? "is missing" : "expected text") }),
+    subject: z.preprocess((subject) => (subject === "" ? null : subject), Name.nullish()),
+    defer: z.boolean().nullish(),
+    data: z.unknown().optional(),
+  },
+  { error: "An event is a JSON object with id, type and data." },
+);
+
+export interface EventRefusal {
+  field: string | null;
+  reason: string;
+}
+
+export function parseEvent(
+  flows: ReadonlyMap<string, Flow>,
+  event: unknown,
+  bytes: number,
+): NewCase | EventRefusal {
+  if (bytes > MAX_EVENT_BYTES) return tooLarge(bytes);
+  const envelope = EventEnvelope.safeParse(event);
+  if (envelope.error) return refusalOf(envelope.error.issues);
+  const { id, type, subject = null, defer, data } = envelope.data;
+
+  const flow = flows.get(type);
+  if (!flow) {
+    const known = [...flows.keys()].join(", ");
+    return {
+      field: "type",
+      reason: `type: no flow handles ${JSON.stringify(type.slice(0, 100))}. There are: ${known}.`,
+    };
+  }
+  try {
+    const parsed = parseData(flow, data);
+    if (parsed.error) return refusalOf(parsed.error.issues, ["data"]);
+    return {
+      eventId: id,
+      type,
+      subject,
+      data,
+      fingerprint: fingerprintOf(canonical([type, subject, parsed.data])),
+      deferAsked: defer === true,
+      queue: firstQueueOf(flow),
+      deadlineMs: deadlineMsOf(flow),
+      urgency: Math.min(Math.max(flow.urgency?.(parsed.data) || 0, 0), 4),
+    };
+  } catch (error) {
+    return { field: "data", reason: `data: the ${type} flow threw while reading it: ${messageOf(error)}` };
+  }
+}
+
+export const tooLarge = (bytes: number): EventRefusal => ({
+  field: null,
+  reason: `The event is ${bytes} bytes, and the limit is 4 MiB (${MAX_EVENT_BYTES}).`,
+});
+
+/** Checked before anything walks the event by recursion. */
+export function tooDeep(event: unknown): EventRefusal | null {
+  const isNested = (value: unknown): value is object => typeof value === "object" && value !== null;
+  for (const [field, value] of isNested(event) ? Object.entries(event) : []) {
+    let level: object[] = [value].filter(isNested);
+    for (let depth = 2; level.length > 0; depth += 1) {
+      if (depth > MAX_LEVELS)
+        return { field, reason: `${field}: nested more than ${MAX_LEVELS} levels deep.` };
+      level = level.flatMap((parent) => Object.values(parent).filter(isNested));
+    }
+  }
+  return null;
+}
+
+/** Whatever can be told of a rejected event's id and subject. */
+export function namesIn(event: unknown): { eventId: string | null; subject: string | null } {
+  const Loose = z.object({ id: Name.nullable().catch(null), subject: Name.nullable().catch(null) });
+  const { id = null, subject = null } = Loose.safeParse(event).data ?? {};
+  return { eventId: id, subject };
+}
+
+function refusalOf(issues: readonly z.core.$ZodIssue[], under: string[] = []): EventRefusal {
+  return {
+    field: fieldOf([...under, ...(issues[0]?.path ?? [])]) || null,
+    reason: describeIssues(issues, under),
+  };
+}

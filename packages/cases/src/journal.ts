@@ -1,0 +1,86 @@
+import type { Failure, StepRef } from "@worthit/flow";
+import { type DeferralReason, recordset, type Sql, type Weighing } from "@worthit/ledger";
+import type postgres from "postgres";
+import type { steps } from "./postgres/schema/cases.ts";
+import { documents } from "./postgres/schema/columns.ts";
+
+export type StepRow = typeof steps.$inferSelect;
+
+export interface StepWrite extends StepRef {
+  caseRowId: number;
+  startedAt: Date;
+  failures?: number;
+  detail?: object | null;
+  /** Absent while the step waits. */
+  result?: object;
+}
+
+export const stepKey = (step: { caseRowId: number; name: string }): string =>
+  `${step.caseRowId}/${step.name}`;
+
+/** Journals steps that have no result yet, and returns the keys of those. A result is never replaced. */
+export async function writeSteps(sql: Sql, writes: StepWrite[]): Promise<Set<string>> {
+  if (writes.length === 0) return new Set();
+  const rows = writes.map((step) => ({
+    case_id: step.caseRowId,
+    name: step.name,
+    fingerprint: step.fingerprint,
+    kind: step.kind,
+    position: step.position,
+    started_at: step.startedAt.toISOString(),
+    failures: step.failures ?? 0,
+    has_detail: Boolean(step.detail),
+    has_result: Boolean(step.result),
+  }));
+  const written = await sql<{ caseRowId: number; name: string }[]>`
+    insert into worthit.steps as s
+      (case_id, name, fingerprint, kind, position, started_at, failures, detail, result, finished_at)
+    select case_id, name, fingerprint, kind, position, started_at, failures,
+           case when has_detail then detail end, case when has_result then result end,
+           case when has_result then worthit.now() end
+    from rows from (
+      json_to_recordset(${recordset(rows)}::text::json) as (
+        case_id bigint, name text, fingerprint text, kind text, position int, started_at timestamptz,
+        failures int, has_detail boolean, has_result boolean),
+      json_array_elements(${documents(writes.map(({ detail }) => detail))}::text::json),
+      json_array_elements(${documents(writes.map(({ result }) => result))}::text::json)
+    ) as r(case_id, name, fingerprint, kind, position, started_at, failures, has_detail, has_result, detail, result)
+    on conflict (case_id, name, fingerprint) do update
+    set failures = excluded.failures, detail = coalesce(excluded.detail, s.detail), result = excluded.result,
+        finished_at = excluded.finished_at
+    where s.result is null
+    returning case_id, name`;
+  return new Set(written.map(stepKey));
+}
+
+export function readJournals(sql: Sql, caseRowIds: number[]): postgres.PendingQuery<StepRow[]> {
+  return sql<StepRow[]>`
+    select * from worthit.steps where case_id = any(${caseRowIds}::bigint[])
+    order by case_id, position, started_at`;
+}
+
+/** For a restart: finished steps stay, out of order, for the new run to find. Notes are made afresh. */
+export async function unplaceSteps(sql: Sql, caseRowId: number): Promise<void> {
+  await sql`delete from worthit.steps where case_id = ${caseRowId} and (result is null or kind = 'note')`;
+  await sql`update worthit.steps set position = null where case_id = ${caseRowId}`;
+}
+
+/** Gives steps from before a restart their places in the new run. */
+export async function placeSteps(sql: Sql, placed: (StepRef & { caseRowId: number })[]): Promise<void> {
+  if (placed.length === 0) return;
+  const rows = placed.map(({ caseRowId, ...step }) => ({ case_id: caseRowId, ...step }));
+  await sql`
+    update worthit.steps s set position = r.position
+    from json_to_recordset(${recordset(rows)}::text::json)
+      as r(case_id bigint, name text, fingerprint text, position int)
+    where (s.case_id, s.name, s.fingerprint) = (r.case_id, r.name, r.fingerprint)`;
+}
+
+/** Why a paid step went as it did. */
+export interface PaidDetail {
+  weighing?: Weighing;
+  nightWeighing?: Weighing;
+  deferred?: { reason: DeferralReason; message: string };
+  /** What it last had to wait for, and so what it returns if its time runs out. */
+  obstacle?: Failure;
+}

@@ -1,0 +1,281 @@
+import { randomUUID } from "node:crypto";
+import type { ChatRequest, ExpectedTokens, StepRef } from "@worthit/flow";
+import type { Worth } from "@worthit/ledger";
+import {
+  type Booking,
+  type BudgetRules,
+  bookOutcomes,
+  type DeferralReason,
+  type QueueName,
+  recordset,
+  type Sql,
+} from "@worthit/ledger";
+import type postgres from "postgres";
+import { placeSteps, readJournals, type StepRow, type StepWrite, stepKey, writeSteps } from "./journal.ts";
+import { emit, type OutcomeDraft } from "./outbox.ts";
+import { type Job, setTransactionLimits, type Tx } from "./postgres/database.ts";
+import type { cases } from "./postgres/schema/cases.ts";
+import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
+
+export type CaseRow = typeof cases.$inferSelect & { subject: string | null };
+
+export function caseFrom<Row extends Partial<CaseRow>>(row: Row): Row {
+  const text = { ...row };
+  for (const column of ["eventId", "subject", "reply", "fault"] as const) {
+    const stored = text[column];
+    if (stored) text[column] = unescapeText(stored);
+  }
+  return text;
+}
+
+export type LockedCase = Pick<
+  CaseRow,
+  "id" | "epoch" | "state" | "queue" | "firstQueue" | "subjectId" | "urgency" | "lineWindow"
+>;
+
+/** Every writer locks cases first, in id order, then providers, holds and windows. */
+export async function lockCases(sql: Sql, ids: number[]): Promise<Map<number, LockedCase>> {
+  const rows = await sql<LockedCase[]>`
+    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window from worthit.cases
+    where id = any(${ids}::bigint[]) order by id for no key update`;
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+export interface Claim {
+  caseRowId: number;
+  jobId: string;
+}
+
+export interface ClaimedCase {
+  row: CaseRow & { queue: QueueName; policyId: string };
+  journal: StepRow[];
+  now: Date;
+}
+
+/**
+ * Takes cases for a run by raising their epochs, which fences any run before. Null for a job that is no
+ * longer its case's current one.
+ */
+export async function claimCases(
+  sql: postgres.Sql,
+  claims: Claim[],
+  policyId: string,
+): Promise<(ClaimedCase | null)[]> {
+  const ids = claims.map(({ caseRowId }) => caseRowId);
+  const [, rows, steps] = await sql.batch([
+    setTransactionLimits(sql),
+    sql<(ClaimedCase["row"] & { now: Date })[]>`
+      with current as (
+        select id from worthit.cases
+        where id = any(${ids}::bigint[]) and state = 'active'
+          and job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[])
+        order by id for no key update
+      )
+      update worthit.cases c
+      set epoch = epoch + 1, attempts = attempts + 1, policy_id = coalesce(policy_id, ${policyId})
+      from current where c.id = current.id
+      returning c.*, (select name from worthit.subjects where id = c.subject_id) as subject, worthit.now()`,
+    // A statement of its own, so that it sees an answer journalled while the claim waited for its lock.
+    readJournals(sql, ids),
+  ]);
+  const claimed = new Map(rows.map((row) => [row.jobId, row]));
+  const journals = new Map<number, StepRow[]>(ids.map((id) => [id, []]));
+  for (const step of steps) journals.get(step.caseRowId)?.push(step);
+  return claims.map(({ caseRowId, jobId }) => {
+    const row = claimed.get(jobId);
+    claimed.delete(jobId);
+    return row ? { row: caseFrom(row), now: row.now, journal: journals.get(caseRowId) ?? [] } : null;
+  });
+}
+
+export interface Requeue {
+  caseRowId: number;
+  /** By default the queue that it is on, or else its first. */
+  queue?: QueueName;
+}
+
+/** Makes locked cases active on a new job, from outside any run of theirs. */
+export async function requeueCases(tx: Tx, moves: Requeue[]): Promise<void> {
+  if (moves.length === 0) return;
+  const rows = moves.map(({ caseRowId, queue }) => ({ id: caseRowId, queue }));
+  const moved = await tx.sql<(Job & { nightJobId: string | null })[]>`
+    with r as (
+      select r.*, case when c.state = 'deferred' then c.job_id end as night_job_id
+      from json_to_recordset(${recordset(rows)}::text::json) as r(id bigint, queue text)
+      join worthit.cases c using (id)
+    ), no_longer_deferred as (
+      delete from worthit.deferrals d using r where d.case_id = r.id
+    )
+    update worthit.cases c
+    set state = 'active', queue = coalesce(r.queue, c.queue, c.first_queue), job_id = gen_random_uuid(),
+        wake_at = worthit.now(), moved_at = worthit.now(), epoch = c.epoch + 1, attempts = 0,
+        parked_on = null, waiting_step = null, fault = null
+    from r where c.id = r.id
+    returning c.job_id as id, c.id as case_id, c.queue, c.urgency, 0 as delay_ms, c.type as name, r.night_job_id`;
+  for (const { nightJobId, ...job } of moved) {
+    tx.jobs.push(job);
+    if (nightJobId) tx.staleJobs.push({ id: nightJobId, queue: "nightly" });
+  }
+}
+
+export async function lockCaseOfEvent(sql: Sql, eventId: string): Promise<CaseRow | undefined> {
+  const [row] = await sql<CaseRow[]>`
+    select c.*, (select name from worthit.subjects where id = c.subject_id) as subject
+    from worthit.cases c where event_id = ${escapeText(eventId)} for no key update`;
+  return row && caseFrom(row);
+}
+
+/** Where a run leaves its case. */
+export type Move =
+  | { to: "queue"; queue: QueueName; delayMs: number; keepAttempts?: boolean }
+  | { to: "parked"; on: NonNullable<CaseRow["parkedOn"]> }
+  | { to: "night"; at: Date; deferral: Deferral }
+  | { to: "person"; step: string }
+  | { to: "fault"; fault: string }
+  | { to: "done" };
+
+type Changing = "urgency" | "deadlineAt" | "expiresAt" | "route" | "review" | "reply" | "outcomeCount";
+
+/** What a run has done since it last wrote. */
+export interface Progress {
+  case: Pick<CaseRow, "id" | "type" | "epoch" | "queue" | Changing>;
+  now: Date;
+  steps: StepWrite[];
+  placed: StepRef[];
+  outcomes: OutcomeDraft[];
+  bookings: Booking[];
+  move: Move | null;
+}
+
+/** Writes each run's progress, or answers false if its case has been claimed or moved since. Safe to repeat. */
+export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules): Promise<boolean[]> {
+  const locked = await lockCases(
+    tx.sql,
+    all.map((progress) => progress.case.id),
+  );
+  const isCurrent = (progress: Progress): boolean =>
+    locked.get(progress.case.id)?.epoch === progress.case.epoch;
+  const current = all.filter(isCurrent);
+
+  const [written] = await Promise.all([
+    writeSteps(
+      tx.sql,
+      current.flatMap(({ steps }) => steps),
+    ),
+    placeSteps(
+      tx.sql,
+      current.flatMap((progress) =>
+        progress.placed.map((step) => ({ ...step, caseRowId: progress.case.id })),
+      ),
+    ),
+    emit(
+      tx,
+      current.flatMap(({ outcomes }) => outcomes),
+    ),
+    updateCases(tx, current),
+    saveDeferrals(
+      tx.sql,
+      current.flatMap(({ move }) => (move?.to === "night" ? [move.deferral] : [])),
+    ),
+  ]);
+  // Minutes are booked with the journal entry that earned them, so a repeated write books none.
+  const bookings = current.flatMap(({ bookings }) => bookings);
+  const earned = bookings.filter(({ caseRowId, step }) => written.has(stepKey({ caseRowId, name: step })));
+  await bookOutcomes(tx.sql, earned, rules);
+  return all.map(isCurrent);
+}
+
+async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
+  if (all.length === 0) return;
+  const rows = all.map((progress) => ({
+    id: progress.case.id,
+    urgency: progress.case.urgency,
+    deadline_at: progress.case.deadlineAt.toISOString(),
+    expires_at: progress.case.expiresAt,
+    route: progress.case.route,
+    review: progress.case.review,
+    reply: progress.case.reply && escapeText(progress.case.reply),
+    outcome_count: progress.case.outcomeCount,
+    ...(progress.move && placementOf(tx, progress, progress.move)),
+  }));
+  // A null state is a run that goes on: it keeps its job, its epoch and its place in line.
+  await tx.sql`
+    update worthit.cases c
+    set urgency = r.urgency, deadline_at = r.deadline_at, expires_at = r.expires_at, route = r.route,
+        review = r.review, reply = r.reply, outcome_count = r.outcome_count,
+        parked_on = r.parked_on, waiting_step = r.waiting_step, fault = r.fault,
+        state = coalesce(r.state, c.state),
+        queue = case when r.state is null then c.queue else r.queue end,
+        job_id = case when r.state is null then c.job_id else r.job_id end,
+        wake_at = case when r.state is null then c.wake_at else r.wake_at end,
+        moved_at = case when r.state is null then c.moved_at else worthit.now() end,
+        epoch = case when r.state is null then c.epoch else c.epoch + 1 end,
+        attempts = case when r.state is null or r.keep_attempts then c.attempts else 0 end,
+        line_window = case when r.state is null or r.parked_on = 'budget' then c.line_window else r.parked_on end
+    from json_to_recordset(${recordset(rows)}::text::json) as r(
+      id bigint, urgency float8, deadline_at timestamptz, expires_at timestamptz, route text, review boolean,
+      reply text, outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,
+      keep_attempts boolean, parked_on text, waiting_step text, fault text)
+    where c.id = r.id`;
+}
+
+function placementOf(tx: Tx, { case: row, now }: Progress, move: Move): object {
+  function job(queue: QueueName, delayMs: number, name: string): object {
+    const id = randomUUID();
+    tx.jobs.push({ id, caseRowId: row.id, queue, urgency: row.urgency, delayMs, name });
+    return { queue, job_id: id, wake_at: new Date(now.getTime() + delayMs) };
+  }
+  switch (move.to) {
+    case "queue":
+      return {
+        state: "active",
+        ...job(move.queue, move.delayMs, row.type),
+        keep_attempts: move.keepAttempts,
+      };
+    case "parked":
+      return { state: "active", queue: row.queue, parked_on: move.on };
+    case "night": {
+      const delayMs = move.at.getTime() - now.getTime();
+      return { state: "deferred", ...job("nightly", delayMs, `${row.type} (${move.deferral.reason})`) };
+    }
+    case "person":
+      return { state: "waiting", waiting_step: move.step };
+    case "fault":
+      return { state: "waiting", fault: escapeText(move.fault) };
+    case "done":
+      return { state: "done" };
+  }
+}
+
+/** A Claude step as it is stored for the night's batch. */
+export interface BatchCall {
+  request: ChatRequest;
+  worth: Worth;
+  expect: ExpectedTokens;
+}
+
+export interface Deferral {
+  caseRowId: number;
+  step: string;
+  reason: DeferralReason;
+  valuePerCost: number;
+  call: BatchCall | null;
+  passedOver: string | null;
+}
+
+async function saveDeferrals(sql: Sql, deferrals: Deferral[]): Promise<void> {
+  if (deferrals.length === 0) return;
+  const rows = deferrals.map(({ caseRowId, step, reason, valuePerCost, call, passedOver }) => ({
+    case_id: caseRowId,
+    step,
+    reason,
+    value_per_cost: valuePerCost,
+    call: call && JSON.stringify(call),
+    passed_over: passedOver,
+  }));
+  await sql`
+    insert into worthit.deferrals (case_id, step, reason, value_per_cost, call, call_bytes, passed_over)
+    select case_id, step, reason, value_per_cost, call::json, coalesce(octet_length(call), 0), passed_over
+    from json_to_recordset(${recordset(rows)}::text::json)
+      as r(case_id bigint, step text, reason text, value_per_cost float8, call text, passed_over text)`;
+}

@@ -1,0 +1,128 @@
+import { dayOf } from "@worthit/flow";
+import type { DeferralReason, Sql } from "@worthit/ledger";
+import { nowIn } from "./postgres/database.ts";
+import type { nights } from "./postgres/schema/night.ts";
+import type { ProviderRow } from "./spending/provider-health.ts";
+import { describeAvailability, PASSING_PROBES, readProviders } from "./spending/provider-health.ts";
+import type { Store } from "./store.ts";
+import { liveWorkers } from "./workers.ts";
+
+export type NightRow = typeof nights.$inferSelect;
+
+const NIGHT_LOCK = 8_675_312;
+
+/** The open night, if there is one. Until this transaction ends, no other decides anything about the night. */
+export async function lockNight(sql: Sql): Promise<NightRow | undefined> {
+  await sql`select pg_advisory_xact_lock(${NIGHT_LOCK})`;
+  return openNight(sql);
+}
+
+export async function openNight(sql: Sql): Promise<NightRow | undefined> {
+  const [night] = await sql<NightRow[]>`select * from worthit.nights where finished_at is null`;
+  return night;
+}
+
+/** Opens the day's night, again if need be, and gives every deferred step a fresh chance. */
+async function startNight(sql: Sql, day: string): Promise<void> {
+  if (!(await lockNight(sql))) {
+    await sql`
+      insert into worthit.nights (day) values (${day})
+      on conflict (day) do update set finished_at = null, funded = false`;
+  }
+  await sql`update worthit.deferrals set passed_over = null, tries = 0 where passed_over is not null`;
+}
+
+/** Opens today's night now. Any nightly worker takes it from there. */
+export function beginNight({ db, rules }: Store): Promise<void> {
+  return db.transaction(async ({ sql }) => startNight(sql, dayOf(await nowIn(sql), rules.timeZone)));
+}
+
+export interface NightWork {
+  /** Deferred steps that the present round has not looked at. */
+  untaken: boolean;
+  batches: number;
+  /** Flows that are running at night, or about to. */
+  running: boolean;
+}
+
+export async function nightWork(sql: Sql): Promise<NightWork> {
+  const [work] = await sql<[NightWork]>`
+    select exists (select from worthit.deferrals where hold_id is null and passed_over is null) as untaken,
+           (select count(*) from worthit.batches where ended_at is null) as batches,
+           exists (
+             select from worthit.cases
+             where state = 'active' and queue = 'nightly'
+               and not exists (select from worthit.providers where name = parked_on and closed_for is not null)
+           ) as running`;
+  return work;
+}
+
+export interface NightStatus {
+  /** The local date of the night that is open, if one is. */
+  night: string | null;
+  batches: number;
+  workers: number;
+  /** Why the night cannot go on until someone acts, if it cannot. */
+  stuck: string | null;
+  /** What is still deferred. */
+  left: { steps: number; why: string }[];
+}
+
+export async function nightStatus({ db, config }: Store): Promise<NightStatus> {
+  const night = await openNight(db.sql);
+  const [work, workers, left, providers] = await Promise.all([
+    nightWork(db.sql),
+    liveWorkers(db.sql),
+    leftByNight(db.sql),
+    readProviders(db.sql),
+  ]);
+  const isBlocked = ({ name, closedFor, failedProbes }: ProviderRow): boolean =>
+    config.providers.some((provider) => provider.name === name && provider.kind === "chat") &&
+    closedFor !== null &&
+    (closedFor !== "rate_limited" || failedProbes >= PASSING_PROBES);
+  const blocked = providers.find(isBlocked);
+  const idle = work.untaken && work.batches === 0 && !work.running;
+  const stuck = night && idle && blocked ? describeAvailability(blocked) : null;
+  return {
+    night: night?.day ?? null,
+    batches: work.batches,
+    workers: workers.nightly,
+    stuck,
+    left: left.map(({ steps, why }) => ({ steps, why: why ?? stuck ?? "The night has not taken it yet." })),
+  };
+}
+
+/** How many steps are still deferred, by why the night left them. Null is for those it has not looked at. */
+function leftByNight(sql: Sql): Promise<{ why: string | null; steps: number }[]> {
+  return sql<{ why: string | null; steps: number }[]>`
+    select passed_over as why, count(*) as steps from worthit.deferrals group by 1 order by 2 desc`.execute();
+}
+
+export function deferredByReason(sql: Sql): Promise<{ reason: DeferralReason; cases: number }[]> {
+  return sql<{ reason: DeferralReason; cases: number }[]>`
+    select reason, count(*) as cases from worthit.deferrals group by reason order by cases desc`.execute();
+}
+
+export interface NightSummary {
+  day: string;
+  openedAt: Date;
+  finishedAt: Date | null;
+  batches: number;
+  failedBatches: number;
+  /** Sent in those batches. */
+  steps: number;
+  costUsd: string;
+}
+
+export async function lastNight(sql: Sql): Promise<NightSummary | undefined> {
+  const [night] = await sql<NightSummary[]>`
+    select day, opened_at, finished_at, sent.*,
+           trim_scale(coalesce(
+             (select spent_usd from worthit.windows where key = 'nightly/' || to_char(day, 'YYYY-MM-DD')), 0)) as cost_usd
+    from (select * from worthit.nights order by day desc limit 1) n, lateral (
+      select count(*) as batches, count(*) filter (where state in ('failed', 'lost')) as failed_batches,
+             coalesce(sum(size), 0) as steps
+      from worthit.batches where night = n.day
+    ) sent`;
+  return night;
+}

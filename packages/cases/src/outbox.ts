@@ -1,0 +1,132 @@
+import type { OutcomeType } from "@worthit/flow";
+import { recordset, type Sql } from "@worthit/ledger";
+import type { OutcomeRow, Tx } from "./postgres/database.ts";
+import { documents, escapeText, unescapeText } from "./postgres/schema/columns.ts";
+
+export interface OutcomeDraft {
+  type: OutcomeType;
+  data: Record<string, unknown>;
+  subject?: string | null;
+  caseRowId?: number;
+  seq?: number;
+  onceKey?: string;
+}
+
+/** What an outcome needs to know of its case. */
+export interface OutcomeTarget {
+  id: number;
+  eventId: string;
+  subject: string | null;
+  outcomeCount: number;
+}
+
+/** Gives the outcome its case's next number. The caller writes `outcomeCount` back in the same transaction. */
+export function outcomeOf(to: OutcomeTarget, type: OutcomeType, data: object = {}): OutcomeDraft {
+  to.outcomeCount += 1;
+  const seq = to.outcomeCount;
+  return { type, caseRowId: to.id, seq, subject: to.subject, data: { caseId: to.eventId, seq, ...data } };
+}
+
+/** An alert about the system rather than a case. */
+export function alertOf(code: string, message: string, onceKey?: string): OutcomeDraft {
+  return { type: "alert.raised", data: { code, message }, onceKey: onceKey && `${code}/${onceKey}` };
+}
+
+/** The code of the alert that goes first, and repeats until a person answers it. */
+export const DANGER = "danger";
+
+const isDanger = ({ type, data }: Pick<OutcomeRow, "type" | "data">): boolean =>
+  type === "alert.raised" && data.code === DANGER;
+
+/**
+ * Stores outcomes, to be published once the transaction commits, and queues them for each destination. One that
+ * is already stored is dropped.
+ */
+export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
+  if (drafts.length === 0) return;
+  const rows = drafts.map(({ type, caseRowId, seq, subject, onceKey }) => ({
+    type,
+    case_id: caseRowId,
+    seq,
+    subject: subject == null ? null : escapeText(subject),
+    once_key: onceKey,
+  }));
+  const stored = await tx.sql<OutcomeRow[]>`
+    with stored as (
+      insert into worthit.outcomes (type, case_id, seq, subject, data, once_key)
+      select type, case_id, seq, subject, data, once_key
+      from rows from (
+        json_to_recordset(${recordset(rows)}::text::json)
+          as (type text, case_id bigint, seq int, subject text, once_key text),
+        json_array_elements(${documents(drafts.map(({ data }) => data))}::text::json)
+      ) as r(type, case_id, seq, subject, once_key, data)
+      on conflict do nothing
+      returning position, id, type, case_id, subject, data, created_at
+    ), queued as (
+      insert into worthit.deliveries (destination, position, case_id)
+      select name, position, case when name = 'webhook' then case_id end
+      from worthit.destinations join stored on name = 'webhook' or type = 'alert.raised'
+    )
+    select position, id, type, subject, data, created_at from stored order by position`;
+  tx.outcomes.push(...stored.map(outcomeFrom));
+  if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
+}
+
+/** Puts the alerts at the front of their queues, and has each that is not itself a repeat repeated. */
+async function raiseAlarms(sql: Sql, alerts: OutcomeRow[]): Promise<void> {
+  const rows = alerts.map(({ position, data }) => ({
+    position,
+    message: escapeText(String(data.message)),
+    first: data.repeat === undefined,
+  }));
+  await sql`
+    with alerts as (
+      select * from json_to_recordset(${recordset(rows)}::text::json) as r(position bigint, message text, first boolean)
+    ), hurried as (
+      update worthit.deliveries set danger = true where position in (select position from alerts)
+    )
+    insert into worthit.alarms (case_id, message)
+    select distinct on (case_id) case_id, message from alerts join worthit.outcomes using (position)
+    where alerts.first and case_id is not null
+    on conflict (case_id) do update set message = excluded.message, raised_at = excluded.raised_at`;
+}
+
+export const outcomeFrom = (row: OutcomeRow): OutcomeRow => ({
+  ...row,
+  subject: row.subject && unescapeText(row.subject),
+});
+
+export async function markPublished(sql: Sql, positions: number[]): Promise<void> {
+  await sql`
+    update worthit.outcomes set published_at = worthit.now()
+    where position in (
+      select position from worthit.outcomes where position = any(${positions}::bigint[])
+      for no key update skip locked)`;
+}
+
+/** An outcome as the platform gets it: a CloudEvent. */
+export interface Envelope {
+  specversion: "1.0";
+  id: string;
+  source: "worthit";
+  type: string;
+  subject?: string;
+  time: string;
+  /** The models behind it were stand-ins. */
+  simulated: boolean;
+  data: Record<string, unknown>;
+}
+
+export function envelopeOf({ id, type, subject, createdAt, data }: OutcomeRow, simulated: boolean): Envelope {
+  const time = createdAt.toISOString();
+  return {
+    specversion: "1.0",
+    id,
+    source: "worthit",
+    type,
+    subject: subject ?? undefined,
+    time,
+    simulated,
+    data,
+  };
+}

@@ -1,0 +1,20 @@
+import type { Sql } from "@worthit/ledger";
+
+export async function savePolicy(sql: Sql, id: string, policy: object): Promise<void> {
+  await sql`
+    insert into worthit.policies (id, policy) values (${id}, ${JSON.stringify(policy)}::text::json)
+    on conflict do nothing`;
+}
+
+export async function readPolicy<Policy>(sql: Sql, id: string): Promise<Policy> {
+  const [row] = await sql<{ policy: Policy }[]>`select policy from worthit.policies where id = ${id}`;
+  if (!row) throw new Error(`Policy ${id} is not in the database.`);
+  return row.policy;
+}
+
+/** The thresholds that take precedence over the config's. */
+export async function appliedThresholds(sql: Sql): Promise<Record<string, number>> {
+  const rows = await sql<{ thresholds: Record<string, number> }[]>`
+    select thresholds from worthit.threshold_versions where undone_at is null order by version`;
+  return Object.assign({}, ...rows.map(({ thresholds }) => thresholds));
+}

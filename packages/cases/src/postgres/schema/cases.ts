@@ -1,0 +1,139 @@
+import { CASE_STATES, ROUTES, STEP_KINDS } from "@worthit/flow";
+import { caseRowId, id, instant, now, QUEUES, worthit } from "@worthit/ledger";
+import type { ProviderName } from "@worthit/providers";
+import { sql } from "drizzle-orm";
+import {
+  boolean,
+  check,
+  doublePrecision,
+  index,
+  integer,
+  numeric,
+  primaryKey,
+  text,
+  uuid,
+} from "drizzle-orm/pg-core";
+import { anyText, document } from "./columns.ts";
+
+/** Budgets know a subject by this number, so that the books hold no name. */
+export const subjects = worthit.table("subjects", {
+  id: id().primaryKey().generatedAlwaysAsIdentity(),
+  name: anyText().unique(),
+});
+
+/** Each distinct set of thresholds and settings that a case has started with. */
+export const policies = worthit.table("policies", {
+  id: text().primaryKey(),
+  policy: document<unknown>().notNull(),
+});
+
+export const cases = worthit.table(
+  "cases",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    eventId: anyText().notNull().unique(),
+    type: text().notNull(),
+    subjectId: id(),
+    data: document<unknown>().notNull(),
+    /** Of the parsed type, subject and data. It tells a resent event from a reused id. */
+    fingerprint: text().notNull(),
+    deferAsked: boolean().notNull(),
+    firstQueue: text({ enum: QUEUES }).notNull(),
+    policyId: text(),
+    receivedAt: instant().notNull().default(now),
+    deadlineAt: instant().notNull(),
+    urgency: doublePrecision().notNull(),
+
+    state: text({ enum: CASE_STATES }).notNull().default("active"),
+    queue: text({ enum: QUEUES }),
+    jobId: uuid(),
+    /** When the job is due. */
+    wakeAt: instant(),
+    /** When the sweep steps in: at the deadline, or at the end of a step's `maxWait`. */
+    expiresAt: instant(),
+    /** Raised by each claim and each move. A write that names an older one is refused. */
+    epoch: integer().notNull().default(0),
+    /** Runs in a row that threw or never ended. */
+    attempts: integer().notNull().default(0),
+    movedAt: instant().notNull().default(now),
+    /** An active case has either a job or this: what it waits for. */
+    parkedOn: text().$type<"budget" | ProviderName>(),
+    /** Its place in line, which it keeps when woken: the window or the provider it waits at, and for how much. */
+    lineWindow: text(),
+    lineUsd: numeric(),
+    /** A waiting case has either the human step that waits, or a fault. */
+    waitingStep: text(),
+    fault: anyText(),
+
+    route: text({ enum: ROUTES }),
+    review: boolean().notNull().default(false),
+    reply: anyText(),
+    outcomeCount: integer().notNull().default(0),
+    /** From then on it is only a number for the ledger's rows, with its type, times and route. */
+    erasedAt: instant(),
+  },
+  (row) => [
+    index("cases_by_arrival").on(row.receivedAt),
+    index("cases_of_subject").on(row.subjectId, row.id),
+    index("cases_open").on(row.state, row.id).where(sql`state <> 'done'`),
+    index("cases_deferred").on(row.wakeAt).where(sql`state = 'deferred'`),
+    index("cases_closed").on(row.movedAt).where(sql`state = 'done' and erased_at is null`),
+    index("cases_flagged").on(row.id).where(sql`review`),
+    index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
+    index("cases_in_line")
+      .on(row.lineWindow, row.urgency.desc().nullsFirst(), row.id)
+      .where(sql`line_window is not null`),
+    check(
+      "cases_state",
+      sql`case state
+        when 'active' then queue is not null and num_nonnulls(job_id, parked_on) = 1
+        when 'deferred' then queue = 'nightly' and job_id is not null
+        when 'waiting' then job_id is null and num_nonnulls(waiting_step, fault) = 1
+        when 'done' then job_id is null and route is not null
+        else false end`,
+    ),
+    check("cases_job_is_due", sql`(job_id is null) = (wake_at is null)`),
+  ],
+);
+
+/** The journal. A step has a row without a result while it waits for a queue, the night or a person. */
+export const steps = worthit.table(
+  "steps",
+  {
+    caseRowId: caseRowId().notNull(),
+    name: text().notNull(),
+    /** Of the step's kind and question. */
+    fingerprint: text().notNull(),
+    kind: text({ enum: STEP_KINDS }).notNull(),
+    /** Null after a restart, until the flow reaches the step again. */
+    position: integer(),
+    startedAt: instant().notNull(),
+    finishedAt: instant(),
+    /** Attempts that ended without a result. */
+    failures: integer().notNull().default(0),
+    /** Why it went as it did: the weighing, what it waited for, or what a person was shown. */
+    detail: document<object>(),
+    result: document<object>(),
+  },
+  (step) => [
+    primaryKey({ columns: [step.caseRowId, step.name, step.fingerprint] }),
+    check("steps_finished", sql`(result is null) = (finished_at is null)`),
+  ],
+);
+
+export const records = worthit.table(
+  "records",
+  {
+    flow: text().notNull(),
+    space: text({ enum: ["value", "counter", "number"] }).notNull(),
+    key: anyText().notNull(),
+    value: document<unknown>().notNull(),
+    /** The step that wrote it, so that its retry recognises its own claim. */
+    caseRowId: caseRowId().notNull(),
+    step: text().notNull(),
+  },
+  (record) => [
+    primaryKey({ columns: [record.flow, record.space, record.key] }),
+    index("records_of_case").on(record.caseRowId).where(sql`space = 'value'`),
+  ],
+);

@@ -1,0 +1,62 @@
+import { caseRowId, id, instant, now, worthit } from "@worthit/ledger";
+import { sql } from "drizzle-orm";
+import { check, index, text } from "drizzle-orm/pg-core";
+import { document } from "./columns.ts";
+
+export { raises } from "@worthit/ledger";
+
+/** Each may do all that the ones before it may. */
+export const ROLES = ["viewer", "approver", "admin"] as const;
+export type OperatorRole = (typeof ROLES)[number];
+
+export const operators = worthit.table(
+  "operators",
+  {
+    name: text().primaryKey(),
+    role: text({ enum: ROLES }).notNull(),
+    passwordHash: text().notNull(),
+    addedAt: instant().notNull().default(now),
+  },
+  () => [check("operators_role", sql`role in ('viewer', 'approver', 'admin')`)],
+);
+
+/** A browser's session, a platform's token or a sign-in link. Only the secret's hash is kept. */
+export const credentials = worthit.table(
+  "credentials",
+  {
+    secretHash: text().primaryKey(),
+    operator: text()
+      .notNull()
+      .references(() => operators.name, { onDelete: "cascade" }),
+    kind: text({ enum: ["session", "token", "link"] }).notNull(),
+    expiresAt: instant(),
+  },
+  () => [check("credentials_expire", sql`kind = 'token' or expires_at is not null`)],
+);
+
+/** Recent sign-ins that failed, or are being checked. The name is hashed, since it may be a mistyped password. */
+export const loginAttempts = worthit.table(
+  "login_attempts",
+  {
+    nameHash: text().notNull(),
+    address: text().notNull(),
+    at: instant().notNull().default(now),
+  },
+  (attempt) => [index("login_attempts_by_time").on(attempt.at)],
+);
+
+/** Who used which control. Decisions are in their case's journal instead. */
+export const actions = worthit.table("actions", {
+  id: id().primaryKey().generatedAlwaysAsIdentity(),
+  at: instant().notNull().default(now),
+  operator: text().notNull(),
+  action: text().notNull(),
+  detail: document<Record<string, string | number>>().notNull(),
+});
+
+/** Flagged replies that a person has read. */
+export const reviews = worthit.table("reviews", {
+  caseRowId: caseRowId().primaryKey(),
+  operator: text().notNull(),
+  at: instant().notNull().default(now),
+});

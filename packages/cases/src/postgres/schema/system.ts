@@ -1,0 +1,96 @@
+import { caseRowId, id, instant, now, QUEUES, worthit } from "@worthit/ledger";
+import type { Mode, ProviderName } from "@worthit/providers";
+import { sql } from "drizzle-orm";
+import {
+  boolean,
+  check,
+  doublePrecision,
+  index,
+  integer,
+  text,
+  uniqueIndex,
+  uuid,
+} from "drizzle-orm/pg-core";
+import { anyText, document } from "./columns.ts";
+
+export type OutageCause = "no_credit" | "bad_key" | "rate_limited" | "failing" | "paused";
+
+/** One row. */
+export const installation = worthit.table(
+  "installation",
+  {
+    only: boolean().primaryKey().default(true),
+    id: uuid().notNull().defaultRandom(),
+    /** Null until the first worker starts, and fixed from then on. */
+    mode: text().$type<Mode>(),
+    /** Also written to Redis. If the two differ, Redis has lost data. */
+    redisMark: instant(),
+  },
+  () => [check("installation_one_row", sql`"only"`)],
+);
+
+export const providers = worthit.table("providers", {
+  name: text().$type<ProviderName>().primaryKey(),
+  closedFor: text().$type<OutageCause>(),
+  message: anyText(),
+  /** When a closed provider may be probed. Null while it is paused. */
+  retryAt: instant(),
+  probeHoldId: uuid(),
+  failedProbes: integer().notNull().default(0),
+  /** In a row. */
+  unknowns: integer().notNull().default(0),
+  failures: integer().notNull().default(0),
+});
+
+/** A provider's request rate, as the calls that could start at a moment. */
+export const paces = worthit.table("paces", {
+  provider: text().$type<ProviderName>().primaryKey(),
+  calls: doublePrecision().notNull(),
+  at: instant().notNull(),
+});
+
+export const workers = worthit.table("workers", {
+  id: uuid().primaryKey(),
+  queue: text({ enum: QUEUES }).notNull(),
+  /** A worker that has not pushed this on is dead. */
+  aliveUntil: instant().notNull(),
+});
+
+/** The outbox. */
+export const outcomes = worthit.table(
+  "outcomes",
+  {
+    position: id().primaryKey().generatedAlwaysAsIdentity(),
+    id: uuid().notNull().defaultRandom(),
+    type: text().notNull(),
+    caseRowId: caseRowId(),
+    seq: integer(),
+    subject: anyText(),
+    data: document<Record<string, unknown>>().notNull(),
+    /** For an outcome of no case: a second one with the same key is dropped. */
+    onceKey: text(),
+    createdAt: instant().notNull().default(now),
+    publishedAt: instant(),
+  },
+  (row) => [
+    uniqueIndex("outcomes_of_case").on(row.caseRowId, row.seq),
+    uniqueIndex("outcomes_once").on(row.onceKey).where(sql`once_key is not null`),
+    index("outcomes_unpublished").on(row.position).where(sql`published_at is null`),
+  ],
+);
+
+export const rejections = worthit.table(
+  "rejections",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    receivedAt: instant().notNull().default(now),
+    /** Names the delivery, such as a stream entry, so that reading it twice keeps it once. */
+    delivery: text().notNull().unique(),
+    eventId: anyText(),
+    subject: anyText(),
+    field: anyText(),
+    reason: anyText().notNull(),
+    body: anyText().notNull(),
+  },
+  (row) => [index("rejections_by_arrival").on(row.receivedAt)],
+);

@@ -1,0 +1,94 @@
+import type { Sql } from "@worthit/ledger";
+import { erasedIdOf, markErased } from "../intake/erased-events.ts";
+import { type CaseRow, caseFrom } from "../lifecycle.ts";
+import type { Tx } from "../postgres/database.ts";
+import { escapeText } from "../postgres/schema/columns.ts";
+import { deleteOutcomes } from "./streams.ts";
+
+type Kept = "id" | "eventId" | "subjectId" | "state" | "queue" | "jobId" | "route" | "outcomeCount";
+
+export interface ErasableCase extends Pick<CaseRow, Kept> {
+  /** It reports danger, and nobody has taken or decided it. */
+  unansweredDanger: boolean;
+}
+
+const erasable = (sql: Sql) => sql`
+  select id, event_id, subject_id, state, queue, job_id, route, outcome_count,
+         state <> 'done' and (urgency >= 4 or exists (select from worthit.alarms where case_id = c.id))
+           and not exists (select from worthit.taken_cases where case_id = c.id)
+           and not exists (select from worthit.steps where case_id = c.id and kind = 'human' and result is not null)
+           as unanswered_danger
+  from worthit.cases c`;
+
+export async function casesOfSubject(sql: Sql, subject: string): Promise<ErasableCase[]> {
+  const rows = await sql<ErasableCase[]>`
+    ${erasable(sql)}
+    where subject_id = (select id from worthit.subjects where name = ${escapeText(subject)}) and erased_at is null
+    order by id`;
+  return rows.map(caseFrom);
+}
+
+/** Leaves out any that have been erased since they were listed. */
+export async function lockErasable(sql: Sql, ids: number[]): Promise<ErasableCase[]> {
+  const rows = await sql<ErasableCase[]>`
+    ${erasable(sql)} where id = any(${ids}::bigint[]) and erased_at is null order by id for update of c`;
+  return rows.map(caseFrom);
+}
+
+/** A repeated danger alert can stand outside its case's sequence, and then names the case only in its text. */
+async function outcomesOfCases(sql: Sql, cases: ErasableCase[]): Promise<number[]> {
+  const rows = await sql<{ position: number }[]>`
+    select position from worthit.outcomes where case_id = any(${cases.map(({ id }) => id)}::bigint[])
+    union all
+    select position from worthit.outcomes
+    where case_id is null and type = 'alert.raised'
+      and substring(data::text from '"about":"(.*)"}$') = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[])`;
+  return rows.map(({ position }) => position);
+}
+
+/**
+ * Empties locked cases of all but their figures, and ends those that are open. The new epoch fences any run, and a
+ * settlement journals nothing for a case that is done, so a call under way is billed and its answer dropped.
+ */
+export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: Date): Promise<void> {
+  const { sql } = tx;
+  const ids = cases.map(({ id }) => id);
+  const erasedIds = cases.map(({ eventId }) => erasedIdOf(eventId));
+  await deleteOutcomes(sql, await outcomesOfCases(sql, cases), onStreamSince);
+  await sql`
+    with journal as (delete from worthit.steps where case_id = any(${ids}::bigint[])),
+         prompts as (delete from worthit.deferrals where case_id = any(${ids}::bigint[])),
+         labels as (delete from worthit.labels where case_id = any(${ids}::bigint[])),
+         alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
+    update worthit.cases c
+    set event_id = r.erased_id, data = 'null', fingerprint = '', reply = null, fault = null, review = false,
+        state = 'done', route = coalesce(route, 'none'), epoch = epoch + 1, queue = null, job_id = null,
+        wake_at = null, expires_at = null, parked_on = null, line_window = null, waiting_step = null,
+        erased_at = worthit.now()
+    from unnest(${ids}::bigint[], ${erasedIds}::text[]) as r(id, erased_id) where c.id = r.id`;
+  await sql`
+    update worthit.actions set detail = json_build_object('id', r.erased_id)
+    from unnest(${cases.map(({ eventId }) => JSON.stringify({ id: eventId }))}::text[], ${erasedIds}::text[])
+      as r(naming, erased_id)
+    where detail::text = r.naming`;
+  await markErased(sql, erasedIds);
+  tx.staleJobs.push(...cases.flatMap(({ jobId, queue }) => (jobId && queue ? { id: jobId, queue } : [])));
+}
+
+/** The outcomes that announced them go too, since a reason can quote its event. */
+export async function deleteRejections(sql: Sql, ids: number[], onStreamSince: Date): Promise<void> {
+  if (ids.length === 0) return;
+  const announcements = await sql<{ position: number }[]>`
+    with gone as (delete from worthit.rejections where id = any(${ids}::bigint[]))
+    select position from worthit.outcomes
+    where case_id is null and type = 'event.rejected'
+      and substring(data::text from '"rejectionId":([0-9]+)')::bigint = any(${ids}::bigint[])`;
+  await deleteOutcomes(
+    sql,
+    announcements.map(({ position }) => position),
+    onStreamSince,
+  );
+}
+
+/** Ingest waits while a transaction erases, so each is kept short. */
+export const CASES_PER_WRITE = 200;

@@ -1,0 +1,190 @@
+import type { Sql } from "@worthit/ledger";
+import { parseEvent } from "../intake/parse-event.ts";
+import { envelopeOf } from "../outbox.ts";
+import { nowIn, type OutcomeRow } from "../postgres/database.ts";
+import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
+import { isSimulated, type Store } from "../store.ts";
+import type { System } from "../system.ts";
+import { caseView } from "../views/cases.ts";
+import type { RejectionRow } from "../views/ledger.ts";
+import { casesOfSubject, type ErasableCase } from "./erase-cases.ts";
+import { mentions, spellingsOf } from "./mentions.ts";
+import { eventsOnStream, type StreamEntry } from "./streams.ts";
+
+/** All that is kept about one subject. */
+export interface PersonalData {
+  subject: string;
+  cases: ErasableCase[];
+  rejections: KeptRejection[];
+  /** Still on the events stream, whether or not ingest has read them. */
+  entries: StreamEntry[];
+  records: KeptRecord[];
+  unsentOutcomes: number;
+}
+
+export async function findPersonalData(system: System, subject: string): Promise<PersonalData> {
+  const { sql } = system.db;
+  const cases = await casesOfSubject(sql, subject);
+  const eventIds = cases.map(({ eventId }) => eventId);
+  const ownIds = new Set<string | null>(eventIds);
+  const isTheirs = (event: Pick<StreamEntry, "eventId" | "subject" | "body">): boolean =>
+    event.subject === null
+      ? ownIds.has(event.eventId) || mentions(event.body, subject)
+      : event.subject === subject;
+
+  // The stream first, so that an event which ingest rejects meanwhile is found in one place or the other.
+  const entries = await eventsOnStream(
+    system,
+    (entry) => isTheirs(entry) && (ownIds.has(entry.eventId) || !isAboutNobody(system, entry)),
+  );
+  const rejections: KeptRejection[] = [];
+  for await (const rejection of rejectionsAbout(sql, { subject, eventIds, texts: spellingsOf(subject) }))
+    if (isTheirs(rejection)) rejections.push(rejection);
+
+  const [records, unsentOutcomes] = await Promise.all([
+    recordsOfSubject(sql, subject),
+    countUnsent(
+      sql,
+      cases.map(({ id }) => id),
+    ),
+  ]);
+  return { subject, cases, rejections, entries, records, unsentOutcomes };
+}
+
+/** A sound event with no subject is work that must not be lost, whomever it mentions. */
+function isAboutNobody({ config }: System, { eventId, subject, body }: StreamEntry): boolean {
+  if (subject !== null || eventId === null) return false;
+  return "eventId" in parseEvent(config.flows, JSON.parse(body), Buffer.byteLength(body));
+}
+
+export interface PersonalDataCounts {
+  cases: number;
+  /** These two are among `cases`. */
+  openCases: number;
+  unansweredDangers: number;
+  unsentOutcomes: number;
+  rejectedEvents: number;
+  streamEvents: number;
+  records: number;
+}
+
+export function countPersonalData({
+  cases,
+  rejections,
+  entries,
+  records,
+  unsentOutcomes,
+}: PersonalData): PersonalDataCounts {
+  return {
+    cases: cases.length,
+    openCases: cases.filter(({ state }) => state !== "done").length,
+    unansweredDangers: cases.filter(({ unansweredDanger }) => unansweredDanger).length,
+    unsentOutcomes,
+    rejectedEvents: rejections.length,
+    streamEvents: entries.length,
+    records: records.length,
+  };
+}
+
+export interface KeptRecord {
+  flow: string;
+  key: string;
+  value: unknown;
+}
+
+/** What the subject's cases were the first to write. */
+async function recordsOfSubject(sql: Sql, subject: string): Promise<KeptRecord[]> {
+  const rows = await sql<KeptRecord[]>`
+    select flow, key, value from worthit.records r
+    join worthit.cases c on c.id = r.case_id join worthit.subjects s on s.id = c.subject_id
+    where space = 'value' and s.name = ${escapeText(subject)} order by c.id, key`;
+  return rows.map((row) => ({ ...row, key: unescapeText(row.key) }));
+}
+
+interface BesideJournal {
+  outcomes: OutcomeRow[];
+  label: Record<string, boolean> | null;
+}
+
+/** What is kept of a case beside its row and its journal. */
+async function readBesideJournal(sql: Sql, caseRowId: number): Promise<BesideJournal> {
+  const [outcomes, [label]] = await Promise.all([
+    sql<OutcomeRow[]>`
+      select position, id, type, subject, data, created_at from worthit.outcomes
+      where case_id = ${caseRowId} order by seq`,
+    sql<
+      { answers: Record<string, boolean> }[]
+    >`select answers from worthit.labels where case_id = ${caseRowId}`,
+  ]);
+  return {
+    outcomes: outcomes.map((row) => ({ ...row, subject: row.subject && unescapeText(row.subject) })),
+    label: label?.answers ?? null,
+  };
+}
+
+/** How many of these cases' outcomes have yet to reach the stream or the webhook. */
+async function countUnsent(sql: Sql, caseRowIds: number[]): Promise<number> {
+  const [{ count }] = await sql<[{ count: number }]>`
+    select count(*) from worthit.outcomes o
+    where case_id = any(${caseRowIds}::bigint[]) and (published_at is null or exists (
+      select from worthit.deliveries where position = o.position and destination = 'webhook' and state <> 'delivered'))`;
+  return count;
+}
+
+export type KeptRejection = Pick<
+  RejectionRow,
+  "id" | "receivedAt" | "eventId" | "subject" | "reason" | "body"
+>;
+
+/** One can be 16 MiB. */
+const ROWS_PER_READ = 20;
+
+/** The subject's rejected events, and those with no subject that have one of these ids or contain one of these texts. */
+async function* rejectionsAbout(
+  sql: Sql,
+  { subject, eventIds, texts }: { subject: string; eventIds: string[]; texts: string[] },
+): AsyncIterable<KeptRejection> {
+  const found = await sql<{ id: number }[]>`
+    select id from worthit.rejections
+    where subject = ${escapeText(subject)} or subject is null and (
+      event_id = any(${eventIds.map(escapeText)}::text[])
+      or exists (select from unnest(${texts.map(escapeText)}::text[]) as text where strpos(body, text) > 0))
+    order by id`;
+  const ids = found.map(({ id }) => id);
+  while (ids.length > 0) {
+    const rows = await sql<KeptRejection[]>`
+      select id, received_at, event_id, subject, reason, body from worthit.rejections
+      where id = any(${ids.splice(0, ROWS_PER_READ)}::bigint[]) order by id`;
+    yield* rows.map((row) => ({
+      ...row,
+      eventId: row.eventId && unescapeText(row.eventId),
+      subject: row.subject && unescapeText(row.subject),
+      reason: unescapeText(row.reason),
+      body: unescapeText(row.body),
+    }));
+  }
+}
+
+/** The subject's copy: one JSON document, in pieces, so that only one case is in memory at a time. */
+export async function* exportOf(store: Store, found: PersonalData): AsyncIterable<string> {
+  const { subject, rejections, entries, records } = found;
+  const simulated = isSimulated(store);
+  const head = {
+    subject,
+    exportedAt: await nowIn(store.db.sql),
+    simulated,
+    rejectedEvents: rejections.map(({ receivedAt, reason, body }) => ({ receivedAt, reason, body })),
+    streamEvents: entries.map(({ body }) => ({ body })),
+    records,
+  };
+  yield `${JSON.stringify(head).slice(0, -1)},"cases":[`;
+  for (const [index, { id, eventId }] of found.cases.entries()) {
+    const [view, { outcomes, label }] = await Promise.all([
+      caseView(store, eventId),
+      readBesideJournal(store.db.sql, id),
+    ]);
+    const whole = { ...view, label, outcomes: outcomes.map((outcome) => envelopeOf(outcome, simulated)) };
+    yield `${index > 0 ? "," : ""}${JSON.stringify(whole)}`;
+  }
+  yield "]}\n";
+}

@@ -1,0 +1,142 @@
+import { recordset, type Sql } from "@worthit/ledger";
+import type postgres from "postgres";
+import { excludeErasure } from "./intake/erased-events.ts";
+import type { StepRow } from "./journal.ts";
+import { type CaseRow, caseFrom } from "./lifecycle.ts";
+import { escapeText } from "./postgres/schema/columns.ts";
+
+/** The step that reads and writes. */
+export interface RecordOwner {
+  flow: string;
+  caseRowId: number;
+  step: string;
+}
+
+export interface RecordQuery<Value> extends RecordOwner {
+  key: string;
+  /** With this, the key is claimed if it is free. */
+  claim?: { value: Value };
+}
+
+/** `won` says that the asking step is the one that stored it. Null for a free key. */
+export type FoundRecord<Value> = { won: boolean; value: Value } | null;
+
+/** Makes the claims, and then reads every key. An erased case claims nothing. Safe to repeat. */
+export async function queryRecords<Value>(
+  sql: postgres.Sql,
+  asks: RecordQuery<Value>[],
+): Promise<FoundRecord<Value>[]> {
+  const rows = asks.map(({ flow, key, caseRowId, step, claim }, nth) => ({
+    nth,
+    flow,
+    key: escapeText(key),
+    case_id: caseRowId,
+    step,
+    value: claim && JSON.stringify(claim.value),
+  }));
+  const asked = sql`
+    json_to_recordset(${recordset(rows)}::text::json)
+      as a(nth int, flow text, key text, case_id bigint, step text, value text)`;
+  // Two statements, so that the second sees the row of a rival that the first had to wait for.
+  const [, , found] = await sql.batch([
+    excludeErasure(sql),
+    sql`
+      insert into worthit.records (flow, space, key, value, case_id, step)
+      select flow, 'value', key, value::json, case_id, step from ${asked}
+      where value is not null and (select erased_at is null from worthit.cases where id = a.case_id)
+      order by flow, key, nth
+      on conflict do nothing`,
+    sql<{ won: boolean | null; value: Value }[]>`
+      select (r.case_id, r.step) = (a.case_id, a.step) as won, r.value
+      from ${asked} left join lateral (
+        select * from worthit.records where (flow, space, key) = (a.flow, 'value', a.key) limit 1
+      ) r on true order by nth`,
+  ]);
+  return found.map(({ won, value }) => (won === null ? null : { won, value }));
+}
+
+/** The row stays with the step that first wrote it, so that a later put does not undo a claim. */
+export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value: unknown): Promise<void> {
+  await excludeErasure(sql);
+  await sql`
+    insert into worthit.records (flow, space, key, value, case_id, step)
+    select ${owner.flow}::text, 'value', ${escapeText(key)}::text, ${JSON.stringify(value)}::text::json, id, ${owner.step}::text
+    from worthit.cases where id = ${owner.caseRowId} and erased_at is null
+    on conflict (flow, space, key) do update set value = excluded.value`;
+}
+
+/** A counter's next number, with no gaps. The same `draw` of the same step always gets the same one. */
+export async function drawNumber(
+  sql: Sql,
+  owner: RecordOwner,
+  counter: string,
+  draw: number,
+): Promise<number> {
+  const { flow, caseRowId, step } = owner;
+  const name = escapeText(counter);
+  const ticket = escapeText(JSON.stringify([counter, caseRowId, step, draw]));
+  // The update changes nothing. It locks the counter, and returns it.
+  const [{ last }] = await sql<[{ last: number }]>`
+    insert into worthit.records as r (flow, space, key, value, case_id, step)
+    values (${flow}, 'counter', ${name}, '0', ${caseRowId}, ${step})
+    on conflict (flow, space, key) do update set step = r.step
+    returning value as last`;
+  const [drawn] = await sql<{ value: number }[]>`
+    select value from worthit.records where (flow, space, key) = (${flow}, 'number', ${ticket})`;
+  if (drawn) return drawn.value;
+
+  const next = String(last + 1);
+  await sql`
+    insert into worthit.records (flow, space, key, value, case_id, step)
+    values (${flow}, 'counter', ${name}, ${next}::text::json, ${caseRowId}, ${step}),
+           (${flow}, 'number', ${ticket}, ${next}::text::json, ${caseRowId}, ${step})
+    on conflict (flow, space, key) do update set value = excluded.value`;
+  return last + 1;
+}
+
+export interface HistoryQuery {
+  caseRowId: number;
+  subjectId: number;
+  type: string;
+  limit: number;
+}
+
+type Earlier = Pick<CaseRow, "id" | "eventId" | "type" | "state" | "receivedAt" | "data">;
+
+export interface StoredHistory {
+  cases: (Earlier & { replies: StepRow[] })[];
+  waiting: boolean;
+}
+
+/** What went before each case: its subject's latest cases of the same flow, oldest first. */
+export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
+  const asked = sql`
+    unnest(${queries.map(({ caseRowId }) => caseRowId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],
+           ${queries.map(({ type }) => type)}::text[], ${queries.map(({ limit }) => limit)}::int[])
+    with ordinality as q(case_id, subject_id, type, most, nth)`;
+  const [earlier, waiting] = await sql.batch([
+    sql<(Earlier & { nth: number })[]>`
+      select q.nth, c.* from ${asked}, lateral (
+        select id, event_id, type, state, received_at, data from worthit.cases
+        where subject_id = q.subject_id and id < q.case_id and type = q.type and erased_at is null
+        order by id desc limit q.most
+      ) c order by c.id`,
+    sql<{ nth: number }[]>`
+      select q.nth from ${asked}
+      where exists (
+        select from worthit.cases where subject_id = q.subject_id and state = 'waiting' and id <> q.case_id)`,
+  ]);
+  const replies =
+    earlier.length === 0
+      ? []
+      : await sql<StepRow[]>`
+          select * from worthit.steps where case_id = any(${earlier.map(({ id }) => id)}::bigint[]) and kind = 'reply'
+          order by position`;
+
+  return queries.map((_, index) => ({
+    cases: earlier
+      .filter(({ nth }) => nth === index + 1)
+      .map((row) => ({ ...caseFrom(row), replies: replies.filter(({ caseRowId }) => caseRowId === row.id) })),
+    waiting: waiting.some(({ nth }) => nth === index + 1),
+  }));
+}

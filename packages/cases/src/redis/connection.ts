@@ -1,0 +1,103 @@
+import { isIP } from "node:net";
+import { Redis, type RedisOptions, ReplyError } from "ioredis";
+import { connectionError, requireEncodedLogin } from "../connection-errors.ts";
+import { type Log, throttledWarning } from "../loop.ts";
+
+export interface Keys {
+  events: string;
+  outcomes: string;
+  /** BullMQ's prefix. */
+  queues: string;
+  marker(installationId: string): string;
+  chore(installationId: string, name: string): string;
+}
+
+/** The consumer group in which ingests read the events. */
+export const INGEST_GROUP = "worthit";
+
+export const keysOf = (prefix: string): Keys => ({
+  events: `${prefix}:events`,
+  outcomes: `${prefix}:outcomes`,
+  queues: `${prefix}:queue`,
+  marker: (installationId) => `${prefix}:marker:${installationId}`,
+  chore: (installationId, name) => `${prefix}:chore:${installationId}:${name}`,
+});
+
+/** Fails if Redis cannot be reached now. After that it reconnects by itself, for good. */
+export async function connectRedis(url: string, log: Log, options: RedisOptions): Promise<Redis> {
+  requireEncodedLogin("REDIS_URL", url);
+  const redis = new Redis(url, {
+    ...tlsOf(url),
+    lazyConnect: true,
+    connectTimeout: 10_000,
+    keepAlive: 10_000,
+    // A half-open connection never answers, nor closes. This is above the longest blocking read, BullMQ's 10 s.
+    socketTimeout: 15_000,
+    retryStrategy: (tries) => Math.min(tries * 100, 1000),
+    ...options,
+  });
+  let cause: unknown;
+  const remember = (error: unknown): void => {
+    cause ??= error;
+  };
+  redis.on("error", remember);
+  try {
+    await redis.connect();
+  } catch (error) {
+    redis.disconnect();
+    throw connectionError("REDIS_URL", cause ?? error);
+  }
+  return redis
+    .off("error", remember)
+    .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
+}
+
+/** ioredis does not say which host it wants, and a service with many on one address needs to be told. */
+function tlsOf(url: string): Pick<RedisOptions, "tls"> {
+  const { protocol, hostname } = new URL(url);
+  const isName = !isIP(hostname) && !hostname.startsWith("[");
+  return protocol === "rediss:" && isName ? { tls: { servername: hostname } } : {};
+}
+
+/** One field of INFO. Null where the server will not say. */
+export async function infoOf(redis: Redis, section: string, field: string): Promise<string | null> {
+  const info = await redis
+    .info(section)
+    .catch((error) => (error instanceof ReplyError ? "" : Promise.reject(error)));
+  return new RegExp(`^${field}:(\\S+)`, "m").exec(info)?.[1] ?? null;
+}
+
+const KEYS_PER_PAGE = 5000;
+const MAX_PAGES = 400;
+/** A running installation renews its marker every 30 seconds. */
+const RUNNING_WITHIN_MS = 90_000;
+
+/** Another database whose processes have used this prefix. */
+export interface OtherInstallation {
+  marker: string;
+  running: boolean;
+}
+
+/** Finds them by their markers, among the first two million keys. An empty database has no id. */
+export async function otherInstallations(
+  redis: Redis,
+  keys: Keys,
+  installationId?: string,
+): Promise<OtherInstallation[]> {
+  const markers = new Set<string>();
+  let cursor = "0";
+  for (let page = 0; page < MAX_PAGES; page += 1) {
+    const [next, found] = await redis.scan(cursor, "MATCH", keys.marker("*"), "COUNT", KEYS_PER_PAGE);
+    for (const marker of found) markers.add(marker);
+    cursor = next;
+    if (cursor === "0") break;
+  }
+  if (installationId) markers.delete(keys.marker(installationId));
+
+  return Promise.all(
+    [...markers].map(async (marker) => {
+      const [time = ""] = (await redis.get(marker))?.split(" ") ?? [];
+      return { marker, running: Date.now() - Date.parse(time) < RUNNING_WITHIN_MS };
+    }),
+  );
+}

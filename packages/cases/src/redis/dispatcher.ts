@@ -1,0 +1,103 @@
+import { QUEUES, type QueueName } from "@worthit/ledger";
+import type { Queue } from "bullmq";
+import type { Redis } from "ioredis";
+import { envelopeOf } from "../outbox.ts";
+import type { AfterCommit, Job, OutcomeRow } from "../postgres/database.ts";
+import type { Keys } from "./connection.ts";
+
+/** A job carries only the number of its case's row. The field keeps the name that jobs in Redis already have. */
+export interface JobData {
+  caseId: number;
+}
+
+export type Queues = Record<QueueName, Queue<JobData>>;
+
+const MAX_URGENT = 4;
+
+/** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
+const priorityOf = (urgency: number): number => 1 + Math.round((MAX_URGENT - urgency) * 100);
+
+export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
+  // Loaded here, since it is a third of the start of a command that only reads the books.
+  const { Queue } = await import("bullmq");
+  const open = (name: QueueName): Queue<JobData> =>
+    new Queue<JobData>(name, {
+      connection,
+      prefix: keys.queues,
+      skipVersionCheck: true,
+      streams: { events: { maxLen: 100 } },
+      // The connection reports its own errors.
+    }).on("error", () => {});
+  const queues = { fast: open("fast"), expensive: open("expensive"), nightly: open("nightly") };
+  await Promise.all(Object.values(queues).map((queue) => queue.waitUntilReady()));
+  return queues;
+}
+
+async function enqueue(queues: Queues, jobs: Job[]): Promise<void> {
+  const adding = QUEUES.map((queue) => {
+    const own = jobs.filter((job) => job.queue === queue);
+    const bulk = own.map(({ id, caseRowId, name, urgency, delayMs }) => ({
+      name,
+      data: { caseId: caseRowId },
+      opts: { jobId: id, priority: priorityOf(urgency), delay: Math.max(0, Math.ceil(delayMs)) },
+    }));
+    return bulk.length > 0 && queues[queue].addBulk(bulk);
+  });
+  await Promise.all(adding);
+}
+
+export const OUTCOMES_KEPT_MS = 7 * 24 * 3_600_000;
+
+export interface DispatcherParts {
+  redis: Redis;
+  keys: Keys;
+  queues: Queues;
+  isSimulated(): Promise<boolean>;
+  markPublished(positions: number[]): Promise<void>;
+  onError(error: unknown): void;
+}
+
+/**
+ * Takes to Redis what transactions have committed. It never retries: whatever it drops is still in Postgres,
+ * where the sweep finds it.
+ */
+export class Dispatcher {
+  readonly #parts: DispatcherParts;
+  readonly #underWay = new Set<Promise<void>>();
+
+  constructor(parts: DispatcherParts) {
+    this.#parts = parts;
+  }
+
+  send({ outcomes, jobs, staleJobs }: AfterCommit): void {
+    if (outcomes.length + jobs.length + staleJobs.length === 0) return;
+    const { queues, onError } = this.#parts;
+    // One connection carries all three, so an outcome is on the stream before the case's next job can add another.
+    const sending = Promise.all([
+      this.publish(outcomes).catch(onError),
+      enqueue(queues, jobs).catch(onError),
+      Promise.all(staleJobs.map(({ id, queue }) => queues[queue].remove(id))).catch(onError),
+    ]).then(() => void this.#underWay.delete(sending));
+    this.#underWay.add(sending);
+  }
+
+  /** Resolves when all that was sent before this call has arrived, or failed. */
+  async flushed(): Promise<void> {
+    await Promise.all(this.#underWay);
+  }
+
+  async publish(outcomes: OutcomeRow[]): Promise<void> {
+    if (outcomes.length === 0) return;
+    const { redis, keys, isSimulated, markPublished } = this.#parts;
+    const simulated = await isSimulated();
+    const oldest = Date.now() - OUTCOMES_KEPT_MS;
+    const pipeline = redis.pipeline();
+    for (const outcome of outcomes) {
+      const event = JSON.stringify(envelopeOf(outcome, simulated));
+      pipeline.xadd(keys.outcomes, "MINID", "~", oldest, "*", "event", event);
+    }
+    const failed = (await pipeline.exec())?.find(([error]) => error);
+    if (failed) throw failed[0];
+    await markPublished(outcomes.map(({ position }) => position));
+  }
+}

@@ -1,0 +1,127 @@
+import { dayOf } from "@worthit/flow";
+import { type BudgetRules, type GrantResult, type HoldRequest, type Sql, takeHolds } from "@worthit/ledger";
+import type { ProviderName } from "@worthit/providers";
+import { type StepWrite, writeSteps } from "../journal.ts";
+import { type LockedCase, lockCases } from "../lifecycle.ts";
+import { nowIn } from "../postgres/database.ts";
+import { linesAt, lockTurns, savePlaces } from "./lines.ts";
+import { lockUnavailableProviders, mayProbe, type ProviderRow, saveProvider } from "./provider-health.ts";
+
+/** A step stops after this many attempts that may have been billed and gave no answer. */
+export const MAX_UNKNOWN_ATTEMPTS = 2;
+
+export interface StepHold extends HoldRequest {
+  epoch: number;
+  fingerprint: string;
+  provider: ProviderName;
+  /** Earlier steps of the run, journalled on the way so that they need no commit of their own. */
+  journal?: StepWrite[];
+}
+
+export type HoldResult =
+  | GrantResult
+  /** The case has been claimed or moved since, or the step has its result. */
+  | { kind: "fenced" }
+  /** An earlier run's call for this step is still under way. */
+  | { kind: "in_flight" }
+  | { kind: "too_many_unknowns" }
+  /** The provider's request rate leaves no call free for it yet. */
+  | { kind: "paced" }
+  | { kind: "provider_unavailable"; provider: ProviderRow }
+  /** The process is shutting down, and starts no new call. */
+  | { kind: "stopping" };
+
+interface EarlierHolds {
+  /** This very request was granted before, and the reply was lost. */
+  repeated: boolean;
+  answered: boolean;
+  inFlight: boolean;
+  unknowns: number;
+}
+
+const BATCH_PROBE_MS = 5 * 60_000;
+
+/** Grants holds, in the order given, to the steps that may still make a call. Safe to repeat. */
+export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRules): Promise<HoldResult[]> {
+  const [cases, histories, unavailable, now] = await Promise.all([
+    lockCases(
+      sql,
+      requests.map(({ caseRowId }) => caseRowId),
+    ),
+    earlierHoldsOf(sql, requests),
+    lockUnavailableProviders(sql),
+    nowIn(sql),
+  ]);
+
+  const current = requests.filter(({ caseRowId, epoch }) => cases.get(caseRowId)?.epoch === epoch);
+  const journal = current.flatMap((request) => request.journal ?? []);
+
+  const grants = new Map<StepHold, HoldResult>();
+  const probes = new Map<ProviderName, StepHold>();
+  for (const request of requests) {
+    const settled = settledAlready(request, cases.get(request.caseRowId), histories.get(request.id));
+    const provider = unavailable.get(request.provider);
+    if (settled) grants.set(request, settled);
+    else if (provider && mayProbe(provider, now) && !probes.has(provider.name))
+      probes.set(provider.name, request);
+    else if (provider) grants.set(request, { kind: "provider_unavailable", provider });
+  }
+
+  // A batch is one request, under a limit of its own.
+  const callers = requests.filter((request) => !grants.has(request) && "workerId" in request.owner);
+  const turns = await lockTurns(sql, callers, rules, now);
+  for (const request of turns.waiting) grants.set(request, { kind: "paced" });
+
+  const bidders = requests.filter((request) => !grants.has(request));
+  const day = dayOf(now, rules.timeZone);
+  const [, results] = await Promise.all([
+    writeSteps(sql, journal),
+    takeHolds(sql, bidders, { rules, day, linesAt: (windows) => linesAt(sql, windows) }),
+  ]);
+  const places = bidders.flatMap((request, index) => {
+    const verdict = results[index] ?? { kind: "fenced" };
+    grants.set(request, verdict);
+    const window = verdict.kind === "wait" && "workerId" in request.owner ? verdict.window : null;
+    return window === cases.get(request.caseRowId)?.lineWindow ? [] : [{ ...request, window }];
+  });
+  await savePlaces(sql, places);
+  await turns.take(callers.filter((request) => grants.get(request)?.kind === "granted"));
+
+  for (const [name, probe] of probes) {
+    const provider = unavailable.get(name);
+    if (!provider || grants.get(probe)?.kind !== "granted") continue;
+    // If the probe's worker dies, another may probe once its hold has run out.
+    const retryAt = new Date(now.getTime() + ("lifeMs" in probe.owner ? probe.owner.lifeMs : BATCH_PROBE_MS));
+    await saveProvider(sql, { ...provider, probeHoldId: probe.id, retryAt });
+  }
+  return requests.map((request) => grants.get(request) ?? { kind: "fenced" });
+}
+
+function settledAlready(
+  request: StepHold,
+  row: LockedCase | undefined,
+  history: EarlierHolds | undefined,
+): HoldResult | null {
+  if (history?.repeated) return { kind: "granted" };
+  if (!history || history.answered || row?.epoch !== request.epoch) return { kind: "fenced" };
+  if (history.inFlight) return { kind: "in_flight" };
+  return history.unknowns >= MAX_UNKNOWN_ATTEMPTS ? { kind: "too_many_unknowns" } : null;
+}
+
+async function earlierHoldsOf(sql: Sql, requests: StepHold[]): Promise<Map<string, EarlierHolds>> {
+  const rows = await sql<(EarlierHolds & { id: string })[]>`
+    select r.id, earlier.*, exists (
+      select from worthit.steps s
+      where (s.case_id, s.name, s.fingerprint) = (r.case_id, r.step, r.fingerprint) and s.result is not null
+    ) as answered
+    from unnest(
+      ${requests.map(({ id }) => id)}::uuid[], ${requests.map(({ caseRowId }) => caseRowId)}::bigint[],
+      ${requests.map(({ step }) => step)}::text[], ${requests.map(({ fingerprint }) => fingerprint)}::text[]
+    ) as r(id, case_id, step, fingerprint), lateral (
+      select count(*) filter (where h.id = r.id and state = 'open') > 0 as repeated,
+             count(*) filter (where state = 'open' or h.id = r.id) > 0 as in_flight,
+             count(*) filter (where state = 'presumed') as unknowns
+      from worthit.holds h where (h.case_id, h.step) = (r.case_id, r.step)
+    ) earlier`;
+  return new Map(rows.map((row) => [row.id, row]));
+}

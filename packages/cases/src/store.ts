@@ -1,0 +1,124 @@
+import { ConfigError, dayOf } from "@worthit/flow";
+import type { BudgetRules, Rate, Sql } from "@worthit/ledger";
+import type { Mode } from "@worthit/providers";
+import type { Config } from "./config.ts";
+import { connectionError, requireEncodedLogin } from "./connection-errors.ts";
+import type { Log } from "./loop.ts";
+import { type AfterCommit, type Database, nowIn, openDatabase } from "./postgres/database.ts";
+import { migrate, NewerDatabaseError } from "./postgres/migrate.ts";
+import type { Destination } from "./postgres/schema/delivery.ts";
+import type { installation } from "./postgres/schema/system.ts";
+
+export interface StoreOptions {
+  config: Config;
+  log: Log;
+  databaseUrl: string;
+  poolSize?: number;
+}
+
+/** The database and the config: all that it takes to read what has happened. */
+export interface Store {
+  config: Config;
+  log: Log;
+  db: Database;
+  installation: Installation;
+  /** The config's terms, with today's exchange rate. */
+  rules: BudgetRules;
+  close(): Promise<void>;
+}
+
+export async function upgradeDatabase(databaseUrl: string): Promise<number> {
+  requireEncodedLogin("DATABASE_URL", databaseUrl);
+  try {
+    return await migrate(databaseUrl);
+  } catch (error) {
+    if (error instanceof NewerDatabaseError) throw new ConfigError(error.message);
+    throw connectionError("DATABASE_URL", error);
+  }
+}
+
+/** Opens the database as it is, whatever its version. Opening it writes nothing. */
+export async function connectDatabase(
+  url: string,
+  poolSize: number,
+  onCommit: (afterCommit: AfterCommit) => void = () => {},
+): Promise<Database> {
+  requireEncodedLogin("DATABASE_URL", url);
+  return openDatabase({ url, poolSize, onCommit }).catch((error) => {
+    throw connectionError("DATABASE_URL", error);
+  });
+}
+
+export async function openStore(
+  { config, log, databaseUrl, poolSize = 8 }: StoreOptions,
+  onCommit?: (afterCommit: AfterCommit) => void,
+): Promise<Store> {
+  await upgradeDatabase(databaseUrl);
+  const db = await connectDatabase(databaseUrl, poolSize, onCommit);
+  // Before any role starts, so that this process's very first outcome is delivered.
+  await serveDestinations(db, config);
+  return {
+    config,
+    log,
+    db,
+    installation: await readInstallation(db.sql),
+    rules: await rulesOfToday(db.sql, config),
+    close: db.close,
+  };
+}
+
+export async function serveDestinations(db: Database, config: Config): Promise<void> {
+  for (const name of ["webhook", "alerts"] as const)
+    if (config[name].url) await serveDestination(db.sql, name);
+}
+
+export const isSimulated = (store: Store): boolean => store.installation.mode === "simulated";
+
+export type Installation = typeof installation.$inferSelect;
+
+export async function readInstallation(sql: Sql): Promise<Installation> {
+  const [row] = await sql<[Installation]>`select * from worthit.installation`;
+  return row;
+}
+
+/** Marks an unmarked database, and returns the mark that it has now. */
+async function markMode(sql: Sql, mode: Mode): Promise<Mode> {
+  const [row] = await sql<[{ mode: Mode }]>`
+    update worthit.installation set mode = coalesce(mode, ${mode}) returning mode`;
+  return row.mode;
+}
+
+/** Marks a new database as simulated or live, and refuses one that has the other mark. */
+export async function requireMode(store: Store, mode: Mode): Promise<void> {
+  const marked = await markMode(store.db.sql, mode);
+  if (marked !== mode) {
+    throw new ConfigError(
+      `This database is ${marked} for life, and these provider keys are ${mode}. Point DATABASE_URL at another.`,
+    );
+  }
+  store.installation = { ...store.installation, mode };
+}
+
+/** From now on each new outcome is queued for the destination, whichever process writes it. */
+async function serveDestination(sql: Sql, name: Destination): Promise<void> {
+  await sql`
+    insert into worthit.destinations (name) values (${name})
+    on conflict (name) do update set served_at = excluded.served_at`;
+}
+
+/** The config's rules, with the feed's latest exchange rate if there is a feed and it has been read. */
+export async function rulesOfToday(sql: Sql, { rules, rateFeed }: Config): Promise<BudgetRules> {
+  const rate = rateFeed && (await currentRate(sql, rateFeed.timeZone));
+  return rate ? { ...rules, usdRate: rate.usdRate } : rules;
+}
+
+/** The latest on or before today in that zone. */
+export async function currentRate(sql: Sql, timeZone: string): Promise<Rate | undefined> {
+  const [rate] = await sql<Rate[]>`
+    select day, usd_rate from worthit.rates
+    where day <= (worthit.now() at time zone ${timeZone}::text)::date order by day desc limit 1`;
+  return rate;
+}
+
+export const today = async ({ db, rules }: Store): Promise<string> =>
+  dayOf(await nowIn(db.sql), rules.timeZone);

@@ -1,0 +1,221 @@
+import {
+  type CaseState,
+  fingerprintOf,
+  type HumanOptions,
+  type Notes,
+  notesOf,
+  type Route,
+  resultsOf,
+  type StepKind,
+} from "@worthit/flow";
+import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
+import type { ProviderName } from "@worthit/providers";
+import Big from "big.js";
+import { and, asc, desc, eq, getTableColumns, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
+import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
+import { askOf } from "../decisions/decide.ts";
+import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
+import type { CaseRow } from "../lifecycle.ts";
+import { cases, subjects } from "../postgres/schema/cases.ts";
+import { deferrals } from "../postgres/schema/night.ts";
+import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
+import { isSimulated, type Store } from "../store.ts";
+import { inPages, type LedgerView, ledgerViews, PAGE } from "./ledger.ts";
+
+export interface CaseSummary {
+  id: string;
+  type: string;
+  subject: string | null;
+  state: CaseState;
+  route: Route | null;
+  review: boolean;
+  reply: string | null;
+  costUsd: string;
+  urgency: number;
+  receivedAt: string;
+  deadline: string;
+  queue: string | null;
+  /** Why it is deferred, or what it is parked on: "budget" or a provider. */
+  waitingFor: DeferralReason | ProviderName | null;
+  fault: string | null;
+  erasedAt: string | null;
+  simulated: boolean;
+}
+
+export interface StepView {
+  name: string;
+  kind: StepKind;
+  startedAt: string;
+  finishedAt: string | null;
+  /** In words, from the figures in `detail` and `result`. */
+  why: string[];
+  detail: object | null;
+  result: object | null;
+  costUsd: string;
+  calls: LedgerView[];
+}
+
+export interface CaseView extends CaseSummary, Notes {
+  data: unknown;
+  steps: StepView[];
+}
+
+/** A fault has no `step`, and none of a question's other fields. */
+export interface InboxItem extends CaseSummary, Notes, Partial<HumanOptions> {
+  title: string;
+  step: string | null;
+  shown: string | null;
+  data: unknown;
+}
+
+function summaryOf(store: Store, row: CaseListing): CaseSummary {
+  const { eventId, type, subject, state, route, review, reply, urgency, queue, fault } = row;
+  return {
+    id: eventId,
+    type,
+    subject,
+    state,
+    route,
+    review,
+    reply,
+    costUsd: plain(row.costUsd),
+    urgency,
+    receivedAt: row.receivedAt.toISOString(),
+    deadline: row.deadlineAt.toISOString(),
+    queue,
+    waitingFor: row.deferredFor ?? row.parkedOn,
+    fault,
+    erasedAt: row.erasedAt?.toISOString() ?? null,
+    simulated: isSimulated(store),
+  };
+}
+
+export async function* caseSummaries(store: Store, filter: CaseFilter = {}): AsyncIterable<CaseSummary> {
+  for await (const page of listCases(store.db.read, filter)) yield* page.map((row) => summaryOf(store, row));
+}
+
+export async function caseView(store: Store, eventId: string): Promise<CaseView | undefined> {
+  const row = await findCase(store.db.read, eventId);
+  if (!row) return undefined;
+  const journal = await readJournals(store.db.sql, [row.id]);
+  const calls: LedgerView[] = [];
+  for await (const entry of ledgerViews(store, { eventId })) if (entry.kind !== "outcome") calls.push(entry);
+
+  const steps = journal.map((step) => {
+    const own = calls.filter((call) => call.step === step.name);
+    return {
+      name: step.name,
+      kind: step.kind,
+      startedAt: step.startedAt.toISOString(),
+      finishedAt: step.finishedAt?.toISOString() ?? null,
+      why: whyOf(step),
+      detail: step.detail,
+      result: step.result,
+      costUsd: plain(own.reduce((sum, call) => sum.plus(call.costUsd), new Big(0))),
+      calls: own,
+    };
+  });
+  return { ...summaryOf(store, row), ...notesOf(journal), data: row.data, steps };
+}
+
+function whyOf(step: StepRow): string[] {
+  if (step.kind === "note") return resultsOf([step], "note").flatMap(({ why }) => why ?? []);
+  if (step.kind !== "triage" && step.kind !== "claude" && step.kind !== "group") return [];
+  const { weighing, nightWeighing, deferred, obstacle }: PaidDetail = step.detail ?? {};
+  const [result] = resultsOf([step], step.kind);
+  const lines = [
+    weighing?.worthIt && `${describeWeighing(weighing)}: ${deferred ? "worth it" : "run now"}`,
+    deferred && `Deferred. ${deferred.message}`,
+    nightWeighing?.worthIt && `At night: ${describeWeighing(nightWeighing)}: run`,
+    obstacle && (!result || result.ok) && `Had to wait. ${obstacle.message}`,
+    result && !result.ok && `No answer (${result.reason}). ${result.message}`,
+  ];
+  return lines.filter((line) => typeof line === "string");
+}
+
+const INBOX_PAGE = 200;
+
+/** Most urgent first, then by deadline. */
+export async function* inboxItems(store: Store): AsyncIterable<InboxItem> {
+  const waiting = await listWaiting(store.db.read);
+  while (waiting.length > 0) {
+    const page = waiting.splice(0, INBOX_PAGE);
+    const ids = page.map(({ id }) => id);
+    const [journals, data] = await Promise.all([readJournals(store.db.sql, ids), dataOf(store.db.read, ids)]);
+    yield* page.map((row) => {
+      const journal = journals.filter(({ caseRowId }) => caseRowId === row.id);
+      const step = journal.findLast(({ name, result }) => name === row.waitingStep && !result);
+      const ask = step && askOf(step);
+      const question = {
+        title: "The flow could not go on",
+        ...ask,
+        step: row.waitingStep,
+        shown: ask ? fingerprintOf(ask) : null,
+      };
+      return { ...summaryOf(store, row), ...question, ...notesOf(journal), data: data.get(row.id) };
+    });
+  }
+}
+
+type CaseListing = Omit<CaseRow, "data"> & { costUsd: string; deferredFor: DeferralReason | null };
+
+export interface CaseFilter {
+  state?: CaseState;
+  route?: Route;
+  type?: string;
+  subject?: string;
+  review?: boolean;
+  eventIds?: string[];
+}
+
+const { data: _, ...listed } = getTableColumns(cases);
+
+function listing(db: PostgresJsDatabase, where: SQL | undefined, order: SQL[]) {
+  const costUsd = sql<string>`(select coalesce(sum(cost_usd), 0) from ${ledger} l where l.case_id = ${cases.id})`;
+  return db
+    .select({ ...listed, subject: subjects.name, costUsd, deferredFor: deferrals.reason })
+    .from(cases)
+    .leftJoin(subjects, eq(subjects.id, cases.subjectId))
+    .leftJoin(deferrals, eq(deferrals.caseRowId, cases.id))
+    .where(where)
+    .orderBy(...order);
+}
+
+function matching({ state, route, type, subject, review, eventIds }: CaseFilter): SQL | undefined {
+  return and(
+    state && eq(cases.state, state),
+    route && eq(cases.route, route),
+    type === undefined ? ne(cases.type, CALIBRATION_TYPE) : eq(cases.type, type),
+    subject === undefined ? undefined : eq(subjects.name, subject),
+    review === undefined ? undefined : eq(cases.review, review),
+    eventIds && inArray(cases.eventId, eventIds),
+  );
+}
+
+/** Oldest first, a page at a time. */
+function listCases(db: PostgresJsDatabase, filter: CaseFilter): AsyncIterable<CaseListing[]> {
+  return inPages((afterId) =>
+    listing(db, and(matching(filter), gt(cases.id, afterId)), [asc(cases.id)]).limit(PAGE),
+  );
+}
+
+/** The cases that wait for a person: most urgent first, then by deadline. */
+async function listWaiting(db: PostgresJsDatabase): Promise<CaseListing[]> {
+  return listing(db, eq(cases.state, "waiting"), [desc(cases.urgency), asc(cases.deadlineAt), asc(cases.id)]);
+}
+
+async function findCase(
+  db: PostgresJsDatabase,
+  eventId: string,
+): Promise<(CaseListing & { data: unknown }) | undefined> {
+  const [row] = await listing(db, eq(cases.eventId, eventId), []);
+  return row && { ...row, data: (await dataOf(db, [row.id])).get(row.id) };
+}
+
+async function dataOf(db: PostgresJsDatabase, caseRowIds: number[]): Promise<Map<number, unknown>> {
+  const rows = await db
+    .select({ id: cases.id, data: cases.data })
+    .from(cases)
+    .where(inArray(cases.id, caseRowIds));
+  return new Map(rows.map(({ id, data }) => [id, data]));
+}

@@ -1,0 +1,5 @@
+export * from "./decode-text.ts";
+export * from "./files-at.ts";
+export * from "./json.ts";
+export * from "./read-events.ts";
+export * from "./results.ts";

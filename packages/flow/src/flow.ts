@@ -1,0 +1,188 @@
+import type { z } from "zod";
+import { describeIssues, ReplayFault } from "./errors.ts";
+import type { Exhibit, Exhibits, Label } from "./exhibits.ts";
+import { compiled, type Json } from "./json.ts";
+import type { Answers, Questions } from "./questions.ts";
+import type { Route } from "./replay/journal.ts";
+import type { Steps } from "./steps.ts";
+import { type Duration, toMs } from "./time.ts";
+
+/** The event that opened a case. */
+export interface FlowEvent<Data> {
+  id: string;
+  type: string;
+  subject: string | null;
+  data: Data;
+  receivedAt: Date;
+}
+
+export type Thresholds = Record<string, number>;
+
+/** A case keeps the thresholds, settings, currency and time zone that it started with. */
+export interface FlowContext<T extends Thresholds = Thresholds, Settings = unknown> {
+  step: Steps;
+  thresholds: T;
+  settings: Settings;
+  currency: string;
+  timeZone: string;
+}
+
+/** A labelled example, from which the simulator learns to answer a flow's questions. */
+export interface Example {
+  /** The part of a triage state, or of a JSON prompt, that decides the answers. Other parts are ignored. */
+  state: Json;
+  /** By question, or by enum field of a Claude schema: an option's name, yes or no, or a level from 0. */
+  answers: Record<string, string | boolean | number>;
+}
+
+export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Settings = unknown> {
+  /** The `type` of the events that this flow handles. */
+  type: string;
+  data: z.ZodType<Data>;
+  /** Where a case starts, and where it resumes after a decision: "expensive" for a flow with no triage. */
+  queue?: "fast" | "expensive";
+  /** Counted from the event's arrival. 48 hours if absent. */
+  deadline?: Duration;
+  /** The defaults, which `thresholds` in the config overrides by name. */
+  thresholds?: T;
+  /** An object schema for the keys of the config's `settings` that this flow reads. */
+  settings?: z.ZodType<Settings> & { shape: object };
+  /** The urgency that a case starts with, for work that must jump its first queue. */
+  urgency?(data: Data): number;
+  /** With this, `retention` deletes the records that a case was the first to write. Otherwise they outlive it. */
+  recordsExpire?: boolean;
+  examples?: readonly Example[];
+  /** Turns the files that people send into this flow's events. */
+  reader?: Reader<Settings>;
+  /** What the console shows of an event, beyond its raw data. */
+  exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
+  /** The decisions whose thresholds `worthit calibrate` can measure. */
+  gates?: readonly Gate[];
+  run(event: FlowEvent<Data>, context: FlowContext<T, Settings>): Promise<unknown>;
+}
+
+const FLOW_TYPE = /^[A-Za-z][\w.-]{0,99}$/;
+
+export function defineFlow<Data, T extends Thresholds = Record<never, number>, Settings = undefined>(
+  flow: Flow<Data, T, Settings>,
+): Flow<Data, T, Settings> {
+  if (!FLOW_TYPE.test(flow.type)) {
+    throw new TypeError(`"${flow.type}" cannot be a flow's type. Use letters, digits, ".", "-" and "_".`);
+  }
+  deadlineMsOf(flow);
+  return flow;
+}
+
+export const deadlineMsOf = (flow: Pick<Flow, "deadline">): number => toMs(flow.deadline ?? "48h");
+export const firstQueueOf = (flow: Pick<Flow, "queue">): "fast" | "expensive" => flow.queue ?? "fast";
+
+/** By the name of the threshold that each is compared with. */
+export type GateFigures = Record<string, number>;
+
+/**
+ * A decision that a flow makes by comparing triage answers with thresholds, and that can be calibrated. It
+ * opens when each of its figures reaches its threshold. A label says whether it should have.
+ */
+export interface Gate<Data = unknown, Q extends Questions = Questions> {
+  /** Unique in its flow. Labels go by this name. */
+  name: string;
+  /** What a person is asked about a case. Yes means that the gate should open. */
+  ask: Label;
+  /** The flow's triage step, and the questions that it asks. */
+  step: string;
+  questions: Q;
+  /**
+   * "precision" bounds the wrong ones among the cases that it opens for. "recall" bounds the ones it misses
+   * among the cases that it should open for.
+   */
+  measure: "precision" | "recall";
+  /** Calibration gives them all one value. With none, the answers are measured and nothing is applied. */
+  thresholds: readonly string[];
+  /** The route of a case that it opens for, by which what-if counts errors and shadow mode gives labels. */
+  route?: Route;
+  /** Each from 0 to 1. Null for a case that it opens for at no threshold. */
+  figures(
+    answers: Answers<Q>,
+    event: FlowEvent<Data>,
+    context: Omit<FlowContext, "step" | "thresholds">,
+  ): GateFigures | null | Promise<GateFigures | null>;
+}
+
+/** A file that someone sent. One from a folder or a ZIP is named by its path through them. */
+export interface InputFile {
+  name: string;
+  bytes: Uint8Array;
+}
+
+/** What became of one file, or of several that belong together. */
+export type Reading = { files: string[] } & (
+  | { kind: "event"; id: string; subject?: string; data: unknown }
+  /** It needs a partner, which was not among the files. */
+  | { kind: "unpaired"; reason: string }
+  | { kind: "refused"; reason: string }
+);
+
+export interface ReadContext<Settings = unknown> {
+  /** The reader's own options that were given, by name. */
+  options: Record<string, string | undefined>;
+  settings: Settings;
+  timeZone: string;
+}
+
+export interface Reader<Settings = unknown> {
+  /** What a file may not say, by name, with a line of help. `worthit send` takes each as `--name VALUE`. */
+  options?: Record<string, string>;
+  /** Whether a file is plainly this flow's, so that it can be sent without `--type`. */
+  recognises?(file: InputFile): boolean;
+  /** An event's id should follow from the files' content, so that sending them twice opens one case. */
+  read(files: InputFile[], context: ReadContext<Settings>): Iterable<Reading> | AsyncIterable<Reading>;
+}
+
+/** In "shadow", an automatic reply goes out only if a person approves it. */
+export type FlowMode = "live" | "shadow";
+
+/** The part of the config that flows read. A case keeps the one it started with, so that replay agrees. */
+export interface Policy {
+  thresholds: Thresholds;
+  settings: { [key: string]: Json | undefined };
+  currency: string;
+  timeZone: string;
+  /** For all flows, or by flow. "live" where it does not say. */
+  mode?: FlowMode | Record<string, FlowMode>;
+}
+
+export function contextOf(flow: Flow, policy: Policy): Omit<FlowContext, "step"> & { mode: FlowMode } {
+  const settings = flow.settings?.safeParse(policy.settings);
+  if (settings?.error) {
+    const why = describeIssues(settings.error.issues, ["settings"]);
+    throw new ReplayFault(`The ${flow.type} flow does not accept this case's settings: ${why}`);
+  }
+  const mode = (typeof policy.mode === "object" ? policy.mode[flow.type] : policy.mode) ?? "live";
+  return {
+    currency: policy.currency,
+    timeZone: policy.timeZone,
+    thresholds: { ...flow.thresholds, ...policy.thresholds },
+    settings: settings?.data,
+    mode,
+  };
+}
+
+/** Null means absent, unless the flow's schema asks for that very null. */
+export function parseData<Data>(flow: Pick<Flow<Data>, "data">, data: unknown): z.ZodSafeParseResult<Data> {
+  const parsed = compiled(flow.data).safeParse(hasNull(data) ? withoutNulls(data) : data);
+  if (parsed.success) return parsed;
+  const literal = flow.data.safeParse(data);
+  return literal.success ? literal : parsed;
+}
+
+const hasNull = (value: unknown): boolean =>
+  value === null || (typeof value === "object" && Object.values(value).some(hasNull));
+
+/** A null in an array stays, since its place carries meaning. */
+function withoutNulls(value: unknown): unknown {
+  if (value === null) return undefined;
+  if (typeof value !== "object") return value;
+  if (Array.isArray(value)) return value.map((item) => withoutNulls(item) ?? null);
+  const fields = Object.entries(value).filter(([, field]) => field !== null);
+  return Object.fromEntries(fields.map(([key, field]) => [key, withoutNulls(field)]));
+}

@@ -1,0 +1,52 @@
+import type { Worth } from "@worthit/ledger";
+import type { ChatRequest } from "../chat.ts";
+import type { Questions } from "../questions.ts";
+import type {
+  AlertOptions,
+  ExpectedTokens,
+  GroupOptions,
+  HumanOptions,
+  ModelName,
+  ReplyOptions,
+  Task,
+  TriageOptions,
+} from "../steps.ts";
+import type { Duration } from "../time.ts";
+import type { Note, StepPosition, StepResults } from "./journal.ts";
+
+/** A host's way to say that the flow cannot go on here and now. */
+export class Suspension<Reason> {
+  readonly why: Reason;
+
+  constructor(why: Reason) {
+    this.why = why;
+  }
+}
+
+export interface ChatStep {
+  model: ModelName;
+  request: Omit<ChatRequest, "model">;
+  /** Null inside a group, which was weighed as a whole. */
+  worth: Worth | null;
+  expect: ExpectedTokens;
+  maxWait?: Duration;
+}
+
+type StepOutcome<Kind extends keyof StepResults, Reason> = Promise<StepResults[Kind] | Suspension<Reason>>;
+
+/**
+ * Carries out the steps that the journal has no result for. A worker does it for real; a unit test gives
+ * scripted answers.
+ */
+export interface StepRunner<Reason> {
+  triage(at: StepPosition, options: TriageOptions<Questions>): StepOutcome<"triage", Reason>;
+  claude(at: StepPosition, call: ChatStep): StepOutcome<"claude", Reason>;
+  group(at: StepPosition, options: GroupOptions): StepOutcome<"group", Reason>;
+  human(at: StepPosition, options: HumanOptions): StepOutcome<"human", Reason>;
+  run(at: StepPosition, task: Task<unknown>): StepOutcome<"run", Reason>;
+  reply(at: StepPosition, options: ReplyOptions): StepOutcome<"reply", Reason>;
+  alert(at: StepPosition, options: AlertOptions): StepOutcome<"alert", Reason>;
+  note(at: StepPosition, note: Note): StepOutcome<"note", Reason>;
+  /** A step was answered from the journal. */
+  replayed?(at: StepPosition): void;
+}

@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { describeIssues, ReplayFault } from "../errors.ts";
+import { compiled } from "../json.ts";
+import { isDuration } from "../time.ts";
+
+// Types cannot rule out NaN, a negative count or a malformed amount, and each would end up in the ledger.
+const minutes = z.number().min(0).max(1e6);
+const tokens = z.int().min(0).max(1e8);
+const decimal = z.string().regex(/^-?\d{1,15}(\.\d{1,12})?$/, 'expected a decimal such as "-12.50"');
+const maxWait = z.custom(isDuration, 'expected a length of time such as "2m"').optional();
+const worth = z.object({
+  minutes: minutes.optional(),
+  money: z.union([decimal, z.number()]).optional(),
+  probability: z.number().min(0).max(1).optional(),
+});
+const expect = z.object({ inputTokens: tokens.optional(), outputTokens: tokens.optional() });
+
+const OPTIONS = {
+  triage: z.object({ maxWait }),
+  claude: z.object({
+    model: z.string(),
+    worth: worth.optional(),
+    expect: expect.optional(),
+    maxTokens: tokens.min(1).optional(),
+    maxWait,
+  }),
+  group: z.object({ model: z.string(), worth, expect: expect.required() }),
+  human: z.object({
+    title: z.string(),
+    minutes,
+    byHandMinutes: minutes.optional(),
+    proposal: z
+      .object({ amount: decimal.optional(), currency: z.string().optional() })
+      .refine(({ amount, currency }) => !amount === !currency, "expected amount and currency together")
+      .optional(),
+  }),
+  reply: z.object({ text: z.string().min(1), savedMinutes: minutes.optional() }),
+  alert: z.object({ code: z.string().min(1), message: z.string().min(1) }),
+  note: z.object({ urgency: z.number().min(0).max(4).optional(), deadline: z.date().optional() }),
+};
+
+export function checkOptions(kind: keyof typeof OPTIONS, name: string, options: unknown): void {
+  const { error } = compiled(OPTIONS[kind]).safeParse(options);
+  if (error) throw new ReplayFault(`Step "${name}" has a wrong option: ${describeIssues(error.issues)}`);
+}

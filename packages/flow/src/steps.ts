@@ -1,0 +1,255 @@
+import type { Worth } from "@worthit/ledger";
+import type { z } from "zod";
+import type { ChatAnswer, ChatMessage, Effort, ToolSpec } from "./chat.ts";
+import type { Json } from "./json.ts";
+import type { Answers, Questions, TriageRequest } from "./questions.ts";
+import type { Duration } from "./time.ts";
+
+export type FailureReason =
+  | "refused"
+  | "not_worth_it"
+  | "out_of_budget"
+  | "past_deadline"
+  | "provider_down"
+  /** The model answered, and was paid, but the answer was cut short or has the wrong shape. */
+  | "unusable"
+  /** The provider would not take the request. */
+  | "rejected";
+
+/** How a paid step ends without an answer. It is a result like any other, and as final. */
+export interface Failure {
+  ok: false;
+  reason: FailureReason;
+  message: string;
+}
+
+/** A role from the config's `models`, or the id of any priced model. */
+export type ModelName = "answer" | "analysis" | "agent" | "fallback" | (string & {});
+
+/** The tokens that a call usually takes. They give its expected cost; its hold covers the worst case. */
+export interface ExpectedTokens {
+  /** Raised to an estimate from the prompt's size, when that is larger. */
+  inputTokens?: number;
+  outputTokens?: number;
+}
+
+export interface TriageOptions<Q extends Questions> {
+  state: TriageRequest["state"];
+  questions: Q;
+  /** With this, the step is never deferred: it fails when the time is up, or when only the night could help. */
+  maxWait?: Duration;
+}
+
+export interface Triage<Q extends Questions = Questions> {
+  ok: true;
+  answers: Answers<Q>;
+  model: string;
+  /** False when a Claude model stood in for Jev, so that measured thresholds do not hold for the answers. */
+  calibrated: boolean;
+}
+
+export interface ClaudeOptions {
+  model: ModelName;
+  system?: string;
+  prompt: string | ChatMessage[];
+  /** Needed unless the step is inside a group, which is weighed as a whole. */
+  worth?: Worth;
+  expect?: ExpectedTokens;
+  effort?: Effort;
+  /** Shared by the answer and the thinking before it. 4,096 if absent. */
+  maxTokens?: number;
+  tools?: ToolSpec[];
+  toolChoice?: "auto" | "none";
+  /** As for triage. */
+  maxWait?: Duration;
+}
+
+export interface Answer extends ChatAnswer {
+  ok: true;
+  model: string;
+}
+
+export interface GroupOptions {
+  model: ModelName;
+  worth: Worth;
+  /** Over all the calls in the group. */
+  expect: Required<ExpectedTokens>;
+}
+
+/** What a person is asked to release. `amount` is a signed decimal; an approval may change it. */
+export type Proposal = { [key: string]: Json | undefined } & (
+  | { amount: string; currency: string }
+  | { amount?: undefined; currency?: undefined }
+);
+
+export interface HumanOptions {
+  /** One line for the inbox. */
+  title: string;
+  /** What the person should know before deciding. */
+  brief?: string;
+  /** Text that the person can take as it is, or edit. */
+  draft?: string;
+  proposal?: Proposal;
+  /** The operator's minutes, booked at the decision unless it gives the real ones. */
+  minutes: number;
+  /** What the whole job takes without worthit. The operator's minutes are taken off it, and the rest is saved. */
+  byHandMinutes?: number;
+  /** Count the approved amount as money avoided. */
+  avoids?: boolean;
+  /** Items with the same label are alike enough to be decided together. */
+  alike?: string;
+}
+
+export interface Decision {
+  approved: boolean;
+  by: string;
+  /** RFC 3339. */
+  at: string;
+  /** The person's own words, else the draft if they approved one. */
+  text: string | null;
+  /** As approved, so with the person's amount if they gave one. */
+  proposal: Proposal | null;
+  edited: boolean;
+}
+
+/** A small store of JSON values, shared by all cases of one flow. Each method is atomic. */
+export interface Records {
+  get(key: string): Promise<Json | undefined>;
+  put(key: string, value: Json): Promise<void>;
+  /** Stores the value if the key is free. `won` is true for the step that stored it, on every retry too. */
+  claim(key: string, value: Json): Promise<{ won: boolean; value: Json }>;
+  /** The counter's next number, from 1. A retry of the same step gets the same number. */
+  next(counter: string): Promise<number>;
+}
+
+/** Another case of the same subject. */
+export interface EarlierCase {
+  id: string;
+  type: string;
+  state: CaseState;
+  /** RFC 3339. */
+  receivedAt: string;
+  /** As the platform sent it. */
+  data: unknown;
+  replies: { step: string; text: string; automatic: boolean; at: string }[];
+}
+
+export interface History {
+  /** The subject's latest cases of this flow before this one, oldest first. */
+  cases: EarlierCase[];
+  /** Whether any other case of the subject, of any flow, waits for a person. */
+  waiting: boolean;
+}
+
+export interface RunContext {
+  /** The same on every retry of this step, and on no other: pass it on as an idempotency key. */
+  key: string;
+  now: Date;
+  records: Records;
+  /** Up to `limit` earlier cases. Empty for an event with no subject. */
+  history(limit: number): Promise<History>;
+}
+
+export type Task<T> = (context: RunContext) => T | Promise<T>;
+
+export interface ReplyOptions {
+  text: string;
+  /** False when the words are a person's. */
+  automatic?: boolean;
+  savedMinutes?: number;
+  /** Sent, and flagged for a person to look at afterwards. */
+  review?: boolean;
+  /** Safety advice, which nothing may hold back. */
+  safety?: boolean;
+}
+
+export interface AlertOptions {
+  code: string;
+  /** For the operators. It may reach a chat or a pager, so keep personal data out of it. */
+  message: string;
+}
+
+export interface Finding {
+  code: string;
+  message: string;
+  [evidence: string]: Json | undefined;
+}
+
+/** A figure beside the threshold that it was compared with. */
+export interface Check {
+  name: string;
+  value: number;
+  threshold: number;
+}
+
+export interface NoteOptions {
+  /** The decision that the flow has just made, in words. */
+  why?: string;
+  checks?: Check[];
+  /** Merged into the case's result. */
+  result?: { [key: string]: Json | undefined };
+  /** Added to the case's findings. */
+  findings?: Finding[];
+  /** From 0 (days) to 3 (now), and 4 for danger. It orders the queues and the inbox. */
+  urgency?: number;
+  deadline?: Date;
+  /** What a stage of a pipeline did, for whoever reads the case. */
+  trace?: Json;
+}
+
+/**
+ * A flow's effects. Each step has a name that is unique in its case, and is awaited before the next begins.
+ * What a step returns is journalled, and returned at once whenever the flow runs again.
+ */
+export interface Steps {
+  /** Asks Jev many questions about one state, in one request. */
+  triage<Q extends Questions>(name: string, options: TriageOptions<Q>): Promise<Triage<Q> | Failure>;
+
+  /** Asks Claude, now if that is worth it and otherwise at night. With a schema, `value` is the typed answer. */
+  claude<T>(
+    name: string,
+    options: ClaudeOptions & { schema: z.ZodType<T> },
+  ): Promise<(Answer & { value: T }) | Failure>;
+  claude(name: string, options: ClaudeOptions): Promise<Answer | Failure>;
+
+  /** Weighs several steps once, as a whole. Each call inside is still held against the budgets. */
+  group<T>(
+    name: string,
+    options: GroupOptions,
+    body: () => Promise<T>,
+  ): Promise<{ ok: true; value: T } | Failure>;
+
+  /** Waits in the inbox until a person decides. */
+  human(name: string, options: HumanOptions): Promise<Decision>;
+
+  /** Runs your own code once. What it returns goes through JSON. */
+  run<T>(name: string, task: Task<T>): Promise<T>;
+
+  /** Runs several tasks together. Each is journalled by itself, as `name/key`. */
+  all<T extends Record<string, unknown>>(name: string, tasks: { [K in keyof T]: Task<T[K]> }): Promise<T>;
+
+  /** Sends text to the event's subject. */
+  reply(name: string, options: ReplyOptions): Promise<void>;
+
+  /** Tells the operators that someone should look now. */
+  alert(name: string, options: AlertOptions): Promise<void>;
+
+  /** Records what the flow has found or decided. */
+  note(name: string, options: NoteOptions): Promise<void>;
+}
+
+export const failed = (reason: FailureReason, message: string): Failure => ({ ok: false, reason, message });
+
+export const CASE_STATES = ["active", "deferred", "waiting", "done"] as const;
+
+export type CaseState = (typeof CASE_STATES)[number];
+
+export type OutcomeType =
+  | "case.replied"
+  | "case.waiting"
+  | "case.deferred"
+  | "case.approved"
+  | "case.rejected"
+  | "case.closed"
+  | "event.rejected"
+  | "alert.raised";

@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import type { Json } from "../json.ts";
+import { throughJson } from "../json.ts";
+import type { StepPosition, StepRef } from "../replay/journal.ts";
+import { type StepRunner, Suspension } from "../replay/runner.ts";
+import type { Records } from "../steps.ts";
+import { answersFrom, claudeAnswerFrom, decisionFrom, type Given, isFailure, needed } from "./given.ts";
+
+export interface TestStep extends StepRef {
+  /** What a paid step would have sent, or what a person was asked. */
+  sent?: unknown;
+  /** Null while it waits for a person. */
+  result: object | null;
+}
+
+/** Takes each step with what the test gives, and writes it into `taken` at its position. */
+export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunner<"waiting"> {
+  const { records = new Map(), history = { cases: [], waiting: false }, decisions } = given;
+  const caseKey = given.event.id ?? randomUUID();
+
+  async function take<T extends object>(at: StepPosition, result: T, sent?: unknown): Promise<T> {
+    taken[at.step.position] = { ...at.step, sent, result: throughJson(result) };
+    return throughJson(result);
+  }
+
+  return {
+    triage(at, { state, questions }) {
+      const sent = { state, questions };
+      const answers = needed(given.triage?.[at.step.name], "triage", at.step.name);
+      if (isFailure(answers)) return take(at, answers, sent);
+      const triage = {
+        answers: answersFrom(questions, answers),
+        model: "given",
+        calibrated: !given.uncalibrated,
+      };
+      return take(at, { ok: true as const, ...triage }, sent);
+    },
+    async claude(at, call) {
+      const answer = await claudeAnswerFrom(given.claude, at.step.name, call);
+      return take(at, answer, call);
+    },
+    async human(at, asked) {
+      const { name, position } = at.step;
+      const decision = typeof decisions === "function" ? decisions(name) : decisions?.[name];
+      if (decision) return take(at, decisionFrom(decision, name, asked, now), asked);
+      taken[position] = { ...at.step, sent: asked, result: null };
+      return new Suspension("waiting");
+    },
+    group: (at) => take(at, given.groups?.[at.step.name] ?? { ok: true as const }),
+    async run(at, task) {
+      const key = `${caseKey}/${at.step.name}`;
+      const context = { key, now, records: memoryRecords(records, key), history: async () => history };
+      return take(at, { value: await task(context) });
+    },
+    reply: take,
+    alert: take,
+    note: take,
+  };
+}
+
+/** What each step has won or drawn. Kept beside the test's map, which then holds only what the flow stored. */
+const receiptsOf = new WeakMap<Map<string, Json>, Map<string, number>>();
+
+/** A flow's records for a unit test, kept in the given map so that several runs can share them. */
+function memoryRecords(values: Map<string, Json>, stepKey: string): Records {
+  const receipts = receiptsOf.get(values) ?? new Map<string, number>();
+  receiptsOf.set(values, receipts);
+  const store = (key: string, value: Json): void => void values.set(key, JSON.parse(JSON.stringify(value)));
+
+  return {
+    get: async (key) => structuredClone(values.get(key)),
+    put: async (key, value) => store(key, value),
+    async claim(key, value) {
+      const receipt = JSON.stringify([stepKey, "claim", key]);
+      if (!values.has(key)) {
+        store(key, value);
+        receipts.set(receipt, 1);
+      }
+      return { won: receipts.has(receipt), value: structuredClone(values.get(key) ?? null) };
+    },
+    async next(counter) {
+      const receipt = JSON.stringify([stepKey, "next", counter]);
+      const drawn = receipts.get(receipt);
+      if (drawn !== undefined) return drawn;
+      const next = Number(values.get(`counter:${counter}`) ?? 0) + 1;
+      values.set(`counter:${counter}`, next);
+      receipts.set(receipt, next);
+      return next;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { DateTime } from "luxon";
+import ms from "ms";
+import { z } from "zod";
+
+const PATTERN = /^\d+(\.\d+)?(ms|s|m|h|d)$/;
+
+/** A length of time, such as "500ms", "30s", "2m", "48h" or "7d". */
+export type Duration = `${number}${"ms" | "s" | "m" | "h" | "d"}`;
+
+export function isDuration(text: unknown): text is Duration {
+  return typeof text === "string" && PATTERN.test(text);
+}
+
+export function toMs(duration: Duration): number {
+  if (!isDuration(duration))
+    throw new RangeError(`"${duration}" is not a length of time. Write it like "30s", "2m" or "48h".`);
+  return Math.round(ms(duration));
+}
+
+/** A length of time in the config. */
+export const durationSetting = (byDefault: Duration) =>
+  z
+    .custom<Duration>(
+      (text) => isDuration(text) && Number.parseFloat(text) > 0,
+      'expected a length of time, such as "30s"',
+    )
+    .default(byDefault);
+
+export const later = (time: Date, byMs: number): Date => new Date(time.getTime() + byMs);
+
+let lastAsked = { minute: Number.NaN, timeZone: "", day: "" };
+
+/** Remembers its last minute, since asking the time zone database is dear and nearly every case asks. */
+export function dayOf(time: Date, timeZone: string): string {
+  const minute = Math.floor(time.getTime() / 60_000);
+  if (minute !== lastAsked.minute || timeZone !== lastAsked.timeZone) {
+    const day = DateTime.fromJSDate(time, { zone: timeZone }).toFormat("yyyy-MM-dd", {
+      numberingSystem: "latn",
+    });
+    lastAsked = { minute, timeZone, day };
+  }
+  return lastAsked.day;
+}
+
+export const daysBetween = (from: string, to: string): number =>
+  (Date.parse(to) - Date.parse(from)) / toMs("1d");

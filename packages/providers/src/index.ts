@@ -1,0 +1,5 @@
+export * from "./claude/index.ts";
+export * from "./clients.ts";
+export * from "./models.ts";
+export * from "./provider.ts";
+export * from "./registry.ts";

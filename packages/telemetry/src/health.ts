@@ -1,0 +1,36 @@
+import { nowIn, type System, within } from "@worthit/cases";
+
+export type Health = Record<"postgres" | "redis", boolean>;
+
+/** Shorter than a probe's own time-out, so that a server which hangs is reported as away. */
+const ANSWER_WITHIN_MS = 3000;
+
+/** Asks both servers, over the connections that the process works with. */
+export function healthCheck({ db, redis }: System): () => Promise<Health> {
+  const pingPostgres = oneAtATime(ANSWER_WITHIN_MS, () => nowIn(db.sql));
+  const pingRedis = oneAtATime(ANSWER_WITHIN_MS, () => redis.ping());
+  return async () => {
+    const [postgres, redis] = await Promise.all([pingPostgres(), pingRedis()]);
+    return { postgres: postgres !== undefined, redis: redis !== undefined };
+  };
+}
+
+/**
+ * Callers share the attempt that is under way, so that probes and scrapes cannot pile up behind a server that
+ * hangs. They get undefined if it fails or is late.
+ */
+export function oneAtATime<T>(
+  withinMs: number,
+  attempt: () => Promise<T>,
+  onError?: (error: unknown) => void,
+): () => Promise<T | undefined> {
+  let underWay: Promise<T | undefined> | null = null;
+  return () => {
+    underWay ??= attempt()
+      .catch((error) => void onError?.(error))
+      .finally(() => {
+        underWay = null;
+      });
+    return within(withinMs, underWay);
+  };
+}

@@ -1,0 +1,2 @@
+export * from "./log.ts";
+export * from "./tracing.ts";

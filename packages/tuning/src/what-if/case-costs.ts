@@ -1,0 +1,66 @@
+import { dayOf } from "@worthit/flow";
+import { type QueueName, windowsOf } from "@worthit/ledger";
+import type { LedgerEntry, RecordedCase } from "../recorded.ts";
+import type { ReplayedBudgets, Spending } from "./budgets.ts";
+import type { Change } from "./change.ts";
+import type { CostLine } from "./figures.ts";
+import { repriced } from "./pricing.ts";
+import type { StepAverages } from "./step-averages.ts";
+
+/** Where and when a call runs. */
+export interface Placement {
+  queue: QueueName;
+  day: string;
+  batch: boolean;
+}
+
+/** What one case runs up under a change. */
+export class CaseCosts {
+  readonly change: Change;
+  readonly budgets: ReplayedBudgets;
+  readonly recorded: RecordedCase;
+  readonly lines: CostLine[] = [];
+  readonly spent: Spending[] = [];
+
+  constructor(change: Change, budgets: ReplayedBudgets, recorded: RecordedCase) {
+    this.change = change;
+    this.budgets = budgets;
+    this.recorded = recorded;
+  }
+
+  arrivalDay(): string {
+    return dayOf(this.recorded.receivedAt, this.change.config.rules.timeZone);
+  }
+
+  /** Takes over rows of the ledger, from where they were booked or from where the change moves them. */
+  keep(entries: LedgerEntry[], role = "", moved?: Placement): void {
+    for (const entry of entries) {
+      const line = repriced(this.change, entry, role, moved?.batch);
+      this.lines.push(line);
+      if (!entry.windows) continue;
+      const subjectId = entry.windows.some((key) => key.startsWith("subject"))
+        ? this.recorded.subjectId
+        : null;
+      const windows = moved ? windowsOf(moved.queue, moved.day, subjectId) : entry.windows;
+      this.spent.push({ cost: line.cost, windows });
+    }
+  }
+
+  estimate(
+    figures: Partial<Pick<CostLine, "cost" | "operatorMinutes" | "savedMinutes">>,
+    at?: Placement,
+  ): void {
+    const { cost = 0n, operatorMinutes = 0, savedMinutes = 0 } = figures;
+    const { usdRate, operatorPerHour } = this.change.config.rules;
+    this.lines.push({ cost, operatorMinutes, savedMinutes, usdRate, operatorPerHour, estimated: true });
+    if (at) this.spent.push({ cost, windows: windowsOf(at.queue, at.day, this.recorded.subjectId) });
+  }
+
+  /** Where the calls behind a step of the flow's own code would run. They cannot be weighed, but they need room. */
+  placeFor({ held }: StepAverages): Placement {
+    const day = this.arrivalDay();
+    const windows = windowsOf("expensive", day, this.recorded.subjectId);
+    const fits = this.budgets.allows(windows, () => held, this.spent);
+    return { queue: fits ? "expensive" : "nightly", day, batch: !fits };
+  }
+}
