@@ -44,7 +44,7 @@ export async function withSystem(command: Command, work: (system: System) => Pro
   await work(system).finally(system.close);
 }
 
-/** What is already set, even to nothing, wins over the file. */
+/** Loads the .env file. A variable that is already set wins over the file, even if it is empty. */
 export function loadDotEnv(): void {
   if (!existsSync(".env")) return;
   for (const [name, value] of Object.entries(parseEnv(decodeText(readFileSync(".env")))))

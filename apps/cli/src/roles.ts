@@ -15,7 +15,7 @@ export type Role = (system: System) => Promise<Stoppable & { url?: string }>;
 
 const driftRole: Role = async (system) => (await import("@worthit/tuning")).watchDrift(system);
 
-/** What a role gets, beyond a worker's longest call, to stop by itself. */
+/** How long a role gets to stop by itself, on top of a worker's longest call. */
 const STOPPING_MS = 30_000;
 
 /** Runs the roles, with the sweep and the watch on measured thresholds, until a signal comes. */
@@ -101,7 +101,10 @@ export const metricsPortOption = (): Option =>
 export const metricsHostOption = (): Option =>
   new Option("--metrics-host <address>", "that port's address (default: WORTHIT_METRICS_HOST, or 127.0.0.1)");
 
-/** Null if no port was asked for. An empty variable counts as unset, which is how to turn off the image's. */
+/**
+ * Null if no port was asked for. An empty variable counts as unset, which is how to turn off the Docker image's
+ * port.
+ */
 function metricsAddress(options: MetricsOptions): { host: string; port: number } | null {
   const { WORTHIT_METRICS_PORT, WORTHIT_METRICS_HOST } = process.env;
   const host = options.metricsHost || WORTHIT_METRICS_HOST || "127.0.0.1";

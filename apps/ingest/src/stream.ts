@@ -54,7 +54,8 @@ export async function startStreamReader(system: System, intake: Intake): Promise
   }
 
   async function makeGroup(): Promise<void> {
-    // From the start, so that events sent before any ingest ran, or since Redis was flushed, are read too.
+    // The group reads from the start of the stream, so that it gets events sent before any ingest ran, or since
+    // Redis was flushed.
     await redis.xgroup("CREATE", keys.events, INGEST_GROUP, "0", "MKSTREAM").catch((error) => {
       if (!messageOf(error).startsWith("BUSYGROUP")) throw error;
     });
@@ -108,7 +109,8 @@ export async function startStreamReader(system: System, intake: Intake): Promise
 
 function incomingEventOf(entryId: string, fields: Buffer[]): IncomingEvent {
   const body = fields.find((_, index) => index % 2 === 1 && fields[index - 1]?.toString() === "event");
-  // A platform that picks its own entry ids may use one again after a flush.
+  // The content's hash is part of the id, since a platform that picks its own entry ids may reuse one after a
+  // flush.
   const id = `${entryId}/${hash("sha256", Buffer.concat(fields), "base64url")}`;
   if (body) return { id, body };
   const reason = `The entry has no field named "event". Send it as: XADD <stream> * event '<json>'`;

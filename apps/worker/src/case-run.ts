@@ -24,13 +24,13 @@ type StepFacts = Pick<StepWrite, "result" | "detail" | "failures">;
 const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings: [] });
 
 /**
- * One worker's turn with one case. What the flow does in place is kept here, and written with the case's next
- * move, or before anything that the outside world could see.
+ * One worker's turn with one case. Notes, replies and alerts are buffered here, and written with the case's next
+ * move, or before any call or task that the outside world could see.
  */
 export class CaseRun {
   readonly worker: WorkerContext;
   readonly case: ClaimedCase["row"];
-  /** Rejects if no step ends for too long, so that code which hangs cannot keep its case and its slot. */
+  /** Rejects if no step ends for too long, so that a flow which hangs cannot keep its case and its slot for ever. */
   readonly stuck: Promise<never>;
   #watchdog: NodeJS.Timeout | undefined;
   readonly #claimedAt: Date;
@@ -53,7 +53,7 @@ export class CaseRun {
 
   readonly unwatch = (): void => clearTimeout(this.#watchdog);
 
-  /** By the database's clock, which all workers share. */
+  /** The time by the database's clock, which all workers share. */
   now(): Date {
     return later(this.#claimedAt, Math.floor(performance.now() - this.#startedMs));
   }
@@ -109,13 +109,16 @@ export class CaseRun {
     for (const observer of observers) observer.called({ ...call, case: this.case });
   }
 
-  /** Writes what is unsaved. False if another run has the case now. */
+  /** Writes the buffered steps. Returns false if another run has taken the case over. */
   flush(): Promise<boolean> {
     const { steps, placed } = this.#unsaved;
     return steps.length + placed.length > 0 ? this.#save(null) : this.#saving;
   }
 
-  /** Flushes before a hold, or gives it the steps to write, if they are all there is. Null if another run has the case. */
+  /**
+   * Returns the buffered steps for a hold to write in its own commit. If any of them has an outcome, all are
+   * written first instead. Returns null if another run has taken the case over.
+   */
   async journalForHold(): Promise<StepWrite[] | null> {
     const { steps, placed } = this.#unsaved;
     if (placed.length === 0 && steps.every(({ kind }) => kind === "run" || kind === "group"))
@@ -150,7 +153,8 @@ export class CaseRun {
   #expiryAfter(move: Move | null, now: Date): Date | null {
     if (move?.to === "done") return null;
     const { deadlineAt } = this.case;
-    // Past its deadline a case waits for nothing but a person, so there is nothing to take it back from.
+    // A case that is past its deadline can only be waiting for a person, so the sweep has no reason to look at it
+    // again.
     return deadlineAt > now || move?.to === "person" || move?.to === "fault" ? deadlineAt : null;
   }
 }

@@ -1,6 +1,5 @@
 import {
   type Config,
-  callLines,
   clientsFor,
   connectRedis,
   type JobData,
@@ -11,6 +10,7 @@ import {
   startLoop,
   throttledWarning,
   unescapeText,
+  wakeLines,
   windowsWithLines,
   within,
 } from "@worthit/cases";
@@ -21,7 +21,10 @@ import { openWorkerContext, type WorkerOptions } from "./context.ts";
 import { startNightLoop } from "./night/night.ts";
 import { runCase } from "./run-case.ts";
 
-/** Calls in flight. Triage is short and plentiful; Claude's calls are long, and each holds more money. */
+/**
+ * The default number of calls in flight. Triage calls are short and many. Claude's are long, and each holds more
+ * money.
+ */
 const USUAL_CONCURRENCY: Record<QueueName, number> = { fast: 50, expensive: 10, nightly: 20 };
 
 export type StartWorker = (system: System) => Promise<Stoppable>;
@@ -55,7 +58,7 @@ export function prepareWorker(
  */
 const CASES_PER_SLOT: Record<QueueName, number> = { fast: 2, expensive: 1, nightly: 1 };
 
-/** Beyond its longest call, the time that a stopping worker gives itself to settle. */
+/** How long a stopping worker waits for its last settlements, on top of its longest call. */
 const LAST_SETTLEMENT_MS = 15_000;
 const CLOSING_MS = 2000;
 
@@ -89,7 +92,8 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
       prefix: system.keys.queues,
       concurrency: concurrency * CASES_PER_SLOT[queue],
       skipVersionCheck: true,
-      // These only decide how soon a dead worker's job comes back. Epochs keep two runs from both counting.
+      // These settings only decide how soon a dead worker's job is run again. If two runs overlap, the case's epoch
+      // lets only one of them write.
       lockDuration: config.workerTimeoutMs,
       stalledInterval: config.workerTimeoutMs / 2,
       maxStalledCount: 1,
@@ -110,7 +114,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
     async stop() {
       context.stopping = true;
       const closing = worker.close();
-      // Our own runs are awaited, not BullMQ, whose close never ends while Redis is away.
+      // Wait for our own runs and not for BullMQ, whose `close` never returns while Redis is away.
       const longestCallMs = Math.max(
         0,
         ...config.providers.map((provider) => (clients.has(provider) ? provider.timeoutMs : 0)),
@@ -123,14 +127,17 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   };
 }
 
-/** Wakes cases that wait for held money: at once while there is a line, and each second in case one has formed. */
+/**
+ * Wakes the cases that wait for money which other calls hold. While there is a line, it looks after each
+ * settlement. Otherwise it looks once a second.
+ */
 function startLineWaker(system: System): Stoppable & { moved(): void; joined(): void } {
   const { db, log } = system;
   let anyLine = false;
   const loop = startLoop("Calling the budgets' lines", 1000, log, async () => {
     const windows = await windowsWithLines(db.sql);
     anyLine = windows.length > 0;
-    if (anyLine) await db.transaction((tx) => callLines(tx, windows, system.rules));
+    if (anyLine) await db.transaction((tx) => wakeLines(tx, windows, system.rules));
   });
   return { stop: loop.stop, joined: loop.nudge, moved: () => anyLine && loop.nudge() };
 }

@@ -31,12 +31,12 @@ import pLimit from "p-limit";
 
 export interface WorkerOptions {
   queue: QueueName;
-  /** Calls in flight. */
+  /** The most calls that may be in flight at once. */
   concurrency: number;
   clients: Clients;
 }
 
-/** What the runs of one worker share. Each write joins whatever other runs are writing at the time. */
+/** What all the runs of one worker share. Each of its writes is committed together with those of the other runs. */
 export interface WorkerContext {
   id: string;
   queue: QueueName;
@@ -62,7 +62,10 @@ export function openWorkerContext(
   const { db, config, retries } = system;
   const policies = new Map<string, Policy>();
 
-  /** Read for each group of claims, so that a case which starts after a version is applied always has it. */
+  /**
+   * Re-reads the calibrated thresholds for each group of claims, so that `calibrate --apply` takes effect without a
+   * restart.
+   */
   async function newCasesPolicyId(): Promise<string> {
     const thresholds = { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
     const policy = { ...config.policy, thresholds };
@@ -99,7 +102,8 @@ export function openWorkerContext(
         const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
         return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
       },
-      // A case that another budget turns away leaves its line, and no settlement will follow to say so.
+      // A case that is refused for good leaves its line without any settlement, so the cases behind it must be
+      // looked at now.
       (_, grants) => grants.some(({ kind }) => kind === "exhausted") && lines.moved(),
     ),
     settle: together(settle, lines.moved),

@@ -24,7 +24,7 @@ import type { CaseRun, RunStop } from "./case-run.ts";
 import { FENCED } from "./case-run.ts";
 
 /** What a triage or Claude step needs to be weighed and called. */
-export interface CallPlan<Result> extends Stakes {
+export interface CallPlan<Result> extends StepValue {
   /** The queue on which it runs by day. */
   home: QueueName;
   /** Null if no subject's budget applies. */
@@ -33,7 +33,7 @@ export interface CallPlan<Result> extends Stakes {
   calls: [ModelCall<Result>, ...ModelCall<Result>[]];
 }
 
-interface Stakes {
+interface StepValue {
   /** Null for a step that is not weighed: triage, or a call inside a group. */
   weighed: { worth: Worth; expected: PicoUsd } | null;
   /** What a batch would need to make the call. Null for a step that can only run inside its flow. */
@@ -101,13 +101,13 @@ export class PaidStep {
   }
 
   /** Applies the deadline and the worth-it rule. Null means that the step may run now. */
-  weigh(stakes: Stakes, provider?: Provider): NoAnswer | null {
+  weigh(value: StepValue, provider?: Provider): NoAnswer | null {
     const late = this.#outOfTime();
     if (late) return this.end(late);
 
     const { system, clients } = this.#run.worker;
     const { rules } = system;
-    const { weighed, batchCall } = stakes;
+    const { weighed, batchCall } = value;
     // At night a call that can go in a batch is only queued for one here. The batch weighs it at its own price.
     const joinsBatch =
       this.#atNight && batchCall !== null && clients.batching?.provider.name === provider?.name;
@@ -118,9 +118,9 @@ export class PaidStep {
 
     const obstacle = worthObstacle(weighing);
     if (joinsBatch)
-      return this.#defer(obstacle ?? { reason: "asked", message: "Its case is with the night." }, stakes);
+      return this.#defer(obstacle ?? { reason: "asked", message: "Its case is with the night." }, value);
     const timing = whenToRun(obstacle, this.#situation());
-    return timing.when === "now" ? null : this.#putOff(timing, stakes);
+    return timing.when === "now" ? null : this.#putOff(timing, value);
   }
 
   /** Journals the step's result. */
@@ -176,7 +176,7 @@ export class PaidStep {
 
   #afterRefusedHold(
     hold: Exclude<HoldResult, { kind: "granted" | "provider_unavailable" }>,
-    stakes: Stakes,
+    value: StepValue,
     { provider, quote }: ModelCall<unknown>,
   ): NoAnswer {
     switch (hold.kind) {
@@ -197,7 +197,7 @@ export class PaidStep {
         return this.#wait({ to: "parked", on: provider.name }, failed("provider_down", why));
       }
       case "exhausted":
-        return this.#putOff(whenToRun(budgetObstacle(hold, quote().worst), this.#situation()), stakes);
+        return this.#putOff(whenToRun(budgetObstacle(hold, quote().worst), this.#situation()), value);
     }
   }
 
@@ -219,13 +219,13 @@ export class PaidStep {
     return this.#night;
   }
 
-  #putOff(timing: NotNow, stakes: Stakes): NoAnswer {
+  #putOff(timing: NotNow, value: StepValue): NoAnswer {
     return timing.when === "never"
       ? this.end(failed(timing.reason, timing.message))
-      : this.#defer(timing, stakes);
+      : this.#defer(timing, value);
   }
 
-  #defer({ reason, message }: Obstacle, { batchCall }: Stakes): NoAnswer {
+  #defer({ reason, message }: Obstacle, { batchCall }: StepValue): NoAnswer {
     const { name: step } = this.#at.step;
     const at = this.#nextNight();
     if (!this.#atNight) this.#run.announce("case.deferred", { step, reason, until: at.toISOString() });

@@ -32,7 +32,10 @@ import { CaseRun, FENCED, type RunStop } from "./case-run.ts";
 import type { WorkerContext } from "./context.ts";
 import { PaidStep } from "./paid-step.ts";
 
-/** Runs in a row that may throw, and that may end without a word, before the case goes to a person. */
+/**
+ * A case goes to a person as a fault after this many runs in a row have thrown, or after `MAX_CRASHES` runs have
+ * died.
+ */
 const MAX_THROWS = 4;
 const MAX_CRASHES = 8;
 
@@ -97,7 +100,8 @@ async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promi
 function afterThrow(run: CaseRun, error: unknown): NonNullable<RunStop> {
   const { attempts, eventId, type } = run.case;
   const { queue, system } = run.worker;
-  // The message may quote the event, so it goes to the case and only the place goes to the log.
+  // The error's message may quote the event. So it is stored with the case, and the log gets only where it was
+  // thrown.
   system.log.error(
     { caseId: eventId, type, attempts, at: placeOf(error) },
     "A flow threw. If it keeps on, the inbox will have the error",

@@ -12,16 +12,19 @@ export interface Config extends ModelCatalog {
   policy: Policy;
   flows: ReadonlyMap<string, Flow>;
   nightly: { at: string; confirmMs: number };
-  /** The share of triaged cases that operators are asked to label: `earlyShare` until there are `enough`. */
+  /**
+   * The share of triaged cases that operators are asked to label. It is `earlyShare` until there are `enough`
+   * labels, and then `share`.
+   */
   labels: { earlyShare: number; enough: number; share: number };
   /** A worker that is silent for this long is taken for dead. */
   workerTimeoutMs: number;
-  /** Beyond Claude's time-out, how long a run may go without ending a step. */
+  /** How long a run may go without ending a step, on top of the longest model call. */
   stuckAfterMs: number;
   /** How long closed cases and rejected events keep their content. Null is for ever. */
   retentionMs: number | null;
   redisPrefix: string;
-  /** Its URL, like the two below, can hold a token: never show or log it. */
+  /** The URLs of the webhook, the alerts and the rate feed can hold tokens, so never show or log them. */
   webhook: { url: string | null; timeoutMs: number };
   alerts: { url: string | null; format: AlertFormat; repeatMs: number };
   /** Null for a fixed exchange rate. With a feed, `rules.usdRate` holds only until the feed has been read. */

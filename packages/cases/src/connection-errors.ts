@@ -2,7 +2,10 @@ import { ConfigError, messageOf } from "@worthit/flow";
 
 type UrlName = "DATABASE_URL" | "REDIS_URL";
 
-/** A driver would take part of such a password for the host's name, look that up, and quote it in its error. */
+/**
+ * Refuses a URL whose password is not percent-encoded. A driver would take part of that password for the host's
+ * name, look it up, and quote it in its error.
+ */
 export function requireEncodedLogin(name: UrlName, url: string): void {
   // The Postgres driver reads a "#" or a stray "%" in a password as itself. The Redis one does not.
   const isCut = name === "DATABASE_URL" ? /:\/\/.*[/?].*@/s.test(url) : !isWhole(url);
@@ -28,7 +31,7 @@ const GIVE_CA: Record<UrlName, string> = {
   REDIS_URL: "Start worthit with NODE_EXTRA_CA_CERTS=/path/to/ca.pem, which cannot be set in .env.",
 };
 
-/** By the error's code and message. The first that fits is given. */
+/** Each pattern is matched against the error's code and message, and the first match gives the remedy. */
 const remediesFor = (name: UrlName): [RegExp, string][] => [
   [/ERR_TLS_CERT_ALTNAME_INVALID/, "Use a host name that is in the server's certificate."],
   [/CERT_HAS_EXPIRED/, "Renew the server's certificate."],

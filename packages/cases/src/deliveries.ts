@@ -5,7 +5,7 @@ import { DELIVERY_STATES, type DeliveryState, type Destination } from "./postgre
 import { isSimulated, type Store } from "./store.ts";
 
 export interface DeliveryView {
-  /** The outcome's. An alert has two deliveries if both destinations are set. */
+  /** The outcome's id. An alert has two deliveries with this id if both destinations are set. */
   id: string;
   destination: Destination;
   type: string;
@@ -13,7 +13,7 @@ export interface DeliveryView {
   /** "failed" once every attempt is used up. */
   state: DeliveryState;
   attempts: number;
-  /** Of the last attempt, if it failed. */
+  /** The last attempt's error, if it failed. */
   error: string | null;
   createdAt: string;
   triedAt: string | null;
@@ -21,7 +21,7 @@ export interface DeliveryView {
   simulated: boolean;
 }
 
-/** Newest first. */
+/** Lists them newest first. */
 export async function* listDeliveries(
   store: Store,
   states: readonly DeliveryState[] = DELIVERY_STATES,
@@ -64,7 +64,7 @@ export const deliveryFrom = (row: DeliveryRow): DeliveryRow => ({
 
 const OUTCOMES_PER_PAGE = 500;
 
-/** Newest first. */
+/** Lists them newest first. */
 async function* readDeliveries(sql: Sql, states: readonly DeliveryState[]): AsyncIterable<DeliveryRow> {
   for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
     const page: DeliveryRow[] = await sql<DeliveryRow[]>`
@@ -77,7 +77,10 @@ async function* readDeliveries(sql: Sql, states: readonly DeliveryState[]): Asyn
   }
 }
 
-/** Makes due now, with all their attempts, the deliveries whose last attempt failed. Null means all of them. */
+/**
+ * Makes the deliveries whose last attempt failed due now, with a fresh set of attempts. With null for the ids, it
+ * takes all of them.
+ */
 async function requeueDeliveries(sql: Sql, outcomeIds: string[] | null): Promise<string[]> {
   const rows = await sql<{ id: string }[]>`
     update worthit.deliveries d set state = 'pending', attempts = 0, due_at = worthit.now()

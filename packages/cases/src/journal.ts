@@ -59,7 +59,10 @@ export function readJournals(sql: Sql, caseRowIds: number[]): postgres.PendingQu
     order by case_id, position, started_at`;
 }
 
-/** For a restart: finished steps stay, out of order, for the new run to find. Notes are made afresh. */
+/**
+ * Prepares a journal for a restart. Finished steps lose their positions and stay for the new run to find. Notes and
+ * unfinished steps are deleted.
+ */
 export async function unplaceSteps(sql: Sql, caseRowId: number): Promise<void> {
   await sql`delete from worthit.steps where case_id = ${caseRowId} and (result is null or kind = 'note')`;
   await sql`update worthit.steps set position = null where case_id = ${caseRowId}`;
@@ -81,6 +84,6 @@ export interface PaidDetail {
   weighing?: Weighing;
   nightWeighing?: Weighing;
   deferred?: { reason: DeferralReason; message: string };
-  /** What it last had to wait for, and so what it returns if its time runs out. */
+  /** What the step last had to wait for. The step returns this failure if its time runs out. */
   obstacle?: Failure;
 }

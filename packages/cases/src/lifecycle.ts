@@ -53,8 +53,8 @@ export interface ClaimedCase {
 }
 
 /**
- * Takes cases for a run by raising their epochs, which fences any run before. Null for a job that is no
- * longer its case's current one.
+ * Claims cases for a run by raising their epochs, which fences out any earlier run. The result is null for a job
+ * that is no longer its case's current one.
  */
 export async function claimCases(
   sql: postgres.Sql,
@@ -75,7 +75,8 @@ export async function claimCases(
       set epoch = epoch + 1, attempts = attempts + 1, policy_id = coalesce(policy_id, ${policyId})
       from current where c.id = current.id
       returning c.*, (select name from worthit.subjects where id = c.subject_id) as subject, worthit.now()`,
-    // A statement of its own, so that it sees an answer journalled while the claim waited for its lock.
+    // The journal is read in a separate statement, so that it includes an answer that was committed while the claim
+    // waited for its lock.
     readJournals(sql, ids),
   ]);
   const claimed = new Map(rows.map((row) => [row.jobId, row]));
@@ -90,11 +91,11 @@ export async function claimCases(
 
 export interface Requeue {
   caseRowId: number;
-  /** By default the queue that it is on, or else its first. */
+  /** Defaults to the queue that the case is on, or else to its first queue. */
   queue?: QueueName;
 }
 
-/** Makes locked cases active on a new job, from outside any run of theirs. */
+/** Makes locked cases active again, each with a new job, and fences out any run that still has them. */
 export async function requeueCases(tx: Tx, moves: Requeue[]): Promise<void> {
   if (moves.length === 0) return;
   const rows = moves.map(({ caseRowId, queue }) => ({ id: caseRowId, queue }));
@@ -198,7 +199,8 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
     outcome_count: progress.case.outcomeCount,
     ...(progress.move && placementOf(tx, progress, progress.move)),
   }));
-  // A null state is a run that goes on: it keeps its job, its epoch and its place in line.
+  // A row with a null state belongs to a run that is not over, so its case keeps its job, its epoch and its place
+  // in line.
   await tx.sql`
     update worthit.cases c
     set urgency = r.urgency, deadline_at = r.deadline_at, expires_at = r.expires_at, route = r.route,

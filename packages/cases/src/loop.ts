@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 
 export type Log = Logger;
 
-/** Logs a lasting trouble, such as a server that is away, once in a while instead of on every retry. */
+/** Logs a lasting problem, such as a server that is away, once in a while instead of on every retry. */
 export function throttledWarning(log: Log, message: string, everyMs = 10_000): (error: unknown) => void {
   let lastAt = Number.NEGATIVE_INFINITY;
   return (err) => {

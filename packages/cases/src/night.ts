@@ -11,7 +11,10 @@ export type NightRow = typeof nights.$inferSelect;
 
 const NIGHT_LOCK = 8_675_312;
 
-/** The open night, if there is one. Until this transaction ends, no other decides anything about the night. */
+/**
+ * Returns the open night, if there is one, and keeps other workers from changing the night until this transaction
+ * ends.
+ */
 export async function lockNight(sql: Sql): Promise<NightRow | undefined> {
   await sql`select pg_advisory_xact_lock(${NIGHT_LOCK})`;
   return openNight(sql);
@@ -38,10 +41,10 @@ export function beginNight({ db, rules }: Store): Promise<void> {
 }
 
 export interface NightWork {
-  /** Deferred steps that the present round has not looked at. */
+  /** Whether there are deferred steps that the night's current round has not looked at. */
   untaken: boolean;
   batches: number;
-  /** Flows that are running at night, or about to. */
+  /** Whether any flow is running on the nightly queue, or is about to. */
   running: boolean;
 }
 
@@ -92,7 +95,10 @@ export async function nightStatus({ db, config }: Store): Promise<NightStatus> {
   };
 }
 
-/** How many steps are still deferred, by why the night left them. Null is for those it has not looked at. */
+/**
+ * Counts the steps that are still deferred, by the reason that the night passed them over. The reason is null for
+ * steps it has not looked at.
+ */
 function leftByNight(sql: Sql): Promise<{ why: string | null; steps: number }[]> {
   return sql<{ why: string | null; steps: number }[]>`
     select passed_over as why, count(*) as steps from worthit.deferrals group by 1 order by 2 desc`.execute();
@@ -109,7 +115,7 @@ export interface NightSummary {
   finishedAt: Date | null;
   batches: number;
   failedBatches: number;
-  /** Sent in those batches. */
+  /** How many steps were sent in those batches. */
   steps: number;
   costUsd: string;
 }

@@ -72,7 +72,7 @@ export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
 }
 
-/** Puts the alerts at the front of their queues, and has each that is not itself a repeat repeated. */
+/** Moves danger alerts to the front of their delivery queues, and schedules each new one to be repeated. */
 async function raiseAlarms(sql: Sql, alerts: OutcomeRow[]): Promise<void> {
   const rows = alerts.map(({ position, data }) => ({
     position,

@@ -55,7 +55,7 @@ export async function queryRecords<Value>(
   return found.map(({ won, value }) => (won === null ? null : { won, value }));
 }
 
-/** The row stays with the step that first wrote it, so that a later put does not undo a claim. */
+/** Stores a value. The row stays owned by the step that first wrote it, so that a later put does not undo a claim. */
 export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value: unknown): Promise<void> {
   await excludeErasure(sql);
   await sql`
@@ -108,7 +108,7 @@ export interface StoredHistory {
   waiting: boolean;
 }
 
-/** What went before each case: its subject's latest cases of the same flow, oldest first. */
+/** For each case, reads its subject's latest earlier cases of the same flow, oldest first. */
 export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
   const asked = sql`
     unnest(${queries.map(({ caseRowId }) => caseRowId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],

@@ -16,13 +16,13 @@ export interface StoreOptions {
   poolSize?: number;
 }
 
-/** The database and the config: all that it takes to read what has happened. */
+/** The database and the config. Commands that only read need nothing more. */
 export interface Store {
   config: Config;
   log: Log;
   db: Database;
   installation: Installation;
-  /** The config's terms, with today's exchange rate. */
+  /** The config's rules, with today's exchange rate. */
   rules: BudgetRules;
   close(): Promise<void>;
 }
@@ -55,7 +55,7 @@ export async function openStore(
 ): Promise<Store> {
   await upgradeDatabase(databaseUrl);
   const db = await connectDatabase(databaseUrl, poolSize, onCommit);
-  // Before any role starts, so that this process's very first outcome is delivered.
+  // Destinations are registered before any role starts, so that this process's very first outcome is delivered too.
   await serveDestinations(db, config);
   return {
     config,

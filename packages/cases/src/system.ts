@@ -15,14 +15,14 @@ export interface SystemOptions extends StoreOptions {
   redisUrl: string;
 }
 
-/** The books and Redis: what every process that moves cases shares among its roles. */
+/** The store and Redis: what the roles of a process that moves cases share. */
 export interface System extends Store {
   redisUrl: string;
   redis: Redis;
   keys: Keys;
   queues: Queues;
   dispatcher: Dispatcher;
-  /** For writes that must outlast an outage. It gives up only when the system closes. */
+  /** How writes are retried through an outage of Postgres. The retries end only when the system closes. */
   retries: RetryOptions;
   /** Metrics and traces, where they are turned on. */
   observers: Observer[];
@@ -88,7 +88,9 @@ export async function openSystem(options: SystemOptions): Promise<System> {
   return system;
 }
 
-/** The case's own names and figures. Its data and its subject are left out, so that no watcher can pass them on. */
+/**
+ * What an observer may know of a case. Its data and its subject are left out, so that no observer can pass them on.
+ */
 export type ObservedCase = Pick<CaseRow, "id" | "eventId" | "type" | "epoch" | "receivedAt" | "route">;
 
 export interface EndedRun {
@@ -105,7 +107,7 @@ export interface EndedCall {
   step: string;
   holdId: string;
   provider: ProviderName;
-  /** As the config names it. */
+  /** The model as the config names it. */
   model: string;
   attempt: Attempt<unknown>;
   elapsedMs: number;
@@ -114,11 +116,14 @@ export interface EndedCall {
 export interface EndedBatchItem {
   hold: SentHold;
   attempt: Attempt<unknown>;
-  /** Since its batch was made. */
+  /** The time since its batch was made. */
   elapsedMs: number;
 }
 
-/** Is told of work after the fact, so that logs, metrics and traces cannot come between a call and its books. */
+/**
+ * An observer is told of work only after it is booked, so that metrics and traces cannot come between a call and
+ * its settlement.
+ */
 export interface Observer {
   ran(run: EndedRun): void;
   called(call: EndedCall): void;

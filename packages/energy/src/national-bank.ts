@@ -18,7 +18,10 @@ export const nationalBank: RateFeed = {
 /** A figure outside these is another currency's, or has lost its decimal point. */
 const MIN_LEI = 2;
 const MAX_LEI = 12;
-/** The allowance grows with the last good rate's age, so that a real leap is believed in the end. */
+/**
+ * The most that a rate may differ from the last good one. The limit grows each day, so that a real leap is accepted
+ * in the end.
+ */
 const MAX_JUMP = 0.1;
 const MORE_EACH_DAY = 0.01;
 
@@ -37,7 +40,7 @@ export function rateFrom(xml: string, today: string, lastGood: Rate | undefined)
   return { ok: true, rate };
 }
 
-/** The bank changed its scheme in 2026. */
+/** The bank changed its namespace from http to https in 2026. */
 const NAMESPACES = ["https://www.bnr.ro/xsd", "http://www.bnr.ro/xsd"];
 
 const Quote = z.object({

@@ -7,8 +7,8 @@ export const digestOf = (...parts: unknown[]): string => hash("sha256", JSON.str
 const MAX_PLACES = 100;
 
 /**
- * The keys of a list kept in records: those in use, and the free ones after the last of them. Erasing a subject
- * leaves holes, which stay empty, so that a newcomer still meets everyone before it.
+ * The keys of a list that is kept in records: those in use, and the free ones after the last of those. Erasing a
+ * subject leaves holes. They are never refilled, so that a new entry always comes after every existing one.
  */
 export async function placesOf(records: Records, list: string): Promise<{ taken: string[]; free: string[] }> {
   const keys = Array.from({ length: MAX_PLACES }, (_, place) => `${list}/${place}`);

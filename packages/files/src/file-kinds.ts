@@ -5,7 +5,7 @@ export const OFFICE_FILE =
 
 const SEND_DATA = "Send the data itself: the XML of an e-invoice, a CSV export or JSON.";
 
-/** By a file's first bytes, in hex. */
+/** File types that cannot be read, by their first bytes in hex. */
 const KNOWN: [RegExp, string][] = [
   [/^(efbbbf)?(0a|0d|20)*255044462d/, `It is a PDF, which cannot be read. ${SEND_DATA}`],
   [/^d0cf11e0/, OFFICE_FILE],

@@ -10,7 +10,7 @@ export type JsonItem = { line?: number } & (
 const JSON_NAME = /\.(json|jsonl|ndjson)$/i;
 const LINES_NAME = /\.(jsonl|ndjson)$/i;
 
-/** Any early line may show it, since the first of a JSON Lines file can be the broken one. */
+/** Whether a file is JSON. Any early line counts, since the first line of a JSON Lines file may be the broken one. */
 export function isJson({ name, bytes }: InputFile): boolean {
   if (JSON_NAME.test(name)) return true;
   const head = headOf(bytes)?.trimStart() ?? "";
@@ -31,7 +31,7 @@ export function* itemsOf(name: string, text: string): Iterable<JsonItem> {
   }
 }
 
-/** A broken document must not pass for lines, or the part of it that happens to parse would be sent. */
+/** A broken document must not be taken for JSON Lines, or the part of it that happens to parse would be sent. */
 function looksLikeLines(lines: string[]): boolean {
   const first = lines.find((line) => line.trim())?.trim() ?? "";
   if ((first.startsWith("[") && !parse(first)) || /[[{]$/.test(first)) return false;

@@ -22,7 +22,7 @@ export interface ReadOptions extends Defaults {
   policy: Policy;
 }
 
-/** The request is wrong, whatever the files hold. It is thrown before the first parcel. */
+/** The request is wrong, whatever the files hold. It is thrown before the first result. */
 export class ReadUsageError extends Error {
   override name = "ReadUsageError";
 }
@@ -79,7 +79,7 @@ async function sortOut(files: Files, flows: readonly Flow[], named: Flow | undef
   return sorted;
 }
 
-/** A file that a reader cannot even look at, such as one that does not decode, is not plainly its own. */
+/** A reader that throws on a file, as when the file does not decode, has not recognised it. */
 function recognises(reader: Flow["reader"], file: InputFile): boolean {
   try {
     return reader?.recognises?.(file) ?? false;

@@ -7,7 +7,7 @@ import { type FileRefusal, MIB, refusal } from "./results.ts";
 
 const MAX_EXPANDED_MIB = 128;
 const MAX_ENTRIES = 10_000;
-/** A ZIP of ZIPs is how a month of downloads gets sent. */
+/** Two levels are allowed, because people send a month's downloads as a ZIP of ZIPs. */
 const MAX_DEPTH = 2;
 const ENTRY_MARK = "PK\x01\x02";
 
@@ -48,7 +48,10 @@ export async function expand(file: InputFile, allowance: ZipAllowance, depth = 0
   }
 }
 
-/** The entries worth extracting, with room taken for them, or the reason to extract none. */
+/**
+ * Returns the entries to extract, and deducts their size from the allowance. Returns a reason if none may be
+ * extracted.
+ */
 async function admit(zip: ZipFile, allowance: ZipAllowance): Promise<Entry[] | string> {
   if (zip.entryCount > allowance.entries) return pastLimit(`${MAX_ENTRIES.toLocaleString("en")} files`);
 
@@ -66,7 +69,7 @@ async function admit(zip: ZipFile, allowance: ZipAllowance): Promise<Entry[] | s
   return entries.sort((a, b) => Number(a.fileName > b.fileName) - Number(a.fileName < b.fileName));
 }
 
-/** Entries are read only up to the ZIP's own count, which no checksum covers. */
+/** Detects a damaged entry count. No checksum covers it, and entries past it would be dropped without a word. */
 function listsMore({ readEntryCursor }: ZipFile, archive: Buffer): boolean {
   const next = Number(readEntryCursor);
   return archive.toString("latin1", next, next + ENTRY_MARK.length) === ENTRY_MARK;

@@ -33,7 +33,7 @@ test("follows a declared encoding, unless the bytes are plainly Unicode", () => 
 
 test.each([
   ["UTF-32", bytes([0xff, 0xfe, 0, 0, 0x61, 0, 0, 0])],
-  ["an image", bytes([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, 0, 0, 0, 0x0d])],
+  ["binary data", bytes(Array.from({ length: 256 }, (_, byte) => byte))],
 ])("refuses %s", (_, saved) => {
   expect(() => decodeText(saved)).toThrow(TextError);
 });

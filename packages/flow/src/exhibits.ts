@@ -29,7 +29,7 @@ export interface SeriesExhibit {
   kind: "series";
   title: Label;
   unit: string;
-  /** RFC 3339. The first value of each line is for this moment, and the others follow `stepMs` apart. */
+  /** A time in RFC 3339. The first value of each line is for this moment, and the others follow `stepMs` apart. */
   start: string;
   stepMs: number;
   /** Null leaves a gap. */
@@ -41,5 +41,5 @@ export interface SeriesExhibit {
 /** Something for the console to draw beside a case. All of it is shown as text, never as markup. */
 export type Exhibit = TextExhibit | FactsExhibit | TableExhibit | SeriesExhibit;
 
-/** Worked out when a case is looked at, so that nothing more is stored. */
+/** Exhibits are worked out when someone opens the case, so that nothing more has to be stored. */
 export type Exhibits<Data> = (data: Data, notes: Notes & { timeZone: string }) => Exhibit[];

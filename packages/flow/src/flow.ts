@@ -41,7 +41,7 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   data: z.ZodType<Data>;
   /** Where a case starts, and where it resumes after a decision: "expensive" for a flow with no triage. */
   queue?: "fast" | "expensive";
-  /** Counted from the event's arrival. 48 hours if absent. */
+  /** Counted from the event's arrival. Defaults to 48 hours. */
   deadline?: Duration;
   /** The defaults, which `thresholds` in the config overrides by name. */
   thresholds?: T;
@@ -76,7 +76,7 @@ export function defineFlow<Data, T extends Thresholds = Record<never, number>, S
 export const deadlineMsOf = (flow: Pick<Flow, "deadline">): number => toMs(flow.deadline ?? "48h");
 export const firstQueueOf = (flow: Pick<Flow, "queue">): "fast" | "expensive" => flow.queue ?? "fast";
 
-/** By the name of the threshold that each is compared with. */
+/** A gate's figures, each under the name of the threshold that it is compared with. */
 export type GateFigures = Record<string, number>;
 
 /**
@@ -92,15 +92,18 @@ export interface Gate<Data = unknown, Q extends Questions = Questions> {
   step: string;
   questions: Q;
   /**
-   * "precision" bounds the wrong ones among the cases that it opens for. "recall" bounds the ones it misses
-   * among the cases that it should open for.
+   * "precision" bounds the share of wrong cases among those that the gate opens for. "recall" bounds the share that
+   * it misses among those that it should open for.
    */
   measure: "precision" | "recall";
-  /** Calibration gives them all one value. With none, the answers are measured and nothing is applied. */
+  /** The names of the gate's thresholds. Calibration gives them all one value. With no names, it only measures. */
   thresholds: readonly string[];
-  /** The route of a case that it opens for, by which what-if counts errors and shadow mode gives labels. */
+  /**
+   * The route that a case takes when the gate opens. What-if counts errors by it, and shadow mode derives labels
+   * from it.
+   */
   route?: Route;
-  /** Each from 0 to 1. Null for a case that it opens for at no threshold. */
+  /** Each figure is from 0 to 1. Return null for a case that the gate would not open for at any threshold. */
   figures(
     answers: Answers<Q>,
     event: FlowEvent<Data>,
@@ -130,7 +133,10 @@ export interface ReadContext<Settings = unknown> {
 }
 
 export interface Reader<Settings = unknown> {
-  /** What a file may not say, by name, with a line of help. `worthit send` takes each as `--name VALUE`. */
+  /**
+   * Options for what a file may leave unsaid, each with a line of help. `worthit send` takes each as `--name
+   * VALUE`.
+   */
   options?: Record<string, string>;
   /** Whether a file is plainly this flow's, so that it can be sent without `--type`. */
   recognises?(file: InputFile): boolean;
@@ -147,7 +153,7 @@ export interface Policy {
   settings: { [key: string]: Json | undefined };
   currency: string;
   timeZone: string;
-  /** For all flows, or by flow. "live" where it does not say. */
+  /** One mode for all flows, or one for each flow. The default is "live". */
   mode?: FlowMode | Record<string, FlowMode>;
 }
 
@@ -167,7 +173,7 @@ export function contextOf(flow: Flow, policy: Policy): Omit<FlowContext, "step">
   };
 }
 
-/** Null means absent, unless the flow's schema asks for that very null. */
+/** Parses an event's data. A null field counts as absent, unless the flow's schema accepts the data only with it. */
 export function parseData<Data>(flow: Pick<Flow<Data>, "data">, data: unknown): z.ZodSafeParseResult<Data> {
   const parsed = compiled(flow.data).safeParse(hasNull(data) ? withoutNulls(data) : data);
   if (parsed.success) return parsed;

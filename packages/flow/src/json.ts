@@ -18,7 +18,7 @@ export const canonical = (value: unknown): string =>
 /** The value as the journal will give it back. */
 export const throughJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
 
-/** The value as the journal would give it back. */
+/** Like `throughJson`, but undefined becomes null. */
 export const asJson = (value: unknown): Json => JSON.parse(JSON.stringify(value ?? null));
 
 const BACKSLASH_OR_SURROGATE = /\\(?:\\|ud[89a-f][0-9a-f]{2})/g;

@@ -10,7 +10,7 @@ const READING_MINUTES = 1;
 
 /** What the journal keeps, as a note's `trace`, in place of a reply. */
 const Holding = z.object({ heldReply: z.string() });
-/** The held replies that a hand-over made needless. */
+/** What the journal keeps of the held replies that were dropped because a person took the case over. */
 const Withholding = z.object({ withheld: z.array(z.string()) });
 
 type Held = ReplyOptions & { step: string };
@@ -34,7 +34,7 @@ export function withShadowMode(flow: Flow): Flow {
 class Shadow {
   readonly #step: Steps;
   readonly #held: Held[] = [];
-  /** A person was given the case itself, and not just a proposal to release. */
+  /** Whether a person was given the whole case, and not only a proposal to approve. */
   #handedOver = false;
 
   constructor(step: Steps) {
@@ -70,7 +70,8 @@ class Shadow {
   }
 
   async release(): Promise<void> {
-    // A reply that saves no work is a notice, such as "a person will answer". By now that person has.
+    // A reply that saves no work is a notice, such as "a person will answer". Once that person has answered, it is
+    // not sent.
     const notices = this.#held.filter(({ savedMinutes }) => this.#handedOver && !savedMinutes);
     const answers = this.#held.filter((reply) => !notices.includes(reply));
     if (notices.length > 0) {
@@ -86,7 +87,7 @@ class Shadow {
       title: "Shadow mode: a reply that would have been sent",
       draft: answers.map(({ text }) => text).join("\n\n"),
       minutes: READING_MINUTES,
-      // Nobody reads drafts without worthit, so the reading counts against the saving whatever is decided.
+      // Without worthit there would be no drafts to read, so the reading always counts against the saving.
       byHandMinutes: 0,
     });
     if (text === null) return;

@@ -56,11 +56,11 @@ export interface ClaudeOptions {
   worth?: Worth;
   expect?: ExpectedTokens;
   effort?: Effort;
-  /** Shared by the answer and the thinking before it. 4,096 if absent. */
+  /** The most tokens for the answer and the thinking before it, together. Defaults to 4,096. */
   maxTokens?: number;
   tools?: ToolSpec[];
   toolChoice?: "auto" | "none";
-  /** As for triage. */
+  /** With this, the step is never deferred: it fails when the time is up, or when only the night could help. */
   maxWait?: Duration;
 }
 
@@ -72,7 +72,7 @@ export interface Answer extends ChatAnswer {
 export interface GroupOptions {
   model: ModelName;
   worth: Worth;
-  /** Over all the calls in the group. */
+  /** The tokens of all the calls in the group together. */
   expect: Required<ExpectedTokens>;
 }
 
@@ -103,11 +103,11 @@ export interface HumanOptions {
 export interface Decision {
   approved: boolean;
   by: string;
-  /** RFC 3339. */
+  /** A time in RFC 3339. */
   at: string;
   /** The person's own words, else the draft if they approved one. */
   text: string | null;
-  /** As approved, so with the person's amount if they gave one. */
+  /** The proposal as it was approved, with the person's amount if they gave one. */
   proposal: Proposal | null;
   edited: boolean;
 }
@@ -127,9 +127,9 @@ export interface EarlierCase {
   id: string;
   type: string;
   state: CaseState;
-  /** RFC 3339. */
+  /** A time in RFC 3339. */
   receivedAt: string;
-  /** As the platform sent it. */
+  /** The event's data, as the platform sent it. */
   data: unknown;
   replies: { step: string; text: string; automatic: boolean; at: string }[];
 }
@@ -154,10 +154,10 @@ export type Task<T> = (context: RunContext) => T | Promise<T>;
 
 export interface ReplyOptions {
   text: string;
-  /** False when the words are a person's. */
+  /** Set it to false when the words are a person's. */
   automatic?: boolean;
   savedMinutes?: number;
-  /** Sent, and flagged for a person to look at afterwards. */
+  /** Sends the reply, and flags it for a person to look at afterwards. */
   review?: boolean;
   /** Safety advice, which nothing may hold back. */
   safety?: boolean;

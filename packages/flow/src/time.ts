@@ -30,7 +30,10 @@ export const later = (time: Date, byMs: number): Date => new Date(time.getTime()
 
 let lastAsked = { minute: Number.NaN, timeZone: "", day: "" };
 
-/** Remembers its last minute, since asking the time zone database is dear and nearly every case asks. */
+/**
+ * The local date of a time. It caches the last minute, because a time zone lookup is slow and nearly every case
+ * needs one.
+ */
 export function dayOf(time: Date, timeZone: string): string {
   const minute = Math.floor(time.getTime() / 60_000);
   if (minute !== lastAsked.minute || timeZone !== lastAsked.timeZone) {

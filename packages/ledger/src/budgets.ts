@@ -37,9 +37,9 @@ export type WindowKey = string;
 export interface Window {
   limit: PicoUsd | null;
   spent: PicoUsd;
-  /** For calls under way. These shrink to their real cost within moments. */
+  /** Held for calls under way. These holds shrink to their real cost within moments. */
   held: PicoUsd;
-  /** For batches, which may take a day, so nobody waits for them. */
+  /** Held for batches. These may take a day, so no case waits for this money to be freed. */
   batchHeld: PicoUsd;
 }
 
@@ -80,7 +80,7 @@ interface WindowRow {
   raisedUsd: string | null;
 }
 
-/** For a window `w`. A subject's window takes the raise of its budget and day. */
+/** SQL for what operators have added to the limit of window `w`. Every subject's window gets the same raise. */
 const raiseOf = (sql: Sql) => sql`
   (select raised_usd from worthit.raises
    where key = split_part(w.key, '/', 1) || '/' || split_part(w.key, '/', 2)) as raised_usd`;

@@ -23,7 +23,7 @@ export async function correctCharge(sql: Sql, { holdId, cost, by }: Correction):
   if (!hold) return { ok: false, why: "unknown" };
   if (hold.state === "open") return { ok: false, why: "open" };
 
-  // A statement of its own, so that it sees the row of a rival that the lock had to wait for.
+  // This is a separate statement, so that it sees a row committed by whoever held the lock before us.
   const [booked] = await sql<{ usd: string | null }[]>`
     select sum(cost_usd) as usd from worthit.ledger
     where hold_id = ${holdId} and case_id = (select case_id from worthit.holds where id = ${holdId})`;
@@ -33,7 +33,7 @@ export async function correctCharge(sql: Sql, { holdId, cost, by }: Correction):
   const overHold = cost > toPico(hold.amountUsd);
   if (cost === was && hold.state !== "presumed") return { ok: true, was, overHold };
 
-  // Settled, or a presumed call's late answer would correct it a second time.
+  // The hold is marked as settled, or a presumed call's late answer would correct it a second time.
   await sql`
     with h as (update worthit.holds set state = 'settled' where id = ${holdId} returning *)
     insert into worthit.ledger
@@ -45,7 +45,7 @@ export async function correctCharge(sql: Sql, { holdId, cost, by }: Correction):
   const crossed = await moveWindows(sql, [
     { windows: hold.windows, spent: cost - was, held: 0n, batchHeld: 0n },
   ]);
-  // A wrong charge may have used up the 80% alert, and a correction raises none. The next call to pass it does.
+  // A wrong charge may have triggered the 80% alert already. Re-arm it, so that the next call past 80% raises it.
   await sql`
     update worthit.windows set warned = false
     where key = any(${hold.windows}::text[])

@@ -55,5 +55,5 @@ export async function dayTotals(db: PostgresJsDatabase, day: string): Promise<Da
   };
 }
 
-// Rounded first, or a tiny loss would be written "-0.00".
+// The amount is rounded first, or a tiny loss would be written "-0.00".
 const cents = (amount: Big): string => amount.round(2).toFixed(2);

@@ -22,11 +22,14 @@ export interface Line<P extends PlaceInLine = PlaceInLine> {
 
 export type GrantResult =
   | { kind: "granted" }
-  /** Only live holds, or those ahead in line, are in the way. */
+  /** The money is only held by calls under way, or owed to cases ahead in line, so it may come free. */
   | { kind: "wait"; window: WindowKey }
   | Exhausted;
 
-/** What is spent leaves no room. If a window's whole limit is below the bid, this is that window. */
+/**
+ * What is already spent leaves no room for the hold. If some window's whole limit is too small, this names that
+ * window.
+ */
 export interface Exhausted {
   kind: "exhausted";
   window: WindowKey;
@@ -38,8 +41,8 @@ type Turn = Omit<PlaceInLine, "amount">;
 export const byTurn = (a: Turn, b: Turn): number => b.urgency - a.urgency || a.caseRowId - b.caseRowId;
 
 /**
- * Grants bids in the order given, as far as the money goes, and adds them to `windows`. Money that would
- * serve someone ahead in line is not there to take, so a small bid never overtakes a large one.
+ * This is where a budget is enforced. It grants bids in the order given, as far as the money goes, and adds them to
+ * `windows`. Money that a case ahead in line needs is not available, so a small bid never overtakes a large one.
  */
 export function grant(
   bids: readonly Bid[],
@@ -91,7 +94,10 @@ function fitsNow(window: Window, line: Line | undefined, bid: Bid): boolean {
   return hasRoom(window, window.held + ahead + bid.amount);
 }
 
-/** Behind the part of the line that was read, where nobody can tell how much is owed to those ahead. */
+/**
+ * Whether the bid stands behind the part of the line that was read, where it is not known how much those ahead
+ * need.
+ */
 function isBeyond(line: Line | undefined, bid: Bid): boolean {
   const last = line?.places.at(-1);
   return line?.longer === true && (last === undefined || byTurn(last, bid) < 0);

@@ -13,7 +13,7 @@ import type { Usage } from "./prices.ts";
 import { type holds, type QueueName, recordset, type Sql } from "./schema.ts";
 
 export interface HoldRequest extends PlaceInLine {
-  /** Minted by the caller, so that a write whose reply was lost can be told from a new request. */
+  /** The caller makes the id, so that a repeated request, whose first reply was lost, can be told from a new one. */
   id: string;
   step: string;
   queue: QueueName;
@@ -44,7 +44,7 @@ export async function takeHolds(
     ...request,
   }));
   const keys = [...new Set(bids.flatMap((bid) => bid.windows))];
-  // Sent together and run in this order, which spares a round trip under the lock.
+  // The two reads are pipelined, and Postgres runs them in this order, which saves a round trip under the lock.
   const [windows, lines] = await Promise.all([lockWindows(sql, keys, rules), linesAt(keys)]);
   const results = grant(bids, windows, lines);
 
@@ -124,7 +124,7 @@ export interface HoldBill {
 
 export interface ClosedHolds {
   warnings: BudgetWarning[];
-  /** Holds that the provider billed above. */
+  /** The holds for which the provider billed more than was held. */
   overruns: LockedHold[];
 }
 
@@ -194,7 +194,8 @@ function rowOf({ row, spent, overHold }: HoldChange, { holdId, bill, model, requ
   };
 }
 
-// These come from the provider, and nothing that it sends may keep a cost out of the ledger.
+// These values come from the provider. They are clamped to fit their columns, so that nothing it sends can keep a
+// cost out of the ledger.
 const label = (text: string | null | undefined): string | undefined =>
   text?.replace(/[^ -~]/g, "?").slice(0, 200);
 const count = (tokens = 0): number => Math.min(tokens, 2 ** 31 - 1);

@@ -5,7 +5,7 @@ export type PicoUsd = bigint;
 
 const PICO_PER_USD = new Big("1e12");
 
-/** Rounds down below a pico-dollar, which only a limit converted from another currency can need. */
+/** Rounds down to a whole pico-dollar. Only a limit converted from another currency can have a fraction of one. */
 export function toPico(usd: Big.BigSource): PicoUsd {
   return BigInt(PICO_PER_USD.times(usd).toFixed(0, Big.roundDown));
 }

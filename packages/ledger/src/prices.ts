@@ -5,7 +5,7 @@ import type { PicoUsd } from "./money.ts";
 export interface Usage {
   /** Input that was neither written to the cache nor read from it. */
   inputTokens: number;
-  /** Thinking included. */
+  /** Includes the model's thinking. */
   outputTokens: number;
   cacheWrite5mTokens?: number;
   cacheWrite1hTokens?: number;

@@ -84,8 +84,8 @@ export function budgetObstacle({ window, limit }: Exhausted, amount: PicoUsd): O
 }
 
 /**
- * The first start of a night after `now`. Each local date has exactly one: the first, when the clocks go back
- * through that time, and an hour later when they skip it.
+ * When the next night starts. Each local date has exactly one start: if the clocks go back through that time it is
+ * the first occurrence, and if they skip it, an hour later.
  */
 export function nextNight(now: Date, at: string, timeZone: string): Date {
   const [hour, minute] = at.split(":").map(Number);

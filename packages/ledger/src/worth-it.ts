@@ -10,7 +10,7 @@ export interface Worth {
   probability?: number;
 }
 
-/** A verdict and the figures that it was reached on. `value` and `cost` are in `currency`. */
+/** The result of the worth-it rule, with the figures behind it. `value` and `cost` are in `currency`. */
 export interface Weighing {
   worthIt: boolean;
   value: string;

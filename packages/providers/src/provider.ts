@@ -112,7 +112,7 @@ export interface Batches {
   create(requests: { holdId: string; request: ChatRequest }[], timeoutMs: number): Promise<BatchCreation>;
   /** Null when the provider knows no such batch. */
   get(id: string): Promise<BatchInfo | null>;
-  /** Newest first. */
+  /** Lists the batches that were created since a time, newest first. */
   createdSince(since: Date): Promise<BatchInfo[]>;
   /** In any order. A download that is cut may end early, without an error. */
   results(id: string): AsyncIterable<{ holdId: string; attempt: Attempt<ChatAnswer> }>;

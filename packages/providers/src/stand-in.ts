@@ -47,7 +47,7 @@ export function standInRequest(model: string, { state, questions }: TriageReques
   };
 }
 
-/** Gives the stand-in's reply the shape of Jev's. The charge stands, whatever the reply was worth. */
+/** Gives the stand-in's reply the shape of Jev's. The call is charged even if the reply is unusable. */
 export function standInAnswers(attempt: Attempt<ChatAnswer>, questions: Questions): Attempt<Answers> {
   const { result } = attempt;
   if (!result.ok) return { ...attempt, result };
@@ -132,7 +132,7 @@ export function choiceConfidence(probabilities: number[]): number {
   return count === 1 ? 1 : Math.max(0, (count * Math.max(...probabilities) - 1) / (count - 1));
 }
 
-/** One less the distance from the likeliest level, as a share of an even spread's distance from the middle. */
+/** One minus the mean distance from the likeliest level, as a share of that distance for an even spread. */
 export function scoreConfidence(probabilities: number[]): number {
   const count = probabilities.length;
   if (count === 1) return 1;

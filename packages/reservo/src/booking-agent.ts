@@ -37,7 +37,7 @@ export const bookRoom = defineTool({
       `Booking ${booking_id} is confirmed: ${room} for ${hours} h, at ${dollars(price_cents)}.`,
   },
   async run(request, { key, records }) {
-    // The number belongs to the key, so every retry arrives at the same booking.
+    // The booking's number is claimed under the step's key, so every retry arrives at the same booking.
     const claimed =
       (await records.get(`key:${key}`)) ??
       (await records.claim(`key:${key}`, await records.next("booking"))).value;

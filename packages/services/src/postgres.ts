@@ -52,7 +52,7 @@ export const postgres: Service = {
   url: (password, port) => `postgres://postgres:${password}@${LOOPBACK}:${port}/postgres`,
 };
 
-/** Built under another name, so that half a cluster is never mistaken for data. */
+/** The cluster is built under another name and then renamed, so that half a cluster is never mistaken for data. */
 async function createCluster(data: string, setup: NativeSetup): Promise<void> {
   const { program, account, folder, password, persistent, run } = setup;
   const draft = `${data}.new`;

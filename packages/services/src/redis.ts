@@ -44,7 +44,7 @@ export const redis: Service = {
 };
 
 function config({ password, persistent }: Setup, network: string[]): string {
-  // Any save point makes Redis save at shutdown, which is what lets throw-away data outlive a halt.
+  // With any save point set, Redis saves at shutdown, which lets throw-away data survive `halt()`.
   const persistence = persistent ? ["appendonly yes", 'save ""'] : [`save ${YEAR_SECONDS} 1`];
   return [...network, `requirepass ${password}`, "maxmemory-policy noeviction", ...persistence, ""].join(
     "\n",

@@ -61,7 +61,7 @@ function serverOf(service: Service, instance: Instance, storage: Storage): Serve
   let stopped: Promise<void> | undefined;
   let last: Promise<unknown> = Promise.resolve();
 
-  // A stop that overtook a resume would leave the resumed server running.
+  // Actions run one at a time, since a stop that overtook a resume would leave the resumed server running.
   const inTurn = (action: () => Promise<void>): Promise<void> => {
     if (stopped) return Promise.reject(new Error(`${service.name} has been stopped for good.`));
     const result = last.then(action);

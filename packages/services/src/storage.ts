@@ -67,8 +67,8 @@ async function keptPassword(folder: string): Promise<string> {
 const newPassword = (): string => randomBytes(16).toString("hex");
 
 /**
- * Each contender leaves its claim first and looks for others after, so two can never both win. A claim
- * names its janitor, which outlives a killed command for as long as the server takes to shut down.
+ * Each process writes its claim first and looks for other claims afterwards, so two can never both win. A claim
+ * names its janitor, which outlives a killed command until the server has shut down.
  */
 async function lock(folder: string, name: string): Promise<Janitor> {
   const prefix = `${name}.lock.`;

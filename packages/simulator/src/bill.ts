@@ -48,8 +48,11 @@ export function listPricePicoUsd(
   );
 }
 
-/** Shares no code and no price with the ledger, so that a mistake in either shows as a difference. */
-export class Till {
+/**
+ * The simulator's own bill. It shares no code and no price with the ledger, so that a mistake in either shows as a
+ * difference.
+ */
+export class Billing {
   readonly #calls: BilledCall[] = [];
   #totalPicoUsd = 0n;
 

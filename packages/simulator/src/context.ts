@@ -1,4 +1,4 @@
-import type { Till } from "./bill.ts";
+import type { Billing } from "./bill.ts";
 import type { Classifier } from "./classifier/classifier.ts";
 import type { Director } from "./script.ts";
 
@@ -6,7 +6,7 @@ import type { Director } from "./script.ts";
 export interface Context {
   classifier: Classifier;
   director: Director;
-  till: Till;
+  billing: Billing;
   /** Takes what a script throws, or a bug in the simulator. */
   onError(error: unknown): void;
 }

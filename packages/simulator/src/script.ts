@@ -61,7 +61,7 @@ export interface RandomFaults {
   kinds?: readonly FaultName[];
 }
 
-/** Decides what becomes of each valid call: the script speaks first, then the dice. */
+/** Decides what becomes of each valid call: by the script if it says, and otherwise by the random faults. */
 export class Director {
   script: Script | undefined;
   readonly #faults: RandomFaults;

@@ -1,4 +1,4 @@
-import { type Bill, type Provider, Till } from "./bill.ts";
+import { type Bill, Billing, type Provider } from "./bill.ts";
 import { Classifier, type Example } from "./classifier/classifier.ts";
 import { Batches } from "./claude/batches.ts";
 import { handleClaude } from "./claude/routes.ts";
@@ -14,7 +14,7 @@ export interface SimulatorOptions {
   faults?: RandomFaults;
   /** Added to every valid request, after it has been billed. */
   latencyMs?: number;
-  /** How long a batch stays in progress. 200 if absent. */
+  /** How long a batch stays in progress. Defaults to 200. */
   batchMs?: number;
   /** Foundry deployment names, each with the model behind it. A model's own id always works. */
   deployments?: Record<string, string>;
@@ -39,7 +39,7 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
   const context: Context = {
     classifier: new Classifier(options.examples ?? []),
     director: new Director(options.faults),
-    till: new Till(),
+    billing: new Billing(),
     onError: (error) => {
       if (errors.length === 0) errors.push(error);
     },
@@ -74,7 +74,7 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
       ANTHROPIC_FOUNDRY_BASE_URL: `${claude.url}/anthropic/`,
     },
     requests,
-    bill: () => context.till.bill(),
+    bill: () => context.billing.bill(),
     script(handler) {
       context.director.script = handler;
     },

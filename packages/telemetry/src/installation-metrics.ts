@@ -1,4 +1,4 @@
-// What metrics and logs ask. Each query goes by an index over open work, so history does not slow it.
+// Each query here uses an index over open work only, so a long history does not slow a scrape.
 import {
   budgetViews,
   type Destination,
@@ -25,9 +25,9 @@ const READ_WITHIN_MS = 6000;
 const OUTAGE_CAUSES = ["no_credit", "bad_key", "rate_limited", "failing", "paused"] as const;
 
 /**
- * The whole installation's figures, which every process reports alike. One reads them and leaves them in Redis
- * for the rest, so more replicas put no more load on Postgres. Undefined while Postgres cannot say: a stale
- * figure would hide the outage.
+ * Metrics of the whole installation, which every process reports alike. One process reads them and caches them in
+ * Redis, so more replicas add no load on Postgres. While Postgres is away there are none, since stale figures would
+ * hide the outage.
  */
 export function installationMetrics(system: System): (redisIsUp: boolean) => Promise<string | undefined> {
   const { config, installation, log, redis } = system;
@@ -47,7 +47,7 @@ export function installationMetrics(system: System): (redisIsUp: boolean) => Pro
       const kept = await redis.get(key);
       if (kept) return kept;
       const text = await reading([...inPostgres, events])();
-      // A Redis that is full or read-only still answers, and that is no time to go blind.
+      // A Redis that is full or read-only refuses this write, and the metrics are most needed then.
       await redis.set(key, text, "PX", SHARED_FOR_MS).catch(warn);
       return text;
     },
@@ -227,7 +227,10 @@ const Pending = z.tuple([z.number(), z.string().nullable()], z.unknown());
 const fieldIn = (list: unknown[], name: string): unknown =>
   list.find((_, index) => index % 2 === 1 && list[index - 1] === name);
 
-/** By Redis's own clock, which an entry's id begins with. Until ingest has stored an event, only Redis knows of it. */
+/**
+ * The age of the oldest event that ingest has not stored. It is measured by Redis's clock, since that is what an
+ * entry's id begins with.
+ */
 async function eventsLagSeconds(system: System): Promise<number> {
   const entryId = await oldestUnstored(system);
   if (!entryId) return 0;

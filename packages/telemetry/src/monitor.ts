@@ -37,7 +37,8 @@ export async function startMonitor(
   let watched: Watched | undefined;
 
   async function answer(path: string | undefined): Promise<Answer> {
-    // It asks no server, since restarting a process mends no outage and would cut its calls short.
+    // Liveness asks no server, because restarting the process would not fix an outage, and would cut its calls
+    // short.
     if (path === "/healthz") return json(200, { ok: true });
     if (path === "/metrics") return [200, Registry.PROMETHEUS_CONTENT_TYPE, (await watched?.metrics()) ?? ""];
     if (path !== "/readyz") return json(404, { error: "This port has /healthz, /readyz and /metrics." });

@@ -2,7 +2,7 @@ import type { Observer } from "@worthit/cases";
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { Health } from "./health.ts";
 
-/** From a triage's tenth of a second to Claude's usual time-out. */
+/** The buckets reach from a fast triage call to Claude's default time-out. */
 const CALL_SECONDS = [0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300];
 
 export interface ProcessMetrics extends Observer {
@@ -14,7 +14,8 @@ export function processMetrics(): ProcessMetrics {
   const registry = new Registry();
   const registers = [registry];
   collectDefaultMetrics({ register: registry });
-  // Gauges with a counter's name, which strict scrapers refuse. The same figures stay, by type.
+  // These default gauges are named like counters, which strict scrapers refuse. Their figures remain under other
+  // names.
   for (const name of ["handles", "requests", "resources"])
     registry.removeSingleMetric(`nodejs_active_${name}_total`);
 

@@ -47,8 +47,9 @@ const ROOT = "case";
 const LAST_EXPORT_MS = 2000;
 
 /**
- * One trace a case, one span a run, and one a call. No context travels with a job: every id is a digest of the
- * installation's and the case's, so all processes arrive at the same trace, and at the same verdict on sampling it.
+ * Records one trace for each case, with a span for each run and each call. No context travels with a job. Every id
+ * is a hash of the installation's id and the case's, so all processes arrive at the same trace, and at the same
+ * sampling decision.
  */
 export function startSpans(system: System, sampledShare: number): Stoppable {
   const next = { traceId: "", spanId: "" };

@@ -15,7 +15,10 @@ import type { QueueName, Sql, WindowKey } from "@worthit/ledger";
 type Facts = "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "policyId" | "deferAsked";
 type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt";
 
-/** What is long, and replay makes anew, is left out: a note's or an alert's result, and a decided question. */
+/**
+ * A step without the long parts that replay makes again: the result of a note or an alert, and the question of a
+ * decided step.
+ */
 export type RecordedStep = Pick<
   StepRow,
   "caseRowId" | "name" | "kind" | "fingerprint" | "position" | "detail" | "result"
@@ -28,7 +31,7 @@ export interface LedgerEntry {
   kind: "call" | "presumed" | "correction" | "outcome";
   queue: QueueName | null;
   day: string;
-  /** As it was asked for, and so priced. */
+  /** The model that was asked for, which is the one that was priced. */
   model: string | null;
   windows: WindowKey[] | null;
   batch: boolean;
@@ -44,7 +47,7 @@ export interface LedgerEntry {
   operatorPerHour: string | null;
 }
 
-/** All that the books have on a case. */
+/** Everything that is stored about a case: its row, its journal, its ledger rows and its label. */
 export interface RecordedCase extends Pick<CaseRow, Facts | Standing> {
   label: Record<string, boolean> | null;
   sampled: boolean | null;
@@ -154,7 +157,10 @@ export interface Replayable {
   context: Context;
 }
 
-/** Stages cases under the policy that each started with, as changed by `amend`. A string says why one cannot be. */
+/**
+ * Makes a function that prepares a recorded case for replay, under the policy it started with, as changed by
+ * `amend`. It returns a string to say why a case cannot be replayed.
+ */
 export function caseLoader(
   { config, db }: Store,
   amend: (policy: Policy) => Policy = (policy) => policy,

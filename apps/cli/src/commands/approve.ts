@@ -5,10 +5,10 @@ import { withSystem } from "../context.ts";
 import { command, jsonOption, minutes } from "../options.ts";
 import { complain, fail, print, printJson } from "../print/output.ts";
 
-export function verdictOf(options: object): DecisionInput {
-  const verdict = DecisionInput.safeParse(options);
-  if (verdict.error) throw new ConfigError(`--${describeIssues(verdict.error.issues)}`);
-  return verdict.data;
+export function decisionInputOf(options: object): DecisionInput {
+  const input = DecisionInput.safeParse(options);
+  if (input.error) throw new ConfigError(`--${describeIssues(input.error.issues)}`);
+  return input.data;
 }
 
 export function reportDeclined(id: string, { code, message }: Declined): void {
@@ -30,9 +30,9 @@ function deciding(verb: Command, approved: boolean): Command {
     .option("--minutes <n>", "the minutes that this really took", minutes)
     .addOption(jsonOption())
     .action((id: string, options: { json?: boolean }) => {
-      const verdict = verdictOf({ ...options, approved });
+      const input = decisionInputOf({ ...options, approved });
       return withSystem(verb, async (system) => {
-        const result = await decide(system, id, verdict);
+        const result = await decide(system, id, input);
         if (!result.ok) return reportDeclined(id, result);
         if (result.raisedFrom)
           complain(`${id}: you approved more than the ${result.raisedFrom} that was proposed.`);

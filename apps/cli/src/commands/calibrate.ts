@@ -13,7 +13,7 @@ import { command, jsonOption } from "../options.ts";
 import { complain, counted, fail, print, printJson, progressBar } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
-// Its statistics would slow the start of every other command.
+// The tuning package is loaded on demand, since its statistics would slow the start of every other command.
 const loadTuning = () => import("@worthit/tuning");
 const loadPrinting = () => import("../print/calibration.ts");
 

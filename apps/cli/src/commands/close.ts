@@ -2,7 +2,7 @@ import { closeFault } from "@worthit/cases";
 import { withSystem } from "../context.ts";
 import { command, minutes } from "../options.ts";
 import { print } from "../print/output.ts";
-import { reportDeclined, verdictOf } from "./approve.ts";
+import { decisionInputOf, reportDeclined } from "./approve.ts";
 
 export const close = command(
   "close",
@@ -14,9 +14,9 @@ export const close = command(
   .option("--text <text>", "your own reply to the subject")
   .option("--minutes <n>", "the minutes that this took", minutes)
   .action((id: string, options: object) => {
-    const verdict = verdictOf({ ...options, approved: false });
+    const input = decisionInputOf({ ...options, approved: false });
     return withSystem(close, async (system) => {
-      const result = await closeFault(system, id, verdict);
-      return result.ok ? print(`${id}: closed by ${verdict.by}.`) : reportDeclined(id, result);
+      const result = await closeFault(system, id, input);
+      return result.ok ? print(`${id}: closed by ${input.by}.`) : reportDeclined(id, result);
     });
   });

@@ -103,9 +103,11 @@ function modelsOf(rows: LedgerView[]): string {
 
 function routeOf({ view, rows }: PlayedCase): string {
   const alerts = resultsOf(view.steps, "alert").map(({ code }) => code);
-  const verdicts = resultsOf(view.steps, "human").map(({ approved }) => (approved ? "approved" : "rejected"));
+  const decisions = resultsOf(view.steps, "human").map(({ approved }) =>
+    approved ? "approved" : "rejected",
+  );
   const night = rows.some(({ queue, kind }) => queue === "nightly" && kind !== "outcome");
-  const notes = [...alerts, ...(night ? ["night"] : []), ...verdicts, ...(view.review ? ["review"] : [])];
+  const notes = [...alerts, ...(night ? ["night"] : []), ...decisions, ...(view.review ? ["review"] : [])];
   return `${view.route ?? view.state}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`;
 }
 

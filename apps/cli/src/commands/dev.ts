@@ -79,7 +79,7 @@ export const dev = command("dev", "run every process on private servers until st
     );
   });
 
-/** Nobody is told this operator's password, so the link is the only way in as them. */
+/** Makes a one-time link for an operator whose password nobody knows. */
 async function signInLink(system: System): Promise<string> {
   const { addOperator, issue } = await import("@worthit/console");
   await addOperator(system, { name: OPERATOR, role: "admin" });

@@ -8,7 +8,7 @@ import { complain, counted, print, printJson } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
 const POLL_MS = 250;
-/** Time for a closed provider to get its probe, or for a nightly worker that is starting to show itself. */
+/** How long to wait for an unavailable provider's probe, or for a nightly worker that is still starting. */
 const PATIENCE_MS = 8000;
 
 export const drain = command("drain", "start the night's run now", "drain --wait")

@@ -22,7 +22,8 @@ export const inbox = command(
         count += 1;
         await (json ? printJson(item) : print(...itemLines(item, store.rules.timeZone), ""));
       }
-      // A flow that has left the config can still have cases here, so only an empty list is suspect.
+      // A flow that has left the config can still have cases in the inbox, so an unknown type is an error only if
+      // it finds nothing.
       if (type !== undefined && count === 0 && !store.config.flows.has(type)) {
         const known = [...store.config.flows.keys()].join(", ");
         throw new ConfigError(`--type: no flow handles ${JSON.stringify(type)}. There are: ${known}.`);

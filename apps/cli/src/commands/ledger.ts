@@ -6,7 +6,7 @@ import { z } from "zod";
 import { withStore } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
 import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
-import { verdictOf } from "./approve.ts";
+import { decisionInputOf } from "./approve.ts";
 
 function dollars(text: string): PicoUsd {
   if (/^\d{1,9}(\.\d{1,12})?$/.test(text)) return toPico(text);
@@ -26,7 +26,7 @@ const correct = command(
   "set what a call really cost, with a correcting row",
   "ledger correct HOLD --cost-usd 0.0004 --by NAME",
 )
-  // The program hands its settings down one level only.
+  // Commander passes the program's settings down only one level, so they are repeated for this subcommand.
   .exitOverride()
   .argument("<hold>", 'the hold\'s id, from "worthit ledger --case ID"')
   .requiredOption("--cost-usd <dollars>", "the call's whole cost, not the difference", dollars)
@@ -35,7 +35,7 @@ const correct = command(
   .action((holdId: string, { costUsd: cost, by: name }: { costUsd: PicoUsd; by: string }) => {
     if (z.guid().safeParse(holdId).error)
       throw new ConfigError(`${JSON.stringify(holdId)} is not a hold's id. ${WHERE_HOLDS_ARE}`);
-    const { by } = verdictOf({ by: name, approved: true });
+    const { by } = decisionInputOf({ by: name, approved: true });
     return withStore(correct, async (store) => {
       const result = await store.db.transaction(({ sql }) => correctCharge(sql, { holdId, cost, by }));
       if (!result.ok) return fail(`${holdId}: ${WHY_NOT[result.why]}`);

@@ -11,7 +11,7 @@ type Result = { files: string[]; line?: number } & (
   | { status: "unpaired" | "refused"; reason: string }
 );
 
-/** Events on their way to Postgres at once. */
+/** How many events may be on their way to Postgres at once. */
 const WINDOW = 500;
 
 const MAX_LISTED = 10;
@@ -111,7 +111,10 @@ function splitArguments(
   return { paths: positionals, options };
 }
 
-/** Only parts such as `gateway=kW` add up. Joined, "--price 1 --price 3" would read as 1,3. */
+/**
+ * A repeated flag is joined only if it has parts, such as `gateway=kW`. Joined, "--price 1 --price 3" would read as
+ * 1,3.
+ */
 function joined(flag: string, earlier: string | undefined, value: string): string {
   if (earlier === undefined) return value;
   const [keys, added] = [keysOf(earlier), keysOf(value)];

@@ -23,7 +23,7 @@ export async function alerts({ config, db, installation, redis, env }: Channels)
   const healths = await destinationHealth(db.sql);
   const findings = (["alerts", "webhook"] as const).flatMap((name) => {
     const health = healths.find((health) => health.name === name);
-    // The running processes may have a URL that this shell has not.
+    // The running processes may have a URL that this shell lacks.
     if (health?.served) return destination(health);
     if (!config[name].url) return [];
     return warning(
@@ -104,7 +104,7 @@ interface DestinationHealth {
   failingWith: string | null;
 }
 
-/** Of each destination for which outcomes are being queued. */
+/** The health of each destination for which outcomes are being queued. */
 function destinationHealth(sql: Sql): Promise<DestinationHealth[]> {
   return sql<DestinationHealth[]>`
     select name, served_at > worthit.now() - interval '3 minutes' as served,

@@ -28,7 +28,7 @@ type Found = Finding | Finding[];
 /** Gathers findings, so that a check which throws is a fault like any other, and the rest go on. */
 export class Checklist {
   readonly checks: Check[] = [];
-  /** A fault was a setting that every command refuses. */
+  /** Whether one of the faults is a wrong setting, which every command would refuse. */
   misconfigured = false;
   readonly #onCheck: (check: Check) => Promise<void>;
 
@@ -36,7 +36,7 @@ export class Checklist {
     this.#onCheck = onCheck;
   }
 
-  /** Says whether all that it found is well. */
+  /** Runs one check, and returns whether everything that it found is in order. */
   async check(code: string, look: () => Found | Promise<Found>): Promise<boolean> {
     const findings = [await this.#caught(look)].flat();
     for (const finding of findings) {

@@ -37,7 +37,7 @@ export interface SetUp {
 interface Reached {
   config?: Config;
   db?: Database;
-  /** Only of a database at this version. */
+  /** Set only if the database is at this worthit's version. */
   installation?: Installation;
   isEmpty?: boolean;
   redis?: Redis;
@@ -53,7 +53,7 @@ export async function examine(list: Checklist, setUp: SetUp): Promise<{ simulate
     await examineRedis(list, setUp, reached);
     await examineWork(list, setUp, reached);
     await examineKeys(list, setUp, reached);
-    // Last, since a live call that is answered reopens its provider.
+    // This check comes last, since a live call that is answered makes its provider available again.
     await examineProviders(list, reached);
     return { simulated: reached.installation?.mode === "simulated" };
   } finally {

@@ -54,13 +54,13 @@ export interface ServerFacts {
   encoding: string;
   readOnly: boolean;
   mayCreate: boolean;
-  /** Of the last hop, which behind a pooler is the pooler's. */
+  /** Whether the connection that Postgres sees is encrypted. Behind a pooler, that is the pooler's connection. */
   encrypted: boolean;
   /** The settings that a commit needs to outlive a crash, and that are off. */
   unsafe: string[];
 }
 
-/** Needs no table of ours. */
+/** Reads the server's settings. It works on an empty database too. */
 export async function serverFacts(sql: Sql): Promise<ServerFacts> {
   const [facts] = await sql<[ServerFacts]>`
     select split_part(current_setting('server_version'), ' ', 1) as version,

@@ -46,7 +46,7 @@ export function modelsToCheck(config: Config): PricedModel[] {
   );
 }
 
-/** What a worker would say of the key at its start. Calls nobody. */
+/** Checks a provider's key as a worker would at its start, without making a call. */
 export async function key(
   provider: Provider,
   { config, env, marked, needed }: { config: Config; env: Environment; marked: Mode | null; needed: boolean },

@@ -19,7 +19,7 @@ export async function workers(
   const state = `The ${queue} queue has ${counted(count, "live worker")} and ${counted(cases, "case")}.`;
   if (count > 0) return ok(state);
   const remedy = `Run "worthit worker ${queue}", or "worthit start" for every role.`;
-  // Every long-running process leaves that mark at its start.
+  // Every long-running process writes the Redis mark at its start, so without one, none has ever run.
   const isNew = redisMark === null && cases === 0;
   return (isNew ? warning : fault)(state, remedy);
 }

@@ -15,7 +15,7 @@ export const FILES = {
   "tsconfig.json": "for the type check and the test",
 };
 
-/** Beside the built command. A template's name has no leading dot, since npm would not pack a .gitignore. */
+/** Templates lie beside the built command. Their names have no leading dot, since npm would not pack a .gitignore. */
 const templateOf = (file: string): URL =>
   new URL(`templates/${file.replace(/^\./, "")}.tmpl`, import.meta.url);
 

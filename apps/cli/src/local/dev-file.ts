@@ -9,7 +9,9 @@ const Dev = z.object({
   DATABASE_URL: z.string(),
   REDIS_URL: z.string(),
   WORTHIT_CONFIG: z.string().optional(),
-  /** The providers' variables of a simulated one. A live one has none, since real keys are never written down. */
+  /**
+   * The providers' variables of a simulated `dev`. A live one has none, since real keys are never written to disk.
+   */
   simulator: z.record(z.string(), z.string().optional()).optional(),
 });
 type Dev = z.infer<typeof Dev>;

@@ -56,7 +56,7 @@ async function playDay(system: System, { waves }: Demo, signal: AbortSignal) {
   return { until, quiet };
 }
 
-/** Plays the person. It rejects what the flow itself holds back, and approves the rest as proposed. */
+/** Plays the operator. It rejects what the flow itself holds back, and approves the rest as proposed. */
 async function decideAll(system: System): Promise<boolean> {
   let any = false;
   for await (const { id, step, proposal } of inboxItems(system)) {

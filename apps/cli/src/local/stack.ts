@@ -10,7 +10,7 @@ export interface StackOptions {
   config: Config;
   configFile: string | undefined;
   live: boolean;
-  /** Without it, nothing is kept. */
+  /** Where the servers keep their data. Without it, nothing is kept. */
   dataDir?: string;
   signal: AbortSignal;
 }
@@ -32,7 +32,7 @@ const PROVIDER_VARIABLES = {
   ANTHROPIC_FOUNDRY_RESOURCE: "",
 };
 
-/** A run that keeps nothing tells nobody either. */
+/** A throw-away run sends no webhooks, alerts or traces. */
 const DELIVERY_VARIABLES = { WORTHIT_WEBHOOK_URL: "", WORTHIT_ALERTS_URL: "", OTEL_SDK_DISABLED: "true" };
 
 /** Does the work on a stack, and then takes it down in reverse order, whatever happened. */
@@ -63,7 +63,7 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
       REDIS_URL: services.redisUrl,
       WORTHIT_CONFIG: configFile ? resolve(configFile) : "",
       WORTHIT_INGEST_TOKEN: process.env.WORTHIT_INGEST_TOKEN || newSecret(),
-      // The processes could not share one port.
+      // Metrics are off, since the processes could not all use one port.
       WORTHIT_METRICS_PORT: "",
       WORTHIT_LOG_LEVEL: process.env.WORTHIT_LOG_LEVEL || "warn",
     };

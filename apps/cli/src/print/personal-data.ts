@@ -2,7 +2,7 @@ import { open } from "node:fs/promises";
 import type { PersonalDataCounts } from "@worthit/cases";
 import { counted } from "./output.ts";
 
-/** What is kept about a subject, a line for each kind that there is any of. */
+/** Describes what is stored about a subject, with one line for each kind of data that exists. */
 export function tallyLines(heading: string, subject: string, tally: Partial<PersonalDataCounts>): string[] {
   const parts: [number | undefined, string, string][] = [
     [tally.cases, "case", "with journal, label and outcomes"],
@@ -27,7 +27,7 @@ export const writeCopy = (target: string, pieces: AsyncIterable<string>): Promis
   target === STANDARD_OUTPUT ? writeOut(pieces) : writeNewFile(target, pieces);
 
 async function writeOut(pieces: AsyncIterable<string>): Promise<void> {
-  // A reader that leaves early is no failure for other commands. Here it may have missed the only copy.
+  // Other commands ignore a reader that closes the pipe early. Here that must fail, since it may be the only copy.
   process.stdout.removeAllListeners("error").on("error", () => {});
   for await (const piece of pieces) {
     const error = await new Promise((resolve) => process.stdout.write(piece, resolve));

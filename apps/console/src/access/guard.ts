@@ -26,8 +26,8 @@ export const wantsPage = ({ method, headers }: FastifyRequest): boolean =>
   isRead(method) && (headers.accept ?? "").includes("text/html");
 
 /**
- * Stands before every route, so that one which says nothing of access is closed rather than open. It answers
- * by itself, since Bull Board would turn a thrown refusal into a 500.
+ * Checks access before every route, so that a route which declares nothing is protected by default. It sends the
+ * refusal itself, since Bull Board would turn a thrown error into a 500.
  */
 export function guard(app: FastifyInstance, store: Store): void {
   app.decorateRequest("operator");
@@ -56,8 +56,8 @@ export function guard(app: FastifyInstance, store: Store): void {
 }
 
 /**
- * The defence against forged requests. A page can set neither header, and unlike a token in a form this also
- * covers Bull Board's writes. Browsers leave out the first on plain HTTP.
+ * Defends against cross-site requests by their Sec-Fetch-Site and Origin headers, which a page cannot set. Unlike a
+ * token in a form, this also covers Bull Board's writes. Browsers leave out the first header on plain HTTP.
  */
 export function originOf({ headers }: FastifyRequest): "own" | "other" | "unknown" {
   const { "sec-fetch-site": site, origin, host } = headers;

@@ -90,7 +90,10 @@ interface LoginAttempt {
 }
 
 const LOGIN_LOCK = 8_675_313;
-/** The first is low and the others high, so that one stranger cannot lock an operator out. */
+/**
+ * The limit for a name at one address is low, and the other two are high, so that one stranger cannot lock an
+ * operator out.
+ */
 const MAX_ATTEMPTS = { nameAtAddress: 5, name: 50, address: 100 };
 
 /**

@@ -33,7 +33,7 @@ export async function issue({ db }: Store, kind: CredentialKind, operator: strin
 
 const newSecret = (bytes = 32): string => randomBytes(bytes).toString("base64url");
 
-/** Enough for a random secret, which cannot be guessed however fast the hash is. */
+/** A fast hash is enough for a random secret, which cannot be guessed. */
 export const digestOf = (secret: string): string => hash("sha256", secret, "base64url");
 
 /** One of OWASP's settings for scrypt: the one that takes 16 MiB. */
@@ -52,7 +52,7 @@ async function hashPassword(password: string): Promise<string> {
   return `scrypt$${salt}$${(await stretch(password, salt)).toString("base64url")}`;
 }
 
-/** It takes as long with no hash, so that the time does not tell which names exist. */
+/** Takes as long when there is no hash to compare with, so that its timing does not reveal which names exist. */
 export async function isPassword(password: string, stored = ""): Promise<boolean> {
   const [, salt = "", key = ""] = stored.split("$");
   const [given, expected] = [await stretch(password, salt), Buffer.from(key, "base64url")];

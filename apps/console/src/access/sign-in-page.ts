@@ -50,7 +50,10 @@ export interface SignIn {
   trouble?: "wrong" | "limited" | "stale";
 }
 
-/** Whole in itself, so that nothing else has to be served to someone who is not signed in. */
+/**
+ * The sign-in page has no separate script or style file, so nothing else must be served to someone who is not
+ * signed in.
+ */
 export async function showSignIn(
   { db }: Store,
   { cookies, headers }: FastifyRequest,

@@ -68,7 +68,7 @@ const versionOf = (version: tuning.Version): Version => ({
   appliedAt: version.appliedAt.toISOString(),
 });
 
-/** Newest first. */
+/** Lists them newest first. */
 async function versionsInForce(store: Store): Promise<Version[]> {
   const versions = await tuning.listVersions(store);
   return versions

@@ -33,7 +33,7 @@ export function caseRoutes(api: Api, store: Store): void {
     ({ query }) => search(store, query),
   );
 
-  // An id can be any text, such as "..", which a path would not carry.
+  // The id is a query parameter, because it can be any text, such as "..", which a path would not carry.
   api.get(
     "/case",
     {

@@ -13,7 +13,7 @@ import { z } from "zod";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { Decision, Inbox } from "../shapes/cases.ts";
 import { answers, CaseId, Done } from "../shapes/common.ts";
-import { Verdicts } from "../shapes/controls.ts";
+import { DecisionResults } from "../shapes/controls.ts";
 import { inboxOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
 
@@ -54,8 +54,8 @@ export function inboxRoutes(api: Api, system: System): void {
         response: answers(Decision),
       },
     },
-    async ({ body: { id, ...verdict }, operator }) =>
-      unlessDeclined(await decide(system, id, { ...verdict, by: operator.name })).decision,
+    async ({ body: { id, ...input }, operator }) =>
+      unlessDeclined(await decide(system, id, { ...input, by: operator.name })).decision,
   );
 
   api.post(
@@ -65,17 +65,17 @@ export function inboxRoutes(api: Api, system: System): void {
       schema: {
         summary: "Approve or reject several items as proposed. The minutes are shared among them.",
         body: z.strictObject({ items: z.array(Seen).min(1).max(MAX_AT_ONCE), approved, minutes }),
-        response: answers(Verdicts),
+        response: answers(DecisionResults),
       },
     },
     async ({ body, operator }) => {
       const minutes = body.minutes && Number((body.minutes / body.items.length).toFixed(4));
-      const verdicts: Verdicts = [];
+      const decisions: DecisionResults = [];
       for (const { id, ...seen } of body.items) {
-        const verdict = { ...seen, approved: body.approved, minutes, by: operator.name };
-        verdicts.push({ id, ...(await decide(system, id, verdict)) });
+        const input = { ...seen, approved: body.approved, minutes, by: operator.name };
+        decisions.push({ id, ...(await decide(system, id, input)) });
       }
-      return verdicts;
+      return decisions;
     },
   );
 

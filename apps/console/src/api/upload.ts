@@ -11,7 +11,7 @@ import type { Api } from "./api.ts";
 const MAX_MIB = 128;
 const MAX_BYTES = MAX_MIB * 2 ** 20;
 const MAX_FAILURES_LISTED = 100;
-/** Events on their way to Postgres at once. */
+/** How many events may be on their way to Postgres at once. */
 const WINDOW = 500;
 
 export async function uploadRoutes(api: Api, system: System): Promise<void> {

@@ -9,5 +9,5 @@ export const Done = z.object({ ok: z.literal(true) });
 
 const Failure = z.object({ code: z.string(), message: z.string() }).meta({ id: "Failure" });
 
-/** A route's one good answer, beside the shape of all its bad ones. */
+/** The responses of a route: its shape on success, and the common shape of its errors. */
 export const answers = <Shape extends z.ZodType>(shape: Shape) => ({ 200: shape, default: Failure });

@@ -36,7 +36,7 @@ export const Uploaded = z.object({
 });
 export type Uploaded = z.infer<typeof Uploaded>;
 
-export const Verdicts = z.array(
+export const DecisionResults = z.array(
   z.object({ id: z.string(), ok: z.boolean(), message: z.string().optional() }),
 );
-export type Verdicts = z.infer<typeof Verdicts>;
+export type DecisionResults = z.infer<typeof DecisionResults>;

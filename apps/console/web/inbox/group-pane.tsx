@@ -2,7 +2,7 @@ import Big from "big.js";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { InboxItem } from "../../src/shapes/cases.ts";
-import type { Verdicts } from "../../src/shapes/controls.ts";
+import type { DecisionResults } from "../../src/shapes/controls.ts";
 import { useWrite, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { spaced } from "../formats.ts";
@@ -27,7 +27,7 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
   const [visit] = useState(() => `group ${performance.now()}`);
   const minutes = useMinutesOn(visit);
   const chosen = items.filter((item) => ticked.includes(seenAs(item)));
-  const decision = useWrite<object, Verdicts>("inbox/decide-together", (verdicts) => {
+  const decision = useWrite<object, DecisionResults>("inbox/decide-together", (verdicts) => {
     const decided = verdicts.filter(({ ok }) => ok).length;
     announce(t.decidedTogether(decided, verdicts.length - decided));
     onDone(verdicts.map(({ id }) => id));

@@ -20,7 +20,7 @@ export function useMinutesOn(key: string): () => number {
     }, TICK_MS);
     return () => clearInterval(timer);
   }, [key]);
-  // The tick under way counts too, so that no decision is booked at no time.
+  // The current tick counts too, so that no decision is booked as taking zero minutes.
   return () => Number((((spentMs.get(key) ?? 0) + TICK_MS) / 60_000).toFixed(2));
 }
 

@@ -27,7 +27,7 @@ export function InboxPage(): ReactNode {
     { refetchInterval: 2000, placeholderData: keepPreviousData, gcTime: 0 },
   );
   const take = useWrite<{ id: string }>("inbox/take");
-  // Left out until the list has been read anew, or the last item would open again as soon as it was decided.
+  // Decided items are hidden until the list has been read again, or the last one would reopen at once.
   const [finished, setFinished] = useState<{ ids: string[]; listAt: number }>();
   const goneIds = finished?.listAt === query.dataUpdatedAt ? finished.ids : [];
   const entries = entriesOf(query.data?.items.filter((item) => !goneIds.includes(item.id)) ?? []);
@@ -42,7 +42,10 @@ export function InboxPage(): ReactNode {
     if (!isOpen && firstId && hasRoomForBoth()) setParams({ id: firstId }, { replace: true });
   }, [isOpen, firstId, setParams]);
 
-  /** Only a person's own act takes a danger case. An unattended page, which opens items by itself, must not. */
+  /**
+   * A danger case is marked as taken only when a person opens it, and not when an unattended page opens it by
+   * itself.
+   */
   function open(item: InboxItem | undefined): void {
     if (!item) return;
     setParams({ id: item.id }, { replace: isOpen });

@@ -6,7 +6,7 @@ import { CaseLink, Empty, Tag } from "../ui/parts.tsx";
 
 export const providerLabel = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
 
-/** Closed providers, queues with no worker and alerts, each with what to do about it. */
+/** Unavailable providers, queues with no worker and alerts, each with what to do about it. */
 export function Attention({ of: { providers, idleQueues, alerts } }: { of: Overview }): ReactNode {
   const { t, f } = useDesk();
   const closed = providers.flatMap(({ closedFor, ...provider }) =>

@@ -112,7 +112,7 @@ function Figures({ report }: Pick<Overview, "report">): ReactNode {
 interface Share {
   name: string;
   size: number;
-  /** Its size and percentage, if absent. */
+  /** The text beside the bar. Defaults to its size and percentage. */
   figure?: string;
 }
 

@@ -16,7 +16,7 @@ interface DueAlarm extends Pick<CaseRow, "id" | "eventId" | "subject" | "state" 
   answered: boolean;
 }
 
-/** Raises again each danger alert whose case nobody has taken or decided. Says how many it looked at. */
+/** Raises again each danger alert whose case nobody has taken or decided. Returns how many it looked at. */
 export async function repeatAlarms(tx: Tx, everyMs: number): Promise<number> {
   const due = await tx.sql<DueAlarm[]>`
     select c.id, event_id, state, outcome_count, message, repeats,
@@ -47,7 +47,8 @@ export async function repeatAlarms(tx: Tx, everyMs: number): Promise<number> {
 
 function repeatOf(alarm: DueAlarm): OutcomeDraft {
   const data = { code: DANGER, message: unescapeText(alarm.message), repeat: alarm.repeats + 1 };
-  // Unless the case waits, a run may be numbering its outcomes, so this one stays outside their sequence.
+  // Unless the case waits for a person, a run may be numbering its outcomes right now. So this alert gets no number
+  // in the case's sequence.
   return alarm.state === "waiting"
     ? outcomeOf(alarm, "alert.raised", data)
     : { type: "alert.raised", data: { ...data, about: alarm.eventId } };

@@ -19,7 +19,8 @@ export function webhookWriter(secret = ""): (envelope: Envelope) => HttpMessage 
 
   return (envelope) => {
     const body = JSON.stringify(envelope);
-    // The attempt's time, not the outcome's: receivers refuse an old one as a replay.
+    // Sign with the time of this attempt and not of the outcome, because receivers refuse an old timestamp as a
+    // replay.
     const now = new Date();
     const headers = {
       "content-type": "application/json",
@@ -50,7 +51,7 @@ export function alertMessage(alert: Envelope, format: AlertFormat): HttpMessage 
 function textOf({ simulated, data }: Envelope): string {
   const { code, message, repeat, about, caseId = about } = data;
   const heading = `${simulated ? "[simulated] " : ""}worthit ${inert(code)}${repeat ? ` (repeat ${repeat})` : ""}`;
-  // A zero-width space after "@" reads the same, and mentions nobody.
+  // A zero-width space after "@" is invisible, and stops a chat service from reading it as a mention.
   const words = String(message).slice(0, MAX_MESSAGE_CHARACTERS).replaceAll("@", "@\u200b");
   return [
     `${heading}: ${words}`,
@@ -62,7 +63,7 @@ function textOf({ simulated, data }: Envelope): string {
     .join("\n");
 }
 
-/** An id is the sender's text. What is left of it can make no mention, markup or new line. */
+/** An id is text from the sender, so anything that could form a mention, markup or a new line is replaced. */
 const inert = (id: unknown): string =>
   String(id)
     .slice(0, 200)

@@ -26,10 +26,13 @@ import { type HttpMessage, reachOf, sendOnce } from "./http.ts";
 import { SWEEP_PAGE } from "./recovery.ts";
 
 const ALERT_TIMEOUT_MS = 10_000;
-/** Long enough for a deployment in which some processes have the URL and others not yet. */
+/** A destination is retired after no process has had its URL for this long, which outlasts any rolling deploy. */
 const UNSERVED_MS = toMs("1d");
 
-/** Starts nothing if a setting is wrong. */
+/**
+ * Starts the senders for the webhook and alerts, and their upkeep. If a setting is wrong, it throws before starting
+ * any.
+ */
 export function startDelivery(system: System, env: Environment): Stoppable[] {
   const { config, db, log } = system;
   return [
@@ -61,17 +64,17 @@ interface DeliveryTarget {
   destination: Destination;
   url: string;
   timeoutMs: number;
-  /** Requests at once, from one process. */
+  /** The most requests that one process sends at once. */
   concurrency: number;
   write(envelope: Envelope): HttpMessage;
 }
 
-/** After each failed attempt: eleven attempts in about a day. */
+/** The pause after each failed attempt. Together they give eleven attempts in about a day. */
 const PAUSES_MS = (["5s", "30s", "2m", "10m", "30m", "1h", "2h", "4h", "8h", "8h"] as const).map(toMs);
 const ALERT_FROM_ATTEMPT = 3;
 const FAILING = "delivery_failing";
 const POLL_MS = 250;
-/** Beyond the request's time-out, for writing down what became of it. */
+/** How long a claim outlasts the request's time-out, to leave time for recording the result. */
 const LEASE_MARGIN_MS = 30_000;
 
 /** Sends one destination's deliveries. Any number of processes may run one. */
@@ -133,7 +136,7 @@ function recordFailure({ db }: System, delivery: DeliveryRow, error: string): Pr
   });
 }
 
-/** Takes due deliveries for `leaseMs`: danger first, and of each case only the earliest that is pending. */
+/** Claims due deliveries for `leaseMs`. Danger goes first, and each case's outcomes go one at a time, in order. */
 async function claimDeliveries(
   sql: Sql,
   destination: Destination,
@@ -176,7 +179,7 @@ async function markUndelivered(
     where position = ${position} and destination = ${destination} and state = 'pending' and attempts = ${attempts}`;
 }
 
-/** Forgets a page of old deliveries that arrived. Says how many. */
+/** Forgets a page of old deliveries that arrived. Returns how many. */
 async function pruneDeliveries(sql: Sql, keptMs: number, limit: number): Promise<number> {
   const { count } = await sql`
     delete from worthit.deliveries where (position, destination) in (

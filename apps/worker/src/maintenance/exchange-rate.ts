@@ -19,7 +19,7 @@ const RETRY_MS = toMs("1h");
 const TIMEOUT_MS = toMs("15s");
 const MAX_BYTES = 1024 * 1024;
 
-/** Keeps `system.terms` on the latest stored rate, and fetches the next when no other process has. */
+/** Keeps `system.rules` on the latest stored exchange rate, and fetches the next rate if no other process has. */
 export function startRateKeeper(system: System, feed: RateFeed): Stoppable {
   const { db, log, config } = system;
   const stopping = new AbortController();
@@ -86,7 +86,10 @@ async function saveRate(sql: Sql, { day, usdRate }: Rate): Promise<void> {
     on conflict (day) do update set usd_rate = excluded.usd_rate`;
 }
 
-/** True for the one process that is to fetch now. Unless it then says otherwise, the next try is in `retryMs`. */
+/**
+ * Returns true in exactly one process when a fetch is due. The next fetch is then due in `retryMs`, unless that
+ * process reschedules it.
+ */
 async function claimRateFetch(sql: Sql, retryMs: number): Promise<boolean> {
   const { count } = await sql`
     insert into worthit.rate_fetch as f (due_at)

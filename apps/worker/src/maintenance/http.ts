@@ -10,7 +10,10 @@ function isLoopback(url: string): boolean {
   );
 }
 
-/** "unknown" until the first worker marks the database as simulated or live. */
+/**
+ * A simulated database may reach only loopback addresses. The answer is "unknown" until the first worker has marked
+ * the database.
+ */
 export function reachOf({ installation }: Store, url: string): "allowed" | "forbidden" | "unknown" {
   if (isLoopback(url) || installation.mode === "live") return "allowed";
   return installation.mode === null ? "unknown" : "forbidden";
@@ -36,7 +39,7 @@ export async function sendOnce<T>(
   { timeoutMs, stopping }: Limits,
   read: (body: Dispatcher.ResponseData["body"]) => Promise<T>,
 ): Promise<HttpResult<T>> {
-  // Not AbortSignal.any, which on Node 20 leaks a little with each signal made from a long-lived one.
+  // AbortSignal.any is avoided, because on Node 20 it leaks memory for each signal made from a long-lived one.
   const cut = new AbortController();
   const abort = (): void => cut.abort();
   const timer = setTimeout(abort, timeoutMs);

@@ -23,7 +23,7 @@ import type { BudgetRules, Sql } from "@worthit/ledger";
 /** Rows that one transaction of the sweep takes on. */
 export const SWEEP_PAGE = 500;
 
-/** Books in full the holds whose worker has died or whose call has run out of time. Says how many. */
+/** Books in full the holds whose worker has died or whose call has run out of time. Returns how many. */
 export async function presumeOrphans(tx: Tx): Promise<number> {
   const orphans = await tx.sql<{ holdId: string; caseRowId: number }[]>`
     select id as hold_id, case_id from worthit.holds h
@@ -43,8 +43,8 @@ export async function presumeOrphans(tx: Tx): Promise<number> {
 type Expired = Pick<CaseRow, "id" | "eventId" | "subject" | "state" | "firstQueue" | "outcomeCount">;
 
 /**
- * Takes back the cases whose time is up to their first queue, where the waiting step returns a failure.
- * A case that waits for a person stays with them, and raises an alert. Says how many.
+ * Sends cases whose time is up back to their first queue, where the waiting step then returns a failure. A case
+ * that waits for a person stays in the inbox, and raises an alert. Returns how many cases there were.
  */
 export async function expireCases(tx: Tx): Promise<number> {
   const rows = await tx.sql<Expired[]>`
@@ -74,7 +74,10 @@ export async function expireCases(tx: Tx): Promise<number> {
   return rows.length;
 }
 
-/** Wakes the cases parked on an open provider as its rate allows, or one if a probe is due. Says how many. */
+/**
+ * Wakes the cases that are parked on an available provider, as fast as its request rate allows. For an unavailable
+ * provider it wakes one case when a probe is due. Returns how many it woke.
+ */
 export async function wakeForProviders(tx: Tx, rules: BudgetRules): Promise<number> {
   const [providers, now] = await Promise.all([readProviders(tx.sql), nowIn(tx.sql)]);
   let woken = 0;
@@ -107,7 +110,7 @@ function expectedJobs(
     order by cases.id limit ${SWEEP_PAGE}`.execute();
 }
 
-/** Gives a new job to each case that still waits for the lost one. Says how many. */
+/** Gives a new job to each case that still waits for the lost one. Returns how many. */
 async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
   const jobs = await tx.sql<Job[]>`
     with stuck as (
@@ -128,7 +131,10 @@ async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
 /** How long the process that committed a job or an outcome gets to take it to Redis. */
 const GRACE_MS = 3000;
 
-/** Looks at one page of cases a turn, round and round, and hurries only while it finds jobs missing. */
+/**
+ * Checks one page of cases on each turn, and starts over after the last page. It skips the pause between turns only
+ * while it finds lost jobs.
+ */
 export function lostJobFinder(
   { db, queues, dispatcher, log }: System,
   state: "active" | "deferred",

@@ -13,9 +13,9 @@ const MARK_LIFE_MS = 30_000;
 const MAX_COMPARED = 5000;
 
 /**
- * The same time is written to Postgres and to Redis now and then, in Redis with the id of the server's run. With
- * no mark, Redis was flushed. With an older one, or one from another run, it has come back from a disk or a replica
- * that may lack its last writes. Either way, the outcomes since then are published again.
+ * Detects that Redis has lost data, by writing the same timestamp to Postgres and to Redis every 30 seconds. If
+ * Redis has no mark, it was flushed. If its mark is older, or from another run of the server, it came back from a
+ * disk or a replica that may lack the last writes. In both cases the outcomes since then are published again.
  */
 export async function checkRedisMark(system: System): Promise<void> {
   const { db, redis, log } = system;
@@ -37,7 +37,8 @@ export async function checkRedisMark(system: System): Promise<void> {
     await saveRedisMark(sql, now);
     if (!expected || found === markOf(expected)) return;
 
-    // A mark ahead of ours was left by a check that did not commit, and what it had found is forgotten.
+    // A mark in Redis that is newer than the one in Postgres was left by a check that did not commit. It proves
+    // nothing, so everything is published again.
     const foundAt = new Date(found?.split(" ")[0] ?? Number.NaN);
     const since = foundAt <= expected ? later(foundAt, -MARK_LIFE_MS) : later(now, -OUTCOMES_KEPT_MS);
     const outcomes = await unpublishSince(sql, since, await latestOnStream(system));

@@ -33,7 +33,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     );
   }
   await checkRedisMark(system);
-  // A user who may not SCAN can still work.
+  // A Redis user may lack the right to SCAN, which is no reason to stop.
   const others = await otherInstallations(system.redis, system.keys, system.installation.id).catch(() => []);
   if (others.some(({ running }) => running)) {
     log.warn(
@@ -59,8 +59,8 @@ export async function startSweep(system: System, env: Environment = process.env)
 }
 
 /**
- * A loop whose work grows with the backlog, and so is left to the process that did it last, until that one fails or
- * misses two turns. This only saves work: a chore that two do at once must come out right.
+ * A loop that only one process runs at a time, for work that grows with the backlog. Another process takes over if
+ * it fails or misses two turns. The lease only saves work, so the task must still be right if two processes run it.
  */
 export function startExclusiveLoop(
   { redis, keys, installation, log }: System,

@@ -3,7 +3,10 @@ import { type HealthReport, lockCases, settle, type Tx } from "@worthit/cases";
 import type { Bill, Sql } from "@worthit/ledger";
 import { changeDeferrals, deferredSteps } from "./deferrals.ts";
 
-/** Also takes back a batch that was given up as lost: its results will correct the presumed costs. */
+/**
+ * Records the provider's id for a batch. This also revives a batch that was given up as lost, whose results then
+ * correct the presumed costs.
+ */
 export async function confirmBatch(sql: Sql, id: string, providerId: string): Promise<void> {
   await sql`
     update worthit.batches
@@ -30,7 +33,7 @@ export async function unbilledHolds(sql: Sql, batchId: string): Promise<Map<stri
 export interface BatchClosing {
   /** "none" if the provider certainly did not take the batch, and otherwise "unknown". */
   bill: Exclude<Bill, { kind: "exact" }>;
-  /** Without it, the steps may go into this same round's next batch. */
+  /** Why the steps must wait for the night's next round. Without it, they may go into this round's next batch. */
   passedOver?: string;
   health?: (holdId: string) => HealthReport;
 }
@@ -54,7 +57,10 @@ export async function closeBatch(
   await endBatch(tx.sql, batchId, bill.kind === "none" ? "failed" : "lost");
 }
 
-/** By hold. A case that was taken back at its deadline has none, and its answer is only billed. */
+/**
+ * Locks the holds' cases, and returns their deferred steps by hold id. A case that left the night at its deadline
+ * has no step here, so its answer is billed and not used.
+ */
 export async function stepsHeldBy({ sql }: Tx, holds: SentHold[]) {
   const caseRowIds = holds.map(({ caseRowId }) => caseRowId);
   const [, steps] = await Promise.all([lockCases(sql, caseRowIds), deferredSteps(sql, caseRowIds)]);

@@ -69,7 +69,10 @@ async function readResults(
   else await giveUp(system, batch, `Its results lack ${unbilled.size} of its items.`);
 }
 
-/** Finds a batch whose creation had no clear reply. Time and size only make a shortlist: our ids decide. */
+/**
+ * Looks for a batch whose creation got no clear reply. The provider's list is narrowed by time and size, and a
+ * batch is ours if its results carry our hold ids.
+ */
 async function adopt(system: System, batches: Batches, batch: BatchRow): Promise<void> {
   const { db, config, log } = system;
   const recent = await batches.createdSince(new Date(Date.now() - batch.ageMs - CLOCK_SKEW_MS));
@@ -105,7 +108,7 @@ interface BatchItem {
   attempt: Attempt<ChatAnswer>;
 }
 
-/** No run made a batch's call, so its answer always wakes the case. */
+/** An epoch that no run has. A batch's answer therefore always counts as late, which is what wakes its case. */
 const NO_RUN = -1;
 
 /** Books a batch's results. A step whose item failed goes back to wait for the next round. Safe to repeat. */
@@ -138,7 +141,10 @@ async function settleItems(tx: Tx, { rules }: System, items: BatchItem[]): Promi
 
 export type BatchRow = typeof batches.$inferSelect & { ageMs: number };
 
-/** The batches to look at now. The older a batch, the longer until its next look: up to a minute. */
+/**
+ * Claims the batches that are due to be polled. The older a batch is, the longer until its next poll, up to a
+ * minute.
+ */
 export function batchesToPoll(sql: Sql): Promise<BatchRow[]> {
   return sql<BatchRow[]>`
     update worthit.batches

@@ -17,7 +17,7 @@ export interface DeferredStep extends StepRef {
   call: BatchCall | null;
 }
 
-/** Read after the cases are locked, so that it leaves out any that were taken back meanwhile. */
+/** Call this after locking the cases, so that it leaves out any that have left the night meanwhile. */
 export function deferredSteps(sql: Sql, caseRowIds: number[]): Promise<DeferredStep[]> {
   return sql<DeferredStep[]>`
     select d.case_id, d.hold_id, d.call, c.epoch, c.subject_id, c.urgency, c.deadline_at,
@@ -33,7 +33,7 @@ export interface DeferralChange {
   caseRowId: number;
   holdId?: string;
   passedOver?: string;
-  /** It has been in one more batch tonight. */
+  /** Counts one more batch that the step has been in tonight. */
   tried?: boolean;
 }
 

@@ -51,7 +51,10 @@ export function startNightLoop(system: System, batching: Batching | null): Loop 
   });
 }
 
-/** When all is quiet, starts the next round, or else ends the night. Says whether there is more to do at once. */
+/**
+ * Once nothing is under way, starts the night's next round if the last one spent money, and otherwise ends the
+ * night. Returns whether there is more to do at once.
+ */
 async function endRound(tx: Tx, { config, rules, log }: System): Promise<boolean> {
   const night = await lockNight(tx.sql);
   const work = await nightWork(tx.sql);
@@ -104,7 +107,7 @@ async function deferredDueBefore(sql: Sql, time: Date, limit: number): Promise<n
   return rows.map(({ id }) => id);
 }
 
-/** Gives deferred cases whose job has come and gone a new one for the next night. Says how many. */
+/** Gives each deferred case that is still due a new job for the next night. Returns how many there were. */
 async function deferAgain(tx: Tx, until: Date, limit: number): Promise<number> {
   const jobs = await tx.sql<Job[]>`
     with due as (

@@ -148,7 +148,10 @@ async function weighAndHold(
   return sorted;
 }
 
-/** Posts an intended batch, once: creating one is not idempotent. Says whether the provider took it. */
+/**
+ * Posts a batch that has been recorded and held. It posts only once, because creating a batch is not idempotent.
+ * Returns whether the provider took it.
+ */
 export async function postBatch(
   system: System,
   { provider, batches }: Batching,
@@ -188,7 +191,7 @@ export async function postBatch(
   return creation.kind === "created";
 }
 
-/** A case can be taken back between the intent and the post. Its hold is released, since nothing will be sent for it. */
+/** Reads the batch's requests. A case may have left the night since it was held, and then its hold is released. */
 async function requestsOf(tx: Tx, batchId: string): Promise<{ holdId: string; request: ChatRequest }[]> {
   const holds = await unbilledHolds(tx.sql, batchId);
   if (holds.size === 0) return [];
@@ -229,7 +232,10 @@ async function unconfirmedBatch(sql: Sql): Promise<string | undefined> {
   return row?.id;
 }
 
-/** Records the intent to post a batch. Nobody looks for it at the provider until the post has had its time. */
+/**
+ * Records that a batch is about to be posted. No worker searches the provider for it until the post has had time to
+ * finish.
+ */
 async function intendBatch(
   sql: Sql,
   { id, night, size, postMs }: { id: string; night: string; size: number; postMs: number },

@@ -19,7 +19,7 @@ export const DecisionInput = z.object({
     .string()
     .refine((text) => text.trim() !== "", "is empty")
     .optional(),
-  /** Three decimals are refused, since "1.400" is a thousand and four hundred to many. */
+  /** An amount with three decimals is refused, because many people write one thousand four hundred as "1.400". */
   amount: z
     .string()
     .regex(
@@ -28,7 +28,7 @@ export const DecisionInput = z.object({
     )
     .transform((amount) => amount.replace(",", "."))
     .optional(),
-  /** What the decision really took. */
+  /** The minutes that the person really spent on the decision. */
   minutes: z.number().min(0).max(10_000).optional(),
 });
 export type DecisionInput = z.infer<typeof DecisionInput>;
@@ -139,7 +139,10 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
   return objection ? declined("invalid", objection) : waiting;
 }
 
-/** An edit adjusts a proposal. One that makes it another proposal has passed none of the flow's checks. */
+/**
+ * Refuses an edited amount that is no longer a small adjustment, because the flow's checks have never seen such a
+ * proposal.
+ */
 function objectionTo({ approved, amount }: DecisionInput, proposed: string | undefined): string | undefined {
   if (amount === undefined) return undefined;
   if (!approved || proposed === undefined)

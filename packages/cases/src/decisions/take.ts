@@ -7,7 +7,7 @@ import { DecisionInput, type Declined } from "./decide.ts";
 
 export interface Taken {
   by: string;
-  /** RFC 3339. */
+  /** A time in RFC 3339. */
   at: string;
 }
 
@@ -53,7 +53,7 @@ async function markTaken(sql: Sql, caseRowId: number, by: string): Promise<Taken
   return { ...row, takenBy: unescapeText(row.takenBy) };
 }
 
-/** Of the waiting cases, by their events' ids. */
+/** Who has taken each case in the inbox, with the id of the case's event. */
 async function readTakenCases(sql: Sql): Promise<[string, TakenRow][]> {
   const rows = await sql<(TakenRow & { eventId: string })[]>`
     select event_id, taken_by, taken_at from worthit.taken_cases join worthit.cases c on c.id = case_id

@@ -5,26 +5,32 @@ import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 
 const ERASURE_LOCK = 8_675_313;
 
-/** Taken before any other lock. Until the transaction ends, nothing stores an event or a record. */
+/** Blocks all new events and records until the transaction ends. Take it before any other lock. */
 export async function lockForErasure(sql: Sql): Promise<void> {
   await sql`select pg_advisory_xact_lock(${ERASURE_LOCK})`;
 }
 
-/** For a write that no epoch fences: an erasure either sees the write, or is seen by the statements after this. */
+/**
+ * Call this before a write that no epoch fences. An erasure then either sees that write, or has finished before the
+ * statements that follow.
+ */
 export const excludeErasure = (sql: Sql): postgres.PendingQuery<postgres.Row[]> =>
   sql`select pg_advisory_xact_lock_shared(${ERASURE_LOCK})`;
 
-/** What stands for an event's id once it is erased, since a platform may have built that from a name. */
+/** The digest that replaces an erased event's id, since a platform may have built that id from a person's name. */
 export const erasedIdOf = (eventId: string): string => `erased-${hash("sha256", eventId).slice(0, 32)}`;
 
-/** For an event that has no id of its own: it is too broken, or it reuses another's. */
+/** The digest for an erased event that has no usable id, because it is malformed or reuses another event's. */
 export const erasedTextOf = (body: string): string => erasedIdOf(`\0${body}`);
 
 export async function markErased(sql: Sql, digests: string[]): Promise<void> {
   await sql`insert into worthit.erased_events select unnest(${digests}::text[]) on conflict do nothing`;
 }
 
-/** The same for events that never became cases. One with no subject may be another person's, so its id stays free. */
+/**
+ * Remembers erased events that never became cases. An event with no subject may be someone else's, so it is
+ * remembered by its text, and its id stays free.
+ */
 export async function markUnacceptedErased(
   sql: Sql,
   events: { eventId: string | null; subject: string | null; body: string }[],
@@ -41,7 +47,7 @@ export async function markUnacceptedErased(
   );
 }
 
-/** The answer holds until the transaction ends. */
+/** Returns those of the digests that have been erased. No erasure can start until the transaction ends. */
 export async function erasedAmong(sql: Sql, digests: string[]): Promise<Set<string>> {
   if (digests.length === 0) return new Set();
   const [, rows] = await Promise.all([

@@ -11,7 +11,8 @@ import { type EventRefusal, type NewCase, namesIn, parseEvent, tooDeep, tooLarge
 
 /** An event as it arrived: as bytes, as text, parsed, or as something that its reader has already given up on. */
 export type IncomingEvent = {
-  /** Set when the same delivery can be read twice, as a stream entry can. */ id?: string;
+  /** Set when the same arrival can be read twice, as a stream entry can. */
+  id?: string;
 } & ({ body: Uint8Array | string } | { event: unknown } | { body: string; reason: string });
 
 export type Receipt =
@@ -19,16 +20,16 @@ export type Receipt =
   | { id: string | null; status: "rejected"; field: string | null; reason: string };
 
 /** Resolves once Postgres has the event, as a case or as a rejection. */
-export type Intake = (delivery: IncomingEvent) => Promise<Receipt>;
+export type Intake = (incoming: IncomingEvent) => Promise<Receipt>;
 
 /** Beyond this an event is not even parsed, and only its beginning is kept. */
 const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 
 interface Arrival {
-  delivery: string;
+  arrivalId: string;
   body: string;
   event: unknown;
-  verdict: NewCase | EventRefusal;
+  parsed: NewCase | EventRefusal;
 }
 
 export function openIntake(system: System): Intake {
@@ -37,27 +38,27 @@ export function openIntake(system: System): Intake {
     system.retries,
     ({ body }) => body.length,
   );
-  return (delivery) => store({ delivery: delivery.id ?? randomUUID(), ...read(system, delivery) });
+  return (incoming) => store({ arrivalId: incoming.id ?? randomUUID(), ...read(system, incoming) });
 }
 
-function read({ config }: System, delivery: IncomingEvent): Omit<Arrival, "delivery"> {
+function read({ config }: System, incoming: IncomingEvent): Omit<Arrival, "arrivalId"> {
   const refused = (body: string, reason: string) => ({
     body,
     event: undefined,
-    verdict: { field: null, reason },
+    parsed: { field: null, reason },
   });
-  if ("reason" in delivery) return refused(delivery.body, delivery.reason);
-  if ("event" in delivery) {
-    const { event } = delivery;
+  if ("reason" in incoming) return refused(incoming.body, incoming.reason);
+  if ("event" in incoming) {
+    const { event } = incoming;
     const body = stringified(event);
     return {
       body,
       event,
-      verdict: tooDeep(event) ?? parseEvent(config.flows, event, Buffer.byteLength(body)),
+      parsed: tooDeep(event) ?? parseEvent(config.flows, event, Buffer.byteLength(body)),
     };
   }
 
-  const bytes = Buffer.from(delivery.body);
+  const bytes = Buffer.from(incoming.body);
   if (bytes.length > MAX_KEPT_BYTES)
     return refused(bytes.toString("utf8", 0, MAX_KEPT_BYTES), tooLarge(bytes.length).reason);
   let body: string;
@@ -68,7 +69,7 @@ function read({ config }: System, delivery: IncomingEvent): Omit<Arrival, "deliv
   }
   try {
     const event: unknown = JSON.parse(body);
-    return { body, event, verdict: tooDeep(event) ?? parseEvent(config.flows, event, bytes.length) };
+    return { body, event, parsed: tooDeep(event) ?? parseEvent(config.flows, event, bytes.length) };
   } catch (error) {
     return refused(body, `The event is not valid JSON: ${messageOf(error)}`);
   }
@@ -88,7 +89,7 @@ const REUSED_ID: EventRefusal = {
 };
 
 async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
-  const events = arrivals.flatMap(({ verdict }) => ("eventId" in verdict ? verdict : []));
+  const events = arrivals.flatMap(({ parsed }) => ("eventId" in parsed ? parsed : []));
   const erased = await erasedAmong(
     tx.sql,
     events.map(({ eventId }) => erasedIdOf(eventId)),
@@ -97,14 +98,14 @@ async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
   const openings = (await openCases(tx, events.filter(isNew))).values();
   const rejections: Rejection[] = [];
 
-  const receipts = arrivals.map(({ delivery, body, event, verdict }): Receipt => {
-    if ("eventId" in verdict) {
-      const status = isNew(verdict) ? openings.next().value : "duplicate";
-      if (status && status !== "conflict") return { id: verdict.eventId, status };
+  const receipts = arrivals.map(({ arrivalId, body, event, parsed }): Receipt => {
+    if ("eventId" in parsed) {
+      const status = isNew(parsed) ? openings.next().value : "duplicate";
+      if (status && status !== "conflict") return { id: parsed.eventId, status };
     }
-    const refusal = "eventId" in verdict ? REUSED_ID : verdict;
+    const refusal = "eventId" in parsed ? REUSED_ID : parsed;
     const names = namesIn(event);
-    rejections.push({ delivery, body, ...names, ...refusal });
+    rejections.push({ arrivalId, body, ...names, ...refusal });
     return { id: names.eventId, status: "rejected", ...refusal };
   });
   await keepRejections(tx, await withoutErased(tx, rejections));
@@ -140,7 +141,7 @@ async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
   const eventIds = rows.map((row) => row.event_id);
 
   const [, opened, stored] = await Promise.all([
-    // An event that opens no case leaves no name, which may be one that was erased.
+    // Only an event that opens a case stores its subject, or a duplicate could bring back a name that was erased.
     tx.sql`
       insert into worthit.subjects (name)
       select distinct name from unnest(${subjects}::text[], ${eventIds}::text[]) as wanted(name, event_id)
@@ -174,8 +175,8 @@ async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
 }
 
 interface Rejection {
-  /** Names this delivery of the event, so that reading it again does not reject it again. */
-  delivery: string;
+  /** Identifies this arrival of the event, such as its stream entry, so that reading it twice rejects it once. */
+  arrivalId: string;
   eventId: string | null;
   subject: string | null;
   field: string | null;
@@ -187,8 +188,8 @@ interface Rejection {
 async function keepRejections(tx: Tx, rejections: Rejection[]): Promise<void> {
   if (rejections.length === 0) return;
   const escaped = (text: string | null): string | null => text && escapeText(text);
-  const rows = rejections.map(({ delivery, eventId, subject, field, reason, body }) => ({
-    delivery,
+  const rows = rejections.map(({ arrivalId, eventId, subject, field, reason, body }) => ({
+    delivery: arrivalId,
     event_id: escaped(eventId),
     subject: escaped(subject),
     field: escaped(field),
@@ -204,11 +205,11 @@ async function keepRejections(tx: Tx, rejections: Rejection[]): Promise<void> {
   await emit(
     tx,
     rejections
-      .filter(({ delivery }) => ids.has(delivery))
-      .map(({ delivery, eventId, subject, field, reason }) => ({
+      .filter(({ arrivalId }) => ids.has(arrivalId))
+      .map(({ arrivalId, eventId, subject, field, reason }) => ({
         type: "event.rejected",
         subject,
-        data: { caseId: eventId, rejectionId: ids.get(delivery), field, reason },
+        data: { caseId: eventId, rejectionId: ids.get(arrivalId), field, reason },
       })),
   );
 }

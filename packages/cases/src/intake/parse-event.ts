@@ -103,7 +103,7 @@ export const tooLarge = (bytes: number): EventRefusal => ({
   reason: `The event is ${bytes} bytes, and the limit is 4 MiB (${MAX_EVENT_BYTES}).`,
 });
 
-/** Checked before anything walks the event by recursion. */
+/** Checks the nesting without recursion, so that the recursive code after it cannot run out of stack. */
 export function tooDeep(event: unknown): EventRefusal | null {
   const isNested = (value: unknown): value is object => typeof value === "object" && value !== null;
   for (const [field, value] of isNested(event) ? Object.entries(event) : []) {
@@ -117,7 +117,7 @@ export function tooDeep(event: unknown): EventRefusal | null {
   return null;
 }
 
-/** Whatever can be told of a rejected event's id and subject. */
+/** Reads as much of the id and subject as it can from an event that may be malformed. */
 export function namesIn(event: unknown): { eventId: string | null; subject: string | null } {
   const Loose = z.object({ id: Name.nullable().catch(null), subject: Name.nullable().catch(null) });
   const { id = null, subject = null } = Loose.safeParse(event).data ?? {};

@@ -21,7 +21,7 @@ export interface OutcomeRow {
   createdAt: Date;
 }
 
-/** What a transaction owes to Redis once it has committed. */
+/** The jobs and outcomes that a transaction hands to Redis once it has committed. */
 export interface AfterCommit {
   jobs: Job[];
   /** Delayed jobs that no case is waiting for any more. */
@@ -44,7 +44,7 @@ export interface Database {
   sql: postgres.Sql;
   /** For views and reports. It has its own connections, so that a slow report never holds up a settlement. */
   read: PostgresJsDatabase;
-  /** PgBouncer, or the like, stands between. */
+  /** Whether a connection pooler such as PgBouncer stands between us and Postgres. */
   pooled: boolean;
   transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
   close(): Promise<void>;
@@ -64,7 +64,7 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
   const sql: postgres.Sql = postgres(url, {
     ...shared,
     max: poolSize,
-    // A half-open connection never answers, and would otherwise hold its group for good.
+    // Without a time-out, a half-open connection would block its group of writes for ever.
     query_timeout: 30,
     transform: { column: { from: (name) => (name === "case_id" ? "caseRowId" : postgres.toCamel(name)) } },
     types: {
@@ -98,8 +98,9 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
 }
 
 /**
- * A frozen worker loses its locks after a few seconds. Every write goes by key, and a plan that was cached while
- * a table was nearly empty must not scan it once it has grown. Set in each transaction, as PgBouncer requires.
+ * Makes a frozen worker lose its locks after a few seconds, and forces index scans, since a plan that was cached
+ * while a table was nearly empty would otherwise scan it once it has grown. The settings are made in each
+ * transaction, as PgBouncer requires.
  */
 export function setTransactionLimits(sql: Sql): postgres.PendingQuery<postgres.Row[]> {
   return sql`
@@ -115,13 +116,13 @@ export async function nowIn(sql: Sql): Promise<Date> {
 }
 
 /**
- * What it takes to go through a pooler that gives each transaction another server connection. A named statement
- * would be missing on the next one. And PgBouncer before 1.21 hands a connection on at the end of one statement,
- * even if the first half of the next has been sent down it.
+ * Driver options for a pooler that gives each transaction a different server connection. Prepared statements are
+ * off, since the next connection would lack them. Pipelining is off, since PgBouncer before 1.21 reassigns a
+ * connection in the middle of a pipeline.
  */
 export const THROUGH_POOLER = { prepare: false, max_pipeline: 1 };
 
-/** A pooler greets its client with a process id of its own making, where Postgres gives the true one. */
+/** Detects a pooler by the process id in its greeting, which it makes up, whereas Postgres gives the real one. */
 async function isPooled(url: string): Promise<boolean> {
   const sql = postgres(url, { ...THROUGH_POOLER, max: 1, connect_timeout: 10, query_timeout: 30 });
   try {

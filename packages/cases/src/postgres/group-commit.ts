@@ -14,7 +14,7 @@ interface Waiting<Item, Result> {
 }
 
 export interface RetryOptions {
-  /** Ends the retries, and with them the callers' wait. */
+  /** Aborting it ends the retries, and fails the callers that wait for them. */
   signal: AbortSignal;
   onRetry(error: unknown): void;
 }
@@ -63,7 +63,7 @@ export function grouped<Item, Result>(
       pending.push({ item, resolve, reject });
       if (writing) return;
       writing = true;
-      // Not a timer: it only lets the callers that are already runnable join this group.
+      // This adds no delay. It only lets the callers that are already runnable join the group.
       setImmediate(drain);
     });
 }

@@ -46,13 +46,13 @@ export async function migrate(url: string): Promise<number> {
 export interface SchemaState {
   /** The database's version, which is 0 if it is empty. */
   applied: number;
-  /** This worthit's. */
+  /** The version that this worthit would migrate it to. */
   known: number;
   /** The versions that were applied from other SQL than this worthit has for them. */
   edited: number[];
 }
 
-/** Only reads. */
+/** Compares the database with this worthit's migrations, and changes nothing. */
 export async function schemaState(sql: Sql): Promise<SchemaState> {
   const files = migrationFiles();
   const rows = await appliedTo(sql);

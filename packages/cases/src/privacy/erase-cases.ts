@@ -35,7 +35,10 @@ export async function lockErasable(sql: Sql, ids: number[]): Promise<ErasableCas
   return rows.map(caseFrom);
 }
 
-/** A repeated danger alert can stand outside its case's sequence, and then names the case only in its text. */
+/**
+ * Finds the cases' outcomes in the outbox. A repeated danger alert may have no case column, and is found by the id
+ * in its data.
+ */
 async function outcomesOfCases(sql: Sql, cases: ErasableCase[]): Promise<number[]> {
   const rows = await sql<{ position: number }[]>`
     select position from worthit.outcomes where case_id = any(${cases.map(({ id }) => id)}::bigint[])
@@ -47,8 +50,9 @@ async function outcomesOfCases(sql: Sql, cases: ErasableCase[]): Promise<number[
 }
 
 /**
- * Empties locked cases of all but their figures, and ends those that are open. The new epoch fences any run, and a
- * settlement journals nothing for a case that is done, so a call under way is billed and its answer dropped.
+ * Deletes the content of locked cases, keeps their figures, and ends those that are open. The new epoch fences out
+ * any run. A call that is under way is still billed, but its answer is dropped, since a case that is done journals
+ * nothing.
  */
 export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: Date): Promise<void> {
   const { sql } = tx;
@@ -75,7 +79,7 @@ export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: D
   tx.staleJobs.push(...cases.flatMap(({ jobId, queue }) => (jobId && queue ? { id: jobId, queue } : [])));
 }
 
-/** The outcomes that announced them go too, since a reason can quote its event. */
+/** Deletes rejected events. The outcomes that announced them go too, since a reason can quote its event. */
 export async function deleteRejections(sql: Sql, ids: number[], onStreamSince: Date): Promise<void> {
   if (ids.length === 0) return;
   const announcements = await sql<{ position: number }[]>`
@@ -90,5 +94,5 @@ export async function deleteRejections(sql: Sql, ids: number[], onStreamSince: D
   );
 }
 
-/** Ingest waits while a transaction erases, so each is kept short. */
+/** Ingest waits while an erasure's transaction is open, so each transaction takes only this many cases. */
 export const CASES_PER_WRITE = 200;

@@ -24,13 +24,16 @@ export async function eraseSubject(system: System, found: PersonalData): Promise
   const { db, dispatcher } = system;
   await eraseUnacceptedEvents(system, found);
   while (await db.transaction((tx) => eraseSomeCases(tx, found.subject)));
-  // Ingest may have rejected an event that it had read before that was taken off the stream.
+  // Look again, because ingest may have read an event before it was deleted from the stream, and rejected it since.
   await eraseUnacceptedEvents(system, await findPersonalData(system, found.subject));
   await dispatcher.flushed();
   while ((await purgeOutcomes(system, found.subject)) >= MAX_PURGED);
 }
 
-/** The events that are no case. They go first, since some are found only by the id of a case. */
+/**
+ * Erases the rejected events and those still on the stream. They go before the cases, since some are found only by
+ * a case's id.
+ */
 async function eraseUnacceptedEvents(
   { db, redis, keys }: System,
   { rejections, entries }: PersonalData,
@@ -47,7 +50,10 @@ async function eraseUnacceptedEvents(
   await deleteEntries(redis, keys.events, entries);
 }
 
-/** Says whether there are more. The name goes with the last, so that a second try can find the rest. */
+/**
+ * Erases one page of cases, and returns whether there are more. The subject's name is deleted last, so that an
+ * interrupted erasure can still find the rest.
+ */
 async function eraseSomeCases(tx: Tx, subject: string): Promise<boolean> {
   const { sql } = tx;
   await lockForErasure(sql);
@@ -76,7 +82,10 @@ const DANGER_ERASED = {
     "A report of danger was erased before anyone had taken it. Find the case in the platform, and call.",
 };
 
-/** The platform knows an open case only by its id, so that is kept for as long as the stream keeps an outcome. */
+/**
+ * Tells the platform that an open case has ended. The platform knows the case only by its id, so the notice carries
+ * that id, and is deleted when the stream would drop it.
+ */
 function noticesOf(row: ErasableCase, subject: string): OutcomeDraft[] {
   const eventId = isBuiltFrom(row.eventId, subject) ? erasedIdOf(row.eventId) : row.eventId;
   const to = { ...row, eventId, subject: null };
@@ -86,7 +95,7 @@ function noticesOf(row: ErasableCase, subject: string): OutcomeDraft[] {
   ];
 }
 
-/** Also those of cases that retention has erased. */
+/** Deletes the records that the subject's cases wrote, including cases that retention has already erased. */
 async function deleteRecordsOfSubject(sql: Sql, subject: string): Promise<void> {
   await sql`
     delete from worthit.records r using worthit.cases c, worthit.subjects s

@@ -1,4 +1,7 @@
-/** A shorter name turns up in other people's events by chance. */
+/**
+ * A name shorter than this turns up in other people's events by chance, so it counts only when it is given as the
+ * subject.
+ */
 const DISTINCT_CHARS = 6;
 
 const NAME_PART = String.raw`[\p{L}\p{N}_@-]`;
@@ -28,6 +31,6 @@ export function mentions(body: string, subject: string): boolean {
   );
 }
 
-/** As "member-17/3" is built from "member-17". */
+/** Whether an id contains the subject's name, as "member-17/3" contains "member-17". */
 export const isBuiltFrom = (eventId: string, subject: string): boolean =>
   new RegExp(String.raw`(?<![\p{L}\p{N}])(?:${patternOf(subject)})(?![\p{L}\p{N}])`, "u").test(eventId);

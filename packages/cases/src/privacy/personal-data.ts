@@ -32,7 +32,8 @@ export async function findPersonalData(system: System, subject: string): Promise
       ? ownIds.has(event.eventId) || mentions(event.body, subject)
       : event.subject === subject;
 
-  // The stream first, so that an event which ingest rejects meanwhile is found in one place or the other.
+  // Read the stream before the rejections, so that an event which ingest rejects meanwhile is found in one or the
+  // other.
   const entries = await eventsOnStream(
     system,
     (entry) => isTheirs(entry) && (ownIds.has(entry.eventId) || !isAboutNobody(system, entry)),
@@ -51,7 +52,7 @@ export async function findPersonalData(system: System, subject: string): Promise
   return { subject, cases, rejections, entries, records, unsentOutcomes };
 }
 
-/** A sound event with no subject is work that must not be lost, whomever it mentions. */
+/** A valid event with no subject is work that must not be lost, even if it mentions the subject. */
 function isAboutNobody({ config }: System, { eventId, subject, body }: StreamEntry): boolean {
   if (subject !== null || eventId === null) return false;
   return "eventId" in parseEvent(config.flows, JSON.parse(body), Buffer.byteLength(body));
@@ -59,7 +60,7 @@ function isAboutNobody({ config }: System, { eventId, subject, body }: StreamEnt
 
 export interface PersonalDataCounts {
   cases: number;
-  /** These two are among `cases`. */
+  /** This count and the next are both included in `cases`. */
   openCases: number;
   unansweredDangers: number;
   unsentOutcomes: number;
@@ -136,7 +137,7 @@ export type KeptRejection = Pick<
   "id" | "receivedAt" | "eventId" | "subject" | "reason" | "body"
 >;
 
-/** One can be 16 MiB. */
+/** Rejected events are read a few at a time, since one can be 16 MiB. */
 const ROWS_PER_READ = 20;
 
 /** The subject's rejected events, and those with no subject that have one of these ids or contain one of these texts. */

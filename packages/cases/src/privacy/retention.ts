@@ -7,7 +7,7 @@ import type { System } from "../system.ts";
 import { CASES_PER_WRITE, deleteRejections, eraseCases, lockErasable } from "./erase-cases.ts";
 import { MAX_PURGED, purgeOutcomes, trimOutcomes } from "./streams.ts";
 
-/** One turn of the sweep: erases what is past its retention, then tidies the stream. Says whether there is more. */
+/** One turn of the sweep: erases what is past its retention, then tidies the stream. Returns whether there is more. */
 export async function sweepPersonalData(system: System): Promise<boolean> {
   const { retentionMs } = system.config;
   if (retentionMs !== null && (await eraseOld(system, retentionMs))) return true;
@@ -45,7 +45,7 @@ async function eraseOld(system: System, retentionMs: number): Promise<boolean> {
   return true;
 }
 
-/** Cases that closed before a time, and whose outcomes have all left. */
+/** The cases that closed before a time, and whose outcomes have all been sent. */
 async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<number[]> {
   const rows = await sql<{ id: number }[]>`
     select id from worthit.cases c
@@ -56,14 +56,17 @@ async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<n
   return rows.map(({ id }) => id);
 }
 
-/** Counters stay, so that no number is given twice. */
+/** Deletes the values that cases wrote. Counters are kept, so that no number is given out twice. */
 async function deleteRecords(sql: Sql, caseRowIds: number[], flows: string[]): Promise<void> {
   await sql`
     delete from worthit.records
     where space = 'value' and case_id = any(${caseRowIds}::bigint[]) and flow = any(${flows}::text[])`;
 }
 
-/** A name stays while a case or a record is kept under it, since it is how an erasure finds them. */
+/**
+ * Deletes the names of subjects that have no case or record left. Until then an erasure needs the name to find
+ * those.
+ */
 async function forgetIdleSubjects(sql: Sql, subjectIds: number[]): Promise<void> {
   await sql`
     update worthit.subjects s set name = null

@@ -9,13 +9,13 @@ import type { System } from "../system.ts";
 const ENTRIES_PER_READ = { events: 50, outcomes: 1000 };
 export const MAX_PURGED = 100_000;
 
-/** The names are those of its envelope, where that can be read. */
+/** An entry of a stream, with the id and subject of its event if those can be read. */
 export interface StreamEntry extends ReturnType<typeof namesIn> {
   entryId: string;
   body: string;
 }
 
-/** Up to the entry that is last now, so that a busy stream cannot keep it going. */
+/** Reads a stream up to the entry that is last now, so that a busy stream cannot keep the loop going for ever. */
 async function* pagesOf(redis: Redis, stream: string, size: number): AsyncIterable<StreamEntry[]> {
   const [[last] = []] = await redis.xrevrange(stream, "+", "-", "COUNT", 1);
   for (let from = "-"; last !== undefined; ) {
@@ -51,8 +51,8 @@ export async function deleteEntries(redis: Redis, stream: string, entries: Strea
 }
 
 /**
- * Takes erased outcomes off the stream, and says how many it is done with. Given a subject, it also takes those
- * that Postgres does not know, as after a restore.
+ * Deletes erased outcomes from the stream, and returns how many it has finished with. Given a subject, it also
+ * deletes that subject's outcomes that Postgres does not know, as after a restore.
  */
 export async function purgeOutcomes({ db, redis, keys }: System, subject?: string): Promise<number> {
   const now = await nowIn(db.sql);
@@ -67,17 +67,23 @@ export async function purgeOutcomes({ db, redis, keys }: System, subject?: strin
   return markPurged(db.sql, ids, now);
 }
 
-/** Publishing trims only roughly, and a quiet stream not at all. Returns the time of the oldest that can be left. */
+/**
+ * Trims the stream exactly, which publishing does only roughly. Returns the time before which no outcome is left on
+ * it.
+ */
 export async function trimOutcomes({ redis, keys }: System): Promise<Date> {
   const oldest = Date.now() - OUTCOMES_KEPT_MS;
   await redis.xtrim(keys.outcomes, "MINID", oldest);
   return new Date(oldest);
 }
 
-/** Long enough for a process that had read an outcome before its erasure to have published it. */
+/** A process may have read an outcome just before its erasure, and publish it afterwards. This long covers that. */
 const LATE_PUBLISH_MS = 30_000;
 
-/** Deletes outcomes with their deliveries. Those that the stream may still have are left to the sweep as well. */
+/**
+ * Deletes outcomes and their deliveries. Those that may still be on the stream are listed for the sweep to delete
+ * there.
+ */
 export async function deleteOutcomes(sql: Sql, positions: number[], onStreamSince: Date): Promise<void> {
   await sql`
     with gone as (
@@ -91,7 +97,7 @@ export async function deleteOutcomes(sql: Sql, positions: number[], onStreamSinc
     on conflict do nothing`;
 }
 
-/** Gives the outcomes that the transaction has stored a time after which they go too. */
+/** Schedules outcomes that this transaction has stored to be deleted after a time. */
 export async function expireOutcomes(sql: Sql, positions: number[], afterMs: number): Promise<void> {
   await sql`
     insert into worthit.expiring_outcomes (id, position, due_at)
@@ -99,7 +105,9 @@ export async function expireOutcomes(sql: Sql, positions: number[], afterMs: num
     where position = any(${positions}::bigint[])`;
 }
 
-/** The ids that the stream must lose: of outcomes that are deleted, or whose time is up and are deleted now. */
+/**
+ * Deletes the outcomes whose time is up, and returns the ids of all outcomes that must be deleted from the stream.
+ */
 async function outcomesToPurge(sql: Sql, limit: number): Promise<string[]> {
   await sql`
     with due as (
@@ -113,7 +121,7 @@ async function outcomesToPurge(sql: Sql, limit: number): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-/** Those that may yet be published late stay, for another look. */
+/** Takes purged outcomes off the list. One that could still be published late stays listed, and is purged again. */
 async function markPurged(sql: Sql, ids: string[], lookedAt: Date): Promise<number> {
   const { count } = await sql`
     delete from worthit.expiring_outcomes where id = any(${ids}::uuid[]) and due_at <= ${lookedAt}`;

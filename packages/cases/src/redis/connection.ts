@@ -31,7 +31,8 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     lazyConnect: true,
     connectTimeout: 10_000,
     keepAlive: 10_000,
-    // A half-open connection never answers, nor closes. This is above the longest blocking read, BullMQ's 10 s.
+    // A half-open connection neither answers nor closes. This time-out is above the longest blocking read, which is
+    // BullMQ's 10 seconds.
     socketTimeout: 15_000,
     retryStrategy: (tries) => Math.min(tries * 100, 1000),
     ...options,
@@ -52,7 +53,7 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
 }
 
-/** ioredis does not say which host it wants, and a service with many on one address needs to be told. */
+/** ioredis sends no server name (SNI) by itself, and hosted services that share one address need it. */
 function tlsOf(url: string): Pick<RedisOptions, "tls"> {
   const { protocol, hostname } = new URL(url);
   const isName = !isIP(hostname) && !hostname.startsWith("[");
@@ -78,7 +79,10 @@ export interface OtherInstallation {
   running: boolean;
 }
 
-/** Finds them by their markers, among the first two million keys. An empty database has no id. */
+/**
+ * Finds other installations by their markers, among the first two million keys. An empty database has no id of its
+ * own yet.
+ */
 export async function otherInstallations(
   redis: Redis,
   keys: Keys,

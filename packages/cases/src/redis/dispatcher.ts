@@ -18,7 +18,7 @@ const MAX_URGENT = 4;
 const priorityOf = (urgency: number): number => 1 + Math.round((MAX_URGENT - urgency) * 100);
 
 export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
-  // Loaded here, since it is a third of the start of a command that only reads the books.
+  // BullMQ is loaded on demand, since it would add a third to the start of a command that only reads.
   const { Queue } = await import("bullmq");
   const open = (name: QueueName): Queue<JobData> =>
     new Queue<JobData>(name, {
@@ -58,8 +58,8 @@ export interface DispatcherParts {
 }
 
 /**
- * Takes to Redis what transactions have committed. It never retries: whatever it drops is still in Postgres,
- * where the sweep finds it.
+ * Sends to Redis the jobs and outcomes that transactions have committed. It never retries, because whatever it
+ * drops is still in Postgres, where the sweep finds it.
  */
 export class Dispatcher {
   readonly #parts: DispatcherParts;

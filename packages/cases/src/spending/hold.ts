@@ -25,7 +25,7 @@ export type HoldResult =
   /** An earlier run's call for this step is still under way. */
   | { kind: "in_flight" }
   | { kind: "too_many_unknowns" }
-  /** The provider's request rate leaves no call free for it yet. */
+  /** The provider's request rate allows no further call yet. */
   | { kind: "paced" }
   | { kind: "provider_unavailable"; provider: ProviderRow }
   /** The process is shutting down, and starts no new call. */
@@ -67,7 +67,7 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
     else if (provider) grants.set(request, { kind: "provider_unavailable", provider });
   }
 
-  // A batch is one request, under a limit of its own.
+  // A batch counts as one request under a separate limit, so only single calls draw on the request rate.
   const callers = requests.filter((request) => !grants.has(request) && "workerId" in request.owner);
   const turns = await lockTurns(sql, callers, rules, now);
   for (const request of turns.waiting) grants.set(request, { kind: "paced" });
@@ -79,9 +79,9 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
     takeHolds(sql, bidders, { rules, day, linesAt: (windows) => linesAt(sql, windows) }),
   ]);
   const places = bidders.flatMap((request, index) => {
-    const verdict = results[index] ?? { kind: "fenced" };
-    grants.set(request, verdict);
-    const window = verdict.kind === "wait" && "workerId" in request.owner ? verdict.window : null;
+    const result = results[index] ?? { kind: "fenced" };
+    grants.set(request, result);
+    const window = result.kind === "wait" && "workerId" in request.owner ? result.window : null;
     return window === cases.get(request.caseRowId)?.lineWindow ? [] : [{ ...request, window }];
   });
   await savePlaces(sql, places);

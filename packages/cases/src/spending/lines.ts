@@ -17,7 +17,7 @@ import type postgres from "postgres";
 import { type CaseRow, requeueCases } from "../lifecycle.ts";
 import { setTransactionLimits, type Tx } from "../postgres/database.ts";
 
-/** How much of a line is read at once. It also bounds how many of its cases are woken together. */
+/** How many places of a line are read at once. It also bounds how many of its cases are woken together. */
 const FRONT = 200;
 
 type Waiter = PlaceInLine & { parked: boolean };
@@ -67,10 +67,10 @@ export async function windowsWithLines(sql: postgres.Sql): Promise<WindowKey[]> 
 }
 
 /**
- * Wakes the parked cases whose turn has come. It goes by the state of the windows rather than by what changed,
- * so a missed call is made good by the next. A woken case keeps its place until it has its answer.
+ * Wakes the parked cases whose turn for a budget has come. It looks at the windows' current state and not at what
+ * changed, so a missed wake-up is made good by the next. A woken case keeps its place until its hold is decided.
  */
-export async function callLines(tx: Tx, keys: WindowKey[], rules: BudgetRules): Promise<void> {
+export async function wakeLines(tx: Tx, keys: WindowKey[], rules: BudgetRules): Promise<void> {
   const [windows, lines] = await Promise.all([readWindows(tx.sql, keys, rules), linesAt(tx.sql, keys)]);
   const due = [...windows].flatMap(([key, window]) => {
     const line = lines.get(key);
@@ -79,7 +79,7 @@ export async function callLines(tx: Tx, keys: WindowKey[], rules: BudgetRules): 
   await wakeInLine(tx, "budget", due);
 }
 
-/** Wakes those of the cases that are still parked there. Says how many. */
+/** Wakes those of the cases that are still parked there. Returns how many. */
 export async function wakeInLine(
   tx: Tx,
   parkedOn: NonNullable<CaseRow["parkedOn"]>,
@@ -102,7 +102,10 @@ interface Pace {
   at: Date;
 }
 
-/** The bucket takes a second's calls and one more, so that waking cases once a second loses none. */
+/**
+ * The bucket holds one second's calls plus one, so that no capacity is lost between the sweep's wake-ups, which
+ * come once a second.
+ */
 function refilled({ calls, at }: Pace, perMinute: number, now: Date): Pace {
   const sinceMs = Math.max(0, now.getTime() - at.getTime());
   return {
@@ -124,12 +127,18 @@ export async function callsFree(
   return pace ? Math.floor(refilled(pace, perMinute, now).calls) : 1;
 }
 
-/** How long a woken case keeps its turn. If its queue has no free worker, those behind it must not wait for good. */
+/**
+ * How long a woken case keeps its turn. If its queue has no free worker, the cases behind it go ahead after this
+ * long.
+ */
 const TURN_MS = 3000;
 
 type ProviderWaiter = Pick<PlaceInLine, "caseRowId" | "urgency"> & { parked: boolean };
 
-/** The front of a provider's line: the cases parked on it and, under a rate, those that are woken and on their way. */
+/**
+ * The front of a provider's line: the cases parked on it and, if it has a request rate, those that have just been
+ * woken.
+ */
 export async function firstInLine(
   sql: Sql,
   provider: ProviderName,
@@ -152,7 +161,10 @@ interface Turns<C extends Caller> {
   take(started: C[]): Promise<void>;
 }
 
-/** Shares each provider's free calls among the callers, in the order given, and the cases ahead of them in line. */
+/**
+ * Locks each provider's bucket, and works out which callers must wait. Callers are served in the order given, after
+ * the cases that are ahead of them in line.
+ */
 export async function lockTurns<C extends Caller>(
   sql: Sql,
   callers: C[],

@@ -22,17 +22,20 @@ const MAX_UNKNOWNS = 3;
 const MAX_FAILURES = 10;
 const MAX_PAUSE_MS = 5 * 60_000;
 const MIN_PAUSE_MS = 250;
-/** A rate limit that outlasts this many probes is not a passing one. */
+/** A rate limit that outlasts this many probes no longer counts as brief. */
 export const PASSING_PROBES = 5;
 
-/** A provider's state after one more attempt, and whether the operators should hear of it. */
+/**
+ * A circuit breaker for each provider. Returns its state after one more attempt, and whether to alert the
+ * operators. While `closedFor` is set the provider is unavailable, and only a probe may call it.
+ */
 export function afterReport(
   row: ProviderRow,
   health: HealthReport,
   now: Date,
 ): { row: ProviderRow; alert: boolean } {
   const isProbe = health.holdId === row.probeHoldId;
-  // Calls that were under way when the provider closed say nothing new, unless they name a worse cause.
+  // Calls that were under way when the provider became unavailable add nothing new, unless they show a worse cause.
   const isWorse =
     row.closedFor === "rate_limited" && (health.kind === "no_credit" || health.kind === "bad_key");
   if (row.closedFor && !isProbe && !isWorse) return { row, alert: false };
@@ -81,7 +84,7 @@ export async function readProviders(sql: Sql): Promise<ProviderRow[]> {
   return (await sql<ProviderRow[]>`select * from worthit.providers order by name`).map(providerFrom);
 }
 
-/** An open provider is not locked, so that the usual case has no second hot row. */
+/** Locks only unavailable providers, so that ordinary holds do not all contend for a provider's row. */
 export async function lockUnavailableProviders(sql: Sql): Promise<Map<ProviderName, ProviderRow>> {
   const rows = await sql<ProviderRow[]>`
     select * from worthit.providers where closed_for is not null order by name for no key update`;

@@ -2,7 +2,10 @@ import type { BudgetName, Sql } from "@worthit/ledger";
 import { lockCases, requeueCases } from "../lifecycle.ts";
 import type { Tx } from "../postgres/database.ts";
 
-/** Adds to one day's limit. The windows in use are told too, since the 80% alert and the audit go by them. */
+/**
+ * Adds to one day's limit. The limit stored with each window is raised too, since the 80% alert and the audit read
+ * it.
+ */
 export async function raiseBudget(sql: Sql, budget: BudgetName, day: string, usd: string): Promise<void> {
   const key = `${budget}/${day}`;
   await sql`

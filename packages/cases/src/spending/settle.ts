@@ -14,10 +14,9 @@ export interface Settlement extends HoldBill {
 }
 
 /**
- * Books what calls cost and journals their answers. It is never fenced: a run that has lost its case has still
- * spent the money, and its answer is as good as any. Safe to repeat.
- *
- * Says of each whether its run still holds the case.
+ * Books what calls cost, and journals their answers. A settlement is never fenced out, because a run that has lost
+ * its case has still spent the money, and its answer is still good. For each settlement, returns whether its run
+ * still has the case. Safe to repeat.
  */
 export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean[]> {
   const cases = await lockCases(
@@ -29,7 +28,7 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
   const answers = settlements.flatMap(({ caseRowId, answer }) =>
     answer && cases.get(caseRowId)?.state !== "done" ? [answer.step] : [],
   );
-  // Sent together and run in this order, which is the order of the locks.
+  // The three are pipelined, and Postgres runs them in this order, which is the order of the locks.
   const [journalled, , closed] = await Promise.all([
     writeSteps(tx.sql, [...new Map(answers.map((step) => [stepKey(step), step])).values()]),
     recordHealth(
@@ -39,7 +38,8 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
     closeHolds(tx.sql, settlements),
   ]);
 
-  // A newer run read the journal without this answer. It is fenced, and the case starts afresh with it.
+  // If a newer run has read the journal without this answer, fence it out, and start the case again with the
+  // answer.
   const overtaken = settlements.filter(
     (late) => late.answer && isLate(late) && journalled.has(stepKey(late.answer.step)),
   );

@@ -4,10 +4,10 @@ import { MAX_UNKNOWN_ATTEMPTS } from "../spending/hold.ts";
 
 export interface AuditCheck {
   code: string;
-  /** The statement that the books must bear out. */
+  /** The statement that the ledger must bear out. */
   claim: string;
   faults: number;
-  /** The first few. */
+  /** The first few breaches, in words. */
   examples: string[];
 }
 
@@ -111,7 +111,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
   },
 ];
 
-/** Checks the books against the promises, on one snapshot, so that it can run beside the workers. */
+/** Checks the ledger against the promises, on one snapshot, so that it can run beside the workers. */
 export function audit(db: PostgresJsDatabase): Promise<AuditCheck[]> {
   return db.transaction(
     async (tx) => {

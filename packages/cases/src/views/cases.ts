@@ -60,7 +60,7 @@ export interface CaseView extends CaseSummary, Notes {
   steps: StepView[];
 }
 
-/** A fault has no `step`, and none of a question's other fields. */
+/** An item for a fault has no `step`, and none of the options of a human step. */
 export interface InboxItem extends CaseSummary, Notes, Partial<HumanOptions> {
   title: string;
   step: string | null;
@@ -192,7 +192,7 @@ function matching({ state, route, type, subject, review, eventIds }: CaseFilter)
   );
 }
 
-/** Oldest first, a page at a time. */
+/** Lists them oldest first, a page at a time. */
 function listCases(db: PostgresJsDatabase, filter: CaseFilter): AsyncIterable<CaseListing[]> {
   return inPages((afterId) =>
     listing(db, and(matching(filter), gt(cases.id, afterId)), [asc(cases.id)]).limit(PAGE),

@@ -22,7 +22,10 @@ export interface Report extends DayTotals {
   day: string;
   simulated: boolean;
   currency: string;
-  /** Those that arrived on the day, as they stand now. Money and minutes count on the day they were booked. */
+  /**
+   * The cases that arrived on the day, in their current states. Money and minutes count on the day they were
+   * booked.
+   */
   cases: number;
   routes: Record<Route, number>;
   states: Record<CaseState, number>;
@@ -144,7 +147,7 @@ async function countCases(db: PostgresJsDatabase, arrived?: { from: Date; to: Da
 }
 
 export type StepCost = {
-  /** The flow. */
+  /** The type of the flow. */
   type: string;
   step: string;
   calls: number;

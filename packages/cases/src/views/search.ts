@@ -19,7 +19,7 @@ export interface CaseSearch {
   limit: number;
 }
 
-/** Newest first. Text has no index, so a search for something rare reads every case, for a limited time. */
+/** Lists them newest first. Text has no index, so a search for something rare reads every case, for a limited time. */
 export function searchCases(
   db: PostgresJsDatabase,
   { text, state, route, type, arrived, unreviewed, beforeId, limit }: CaseSearch,
@@ -47,7 +47,7 @@ export function searchCases(
   });
 }
 
-/** All four are stored with JSON's escapes, so the text is given the same ones. */
+/** All four columns are stored with JSON's escapes, so the text to look for is escaped the same way. */
 function containing(text: string): SQL {
   const pattern = `%${escapeText(text).replace(/[\\%_]/g, "\\$&")}%`;
   return sql`(${cases.eventId} ilike ${pattern} or ${subjects.name} ilike ${pattern}

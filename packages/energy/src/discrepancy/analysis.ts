@@ -41,10 +41,10 @@ export const Analysis = z.object({
 });
 export type Analysis = z.infer<typeof Analysis>;
 
-/** Nothing in it names the member or the meter. */
+/** The prompt names neither the member nor the meter. */
 export function promptOf(found: Reconciliation, currency: string): string {
   const { period, totals, disputedKwh, amount } = found;
-  // A meter's changes carry its serials.
+  // The details of a meter change are left out, since they include serial numbers.
   const details: Record<string, Json | undefined>[] = found.findings.map(
     ({ changes: _, ...finding }) => finding,
   );

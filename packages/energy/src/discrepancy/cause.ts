@@ -25,7 +25,7 @@ export interface Cause {
   movesMoney: boolean;
   /** The money cannot be worked out from these figures, so a person must look. */
   unpriced?: boolean;
-  /** For how long it leaves the distributor without a value. */
+  /** How long this cause leaves the distributor without a value. */
   hiddenMs?: number;
   span?: Span;
   evidence: Record<string, Json>;

@@ -51,7 +51,10 @@ const hasEnergy = (side: { importKwh?: unknown; exportKwh?: unknown }): boolean 
 
 const FIGURE_NAME = /^(?:import|export|index|energy|k?wh$)/i;
 
-/** Other unknown fields are ignored, but a figure that is dropped could change the result. */
+/**
+ * Refuses an unknown field that looks like a figure. Other unknown fields are ignored, but a dropped figure could
+ * change the result.
+ */
 function withNoStrayFigure<Form extends z.ZodObject>(form: Form) {
   return z.preprocess((input: unknown, context) => {
     for (const key of typeof input === "object" && input !== null ? Object.keys(input) : []) {
@@ -63,7 +66,7 @@ function withNoStrayFigure<Form extends z.ZodObject>(form: Form) {
   }, form);
 }
 
-/** Without it, broken readings beside a total would pass as that total. */
+/** Without this, a side with broken readings and a total would be accepted as just that total. */
 const noReadings = z.never().optional();
 
 const Totals = withNoStrayFigure(
@@ -155,7 +158,10 @@ export const Readings = z
   );
 export type Readings = z.infer<typeof Readings>;
 
-/** A union only says that no form fits, so report on the form that the sender plainly meant. */
+/**
+ * A union's error only says that no form fits, so this reports the errors of the form that the sender plainly
+ * meant.
+ */
 function describeSide({ input }: { input?: unknown }): string {
   if (typeof input !== "object" || input === null) return "must be totals, a series or { readings }";
   const isSeries = "minutes" in input || Object.values(input).some(Array.isArray);
@@ -174,7 +180,10 @@ export function loneReadingMs(side: Side): number | undefined {
   return side.readings.every(({ at }) => Date.parse(at) === firstMs) ? firstMs : undefined;
 }
 
-/** A lone reading is plainly a total beside a total, or beside one reading of the same day. Beside a series it may be one interval. */
+/**
+ * A single reading counts as a total if the other side is a total, or a single reading of the same day. Beside a
+ * series it could be just one interval.
+ */
 function isPlain(side: Side, other: Side): boolean {
   const [ownMs, otherMs] = [loneReadingMs(side), loneReadingMs(other)];
   if (ownMs === undefined) return true;
@@ -212,6 +221,6 @@ const Meters = z.strictObject({
 });
 export type MeterSettings = z.infer<typeof Meters>;
 
-/** Open at the top, where the other flows' settings are. */
+/** Unknown keys are allowed at the top level, where the other flows have their settings. */
 export const Settings = z.object({ meters: Meters.prefault({}) });
 export type Settings = z.infer<typeof Settings>;

@@ -53,7 +53,9 @@ const unexplained: Pattern = (rows, { toleranceWh }) => {
   };
 };
 
-/** Each sees only what those before it left, so the ones that are hardest to mistake come first. */
+/**
+ * Each pattern sees only what those before it left unexplained, so the ones that are hardest to mistake come first.
+ */
 const PATTERNS: Pattern[] = [
   flaggedEstimate,
   swappedDirection,

@@ -7,9 +7,9 @@ import { DIRECTIONS } from "./intervals.ts";
 import type { Reconciliation } from "./reconcile.ts";
 import { proposedBefore } from "./register.ts";
 
-/** Comparing the files, finding the cause and writing to the distributor. */
+/** The minutes that comparing the files, finding the cause and writing to the distributor take by hand. */
 export const BY_HAND_MINUTES = 20;
-/** Reading a finished proposal, and working one out from the findings. */
+/** The minutes for reading a finished proposal, and for working one out from the findings. */
 const REVIEW_MINUTES = { analysed: 5, plain: 10 };
 
 export interface Dispute {
@@ -52,7 +52,7 @@ export function inboxItem(dispute: Dispute, analysis: Analysis | undefined, earl
       : undefined,
     proposal: priced ? { ...proposal, ...money } : proposal,
     avoids: priced && corrects,
-    // With no label, a repeat cannot be approved unread among its like.
+    // A repeat gets no `alike` label, so that it cannot be approved unread as part of a group.
     alike: repeats ? undefined : label,
     minutes: analysis ? REVIEW_MINUTES.analysed : REVIEW_MINUTES.plain,
     byHandMinutes,

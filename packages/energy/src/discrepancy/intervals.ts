@@ -58,7 +58,7 @@ export function usualStepMs(moments: readonly number[]): number | undefined {
 /** Loggers stamp a reading a few seconds late. */
 export const toWholeMinute = (ms: number): number => Math.round(ms / MINUTE_MS) * MINUTE_MS;
 
-/** The detour through a fixed number of digits makes 0.5005 kWh round as its decimals say. */
+/** Rounding to a fixed number of digits first avoids float error, so that 0.5005 kWh rounds as its decimals say. */
 export const toWh = (kwh: number | string | null | undefined): number | null =>
   kwh === null || kwh === undefined ? null : Math.round(Math.round(Number(kwh) * 1e6) / 1000);
 

@@ -95,6 +95,6 @@ function spanOf(period: Period, zone: string): Span {
   return { startMs: at(period.start).toMillis(), endMs: at(period.end).plus({ days: lastDay }).toMillis() };
 }
 
-/** The gateway is only evidence, and its own estimate is none. */
+/** The gateway's values serve only as evidence, so one that it has estimated is treated as missing. */
 const withoutEstimate = (interval: Interval): Interval =>
   interval.estimated ? withoutValues(interval) : interval;

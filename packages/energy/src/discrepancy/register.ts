@@ -11,7 +11,7 @@ const Entry = z.object({
 });
 type Entry = z.infer<typeof Entry>;
 
-/** Counted back from the period's end. */
+/** The most months that a correction is registered under, counted back from the period's end. */
 const MAX_MONTHS = 36;
 
 /** Registers a proposed correction, and returns the standing cases that propose one for the same energy. */
@@ -38,7 +38,10 @@ export const proposedBefore = (cases: string[]): Finding => ({
   cases,
 });
 
-/** One for each month that the period touches. With no meter or no period, only equal totals show a repeat. */
+/**
+ * The lists to register in: one for each month that the period touches. With no meter or no period, only equal
+ * totals show a repeat.
+ */
 function listsOf(meter: string, { period, totals }: Reconciliation): string[] {
   const id = meter.toUpperCase();
   const kwh = Object.values(totals).map((total) => total && [total.distributorKwh, total.gatewayKwh]);

@@ -13,7 +13,7 @@ import {
 import { countedWh } from "./patterns/meter-replaced.ts";
 
 /** An energy, and what the register counted over the same time. */
-interface Claim extends Span {
+interface EnergyClaim extends Span {
   from: Point;
   direction: Direction;
   energyWh: number;
@@ -23,7 +23,7 @@ interface Claim extends Span {
 const RESOLUTIONS_WH = [1000, 100, 10];
 const SLACK = 0.01;
 
-function claimsOf(points: Point[], energyAt: "start" | "end"): Claim[] {
+function claimsOf(points: Point[], energyAt: "start" | "end"): EnergyClaim[] {
   return points.flatMap((from, index) => {
     const to = points[index + 1];
     if (!to) return [];
@@ -37,7 +37,7 @@ function claimsOf(points: Point[], energyAt: "start" | "end"): Claim[] {
 }
 
 /** Either figure may have been rounded, to the last digit that it ever uses. */
-function roundingOf(claims: Claim[]): number {
+function roundingOf(claims: EnergyClaim[]): number {
   const fits = (unitWh: number): boolean =>
     claims.every(({ registerWh }) => registerWh % unitWh === 0) ||
     claims.every(({ energyWh }) => energyWh % unitWh === 0);
@@ -93,5 +93,5 @@ export function findContradiction(
   return { cause, doubted: new Set(doubted.keys()) };
 }
 
-const energyOf = (claims: Claim[]): number => sum(claims, ({ energyWh }) => energyWh);
-const registerOf = (claims: Claim[]): number => sum(claims, ({ registerWh }) => registerWh);
+const energyOf = (claims: EnergyClaim[]): number => sum(claims, ({ energyWh }) => energyWh);
+const registerOf = (claims: EnergyClaim[]): number => sum(claims, ({ registerWh }) => registerWh);

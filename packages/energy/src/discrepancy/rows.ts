@@ -96,8 +96,8 @@ function countOf(intervals: Interval[], direction: Direction): Count {
 }
 
 /**
- * A short row with a hole is left out. A long one, such as a month's total, cannot be: there the other side
- * loses as much of its excess as the hole may hide, and only the rest counts as a difference.
+ * Pairs the two sides' counts for one row. A short row with a gap is left out. A long one, such as a month's total,
+ * cannot be, so the other side's excess is reduced by what the gap could hide.
  */
 function pairOf(distributor: Count, gateway: Count, rowMs: number): Pair | null {
   const coveredMs = Math.min(distributor.ms, gateway.ms);

@@ -6,9 +6,12 @@ import { type InvoiceFinding, isRepeat } from "./findings.ts";
 import type { Timing } from "./timing.ts";
 import { type Masker, shownOf } from "./triage.ts";
 
-/** What an explanation and a drafted letter take off a person's work. */
+/** The minutes that an explanation and a drafted letter save a person. */
 export const ANALYSIS_SAVES_MINUTES = 5;
-/** A judgement, not a measurement: code has found the fault, and often its own words are enough. */
+/**
+ * The chance that an analysis helps. It is a judgement and not a measurement: code has found the fault, and its own
+ * message is often enough.
+ */
 const CHANCE_IT_HELPS = 0.5;
 
 const SYSTEM = `You help the bookkeeper of a Romanian energy community decide on a supplier's invoice.

@@ -81,7 +81,7 @@ const SentInvoice = Invoice.extend({
   adjustments: z.array(Adjustment.extend(rated).transform(withPercent)).default([]),
   vatBreakdown: z.array(VatShare.extend(rated).transform(withPercent)).max(100).default([]),
 }).transform(({ type, kind, iban, ibans, supplier, payee, ...invoice }, context): Invoice => {
-  // Every document is loosely an invoice, so that gives way to a narrower type.
+  // Every document can loosely be called an invoice, so a narrower type wins over that one.
   const codes = [typeCodeOf(invoice.typeCode) ?? invoice.typeCode, type, kind];
   const [typeCode = TYPE.invoice, other] = new Set(codes.filter((code) => code && code !== TYPE.invoice));
   if (other)

@@ -1,6 +1,6 @@
 import type { Finding } from "@worthit/flow";
 
-/** Each code, and whether it keeps the invoice from being proposed as an ordinary payment. */
+/** Each finding's code, and whether it keeps the invoice from being proposed as an ordinary payment. */
 const HOLDS = {
   totals_mismatch: true,
   line_mismatch: false,

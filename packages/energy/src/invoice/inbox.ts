@@ -7,7 +7,7 @@ import type { Supplier } from "./settings.ts";
 import type { Timing } from "./timing.ts";
 import type { Screening } from "./triage.ts";
 
-// Estimates. A decision may give the real minutes.
+// Estimates of an operator's minutes. A decision may give the real ones.
 const MINUTES = { clean: 1, unread: 2, findings: 10 };
 const BY_HAND_MINUTES = { clean: 5, findings: 15 };
 

@@ -4,7 +4,7 @@ import { z } from "zod";
 import { digestOf, placesOf, wasRejected } from "../records.ts";
 import { accountOf, type Invoice, identityOf, isCreditNote, printed, signed, signedGross } from "./fields.ts";
 
-/** What is remembered of an invoice. It holds no account, so none can ever be learnt from it. */
+/** What is remembered of an invoice. It holds no bank account, so an invoice can never teach worthit where to pay. */
 export const Entry = z.object({
   caseId: z.string(),
   number: z.string(),
@@ -56,7 +56,7 @@ export async function join(records: Records, list: string, entry: Entry): Promis
   return earlier;
 }
 
-/** The entries of a list that nobody has rejected. */
+/** The entries of a list whose proposals nobody has rejected. */
 export async function standing(records: Records, list: string): Promise<Entry[]> {
   const entries: Entry[] = [];
   for (const key of (await placesOf(records, list)).taken) {

@@ -1,6 +1,9 @@
 import { DateTime } from "luxon";
 
-/** A night for the analysis, and a day each for a person and for the bank. */
+/**
+ * An invoice may wait for the night only with this many days left: a night for the analysis, and a day each for a
+ * person and the bank.
+ */
 const DAYS_FOR_THE_NIGHT = 3;
 const MAX_WAIT = { days: 90 };
 const MIN_WAIT = { hours: 4 };

@@ -66,7 +66,7 @@ const MAX_LIST_CHARS = 8_000;
 const DISTINCT_ACCOUNT = /^[A-Z\d]{7,40}$/;
 
 /** The invoice's own words, as a provider may see them. */
-export type Shown = { supplier: string; items: string[]; notes: string[] };
+export type InvoiceText = { supplier: string; items: string[]; notes: string[] };
 
 export type Masker = (text: string) => string;
 
@@ -82,7 +82,7 @@ export function maskerFor({ ibans }: Invoice, subject: string | null): Masker {
 }
 
 /** `whole` is false when some of the text did not fit. */
-export function shownOf(invoice: Invoice, masked: Masker): { shown: Shown; whole: boolean } {
+export function shownOf(invoice: Invoice, masked: Masker): { shown: InvoiceText; whole: boolean } {
   let whole = true;
 
   function fit(texts: string[]): string[] {

@@ -8,7 +8,7 @@ const WORKING_DAYS = 15;
 export interface ComplaintGrounds {
   why: string;
   checks: Check[];
-  /** The case may not wait three weeks for its deadline's alert, so it keeps the usual one. */
+  /** An urgent case keeps its usual deadline, since it must not wait three weeks for the deadline's alert. */
   pressing: boolean;
 }
 
@@ -22,7 +22,10 @@ export type Complaint = {
 
 export const UNREAD: ComplaintGrounds = { why: "no model has ruled one out", checks: [], pressing: true };
 
-/** No question asks about dissatisfaction alone. A needless number costs nothing, so the bar is low. */
+/**
+ * No triage question asks about dissatisfaction alone. A needless complaint number costs nothing, so the threshold
+ * is low.
+ */
 export function groundsOf(
   { intent, escalation }: Triage<typeof questions>["answers"],
   threshold: number,

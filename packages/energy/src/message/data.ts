@@ -49,14 +49,14 @@ export const Message = z.object({
   member: Member.optional(),
 });
 
-/** Unknown keys are ignored, so a misspelt one shows only as a field that is absent. */
+/** Names the statement's fields that are missing. Unknown keys are ignored, so a misspelt key shows up only here. */
 export function gapsIn({ member }: MessageData): string[] {
   const statement = member?.statement;
   const absent = statement ? STATEMENT_FIELDS.filter((field) => statement[field] === undefined) : [];
   return absent.length > 0 ? [`The statement has no ${absent.join(", ")}; other keys are not read.`] : [];
 }
 
-/** A fault in the platform's records must not cost a member the safety advice, which needs only the text. */
+/** Bad member data must not keep back safety advice, which needs only the text. */
 function sparingDanger(data: unknown): unknown {
   if (typeof data !== "object" || data === null || !("member" in data) || !("text" in data)) return data;
   const { text, member } = data;
@@ -85,5 +85,5 @@ export const Community = z.strictObject({
 });
 export type Community = z.infer<typeof Community>;
 
-/** Open at the top, where the other flows' settings are. */
+/** Unknown keys are allowed at the top level, where the other flows have their settings. */
 export const MessageSettings = z.object({ community: Community.optional() });

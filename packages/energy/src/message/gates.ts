@@ -4,7 +4,7 @@ import { detectLanguage } from "./language.ts";
 import { questions } from "./model-input.ts";
 import { templateFor } from "./template.ts";
 
-// Neither gate looks at the rules that come before it, so that its guarantee rests on no other threshold.
+// Neither gate looks at the routing rules that come before it, so that its guarantee depends on no other threshold.
 export const gates: Gate<MessageData, typeof questions>[] = [
   {
     name: "template",

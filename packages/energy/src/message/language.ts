@@ -14,7 +14,7 @@ const CLOSE_SHARE = 0.85;
 export interface Detected {
   /** The language to write to the member in. */
   language: Language;
-  /** False when that is a guess or a stand-in for the member's own. */
+  /** False when the language is a guess, or is not the member's own. */
   sure: boolean;
 }
 
@@ -45,7 +45,7 @@ function closest(scores: Record<string, number>): Language | undefined {
 }
 
 function plainLetters(text: string): string {
-  // Marks go first as well, because normalising a long run of them takes quadratic time.
+  // Marks are also stripped before normalising, because normalising a long run of them takes quadratic time.
   return text
     .replace(/[\p{M}\p{Cf}]/gu, "")
     .toLowerCase()

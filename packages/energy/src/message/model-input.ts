@@ -15,7 +15,7 @@ export type ModelInput = {
   member: Member;
   thread?: Turn[];
   policy: string;
-  /** For Claude alone: triage has no use for it. */
+  /** Only Claude gets this, since triage has no use for it. */
   community?: Community;
 };
 
@@ -114,7 +114,7 @@ export function answerRequest(shown: ModelInput): ClaudeOptions & { schema: type
   return { ...requestFor(shown), system: ANSWER, schema: Answer, worth: { minutes: ANSWER_MINUTES } };
 }
 
-/** A person is never kept waiting for a brief. */
+/** The request for a brief has a `maxWait`, so that a person never waits for the night on its account. */
 export function briefRequest(shown: ModelInput): ClaudeOptions & { schema: typeof Brief } {
   return { ...requestFor(shown), system: BRIEF, schema: Brief, worth: { minutes: 3 }, maxWait: "20s" };
 }

@@ -49,7 +49,7 @@ async function readConversation(
   const { cases, waiting } = await context.history(EARLIER_MESSAGES);
   const thread = cases.flatMap((earlier) => turnsOf(earlier, subject, timeZone));
   if (waiting) return { thread, takeover: "The member has another case waiting" };
-  // Only a saving: `claimAnswer` is what keeps the limit.
+  // This early look only saves a model call. The limit itself is enforced by `claimAnswer`.
   const spent = cases.length > 0 && (await hasNoAnswersLeft(context, subject, timeZone));
   return spent ? { thread, takeover: OUT_OF_ANSWERS } : { thread };
 }

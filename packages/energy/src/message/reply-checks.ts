@@ -13,7 +13,7 @@ const NUMBER_WORD = oneOf(`
 /** An amount in words would slip past the comparison of digits. */
 const SPELLED_AMOUNT = phrases([`${NUMBER_WORD} (?:de )?${oneOf("lei lej lejt ron euro kwh")}`], "g");
 
-/** What keeps a model's reply from going out unread. */
+/** Finds whatever should keep a model's reply from going out before a person has read it. */
 export function checkReply(reply: string, shown: ModelInput): Finding[] {
   if (reply.trim() === "") return [{ code: "empty_reply", message: "The reply is empty." }];
 

@@ -17,7 +17,9 @@ interface Texts {
   footer: string;
   /** Leads to the community's contact. */
   contact: string;
-  /** It does not say "complaint", since a doubtful one is registered too. */
+  /**
+   * The words for a registered complaint. They avoid the word "complaint", since doubtful ones are registered too.
+   */
   registered(number: number, date: string, deadline: string): string;
 }
 
@@ -87,7 +89,7 @@ export function withFooter(text: string, { language, contact }: ReplyStyle): str
   return `${text.trim()}\n\n${texts.footer}${contact ? ` ${texts.contact} ${contact}` : ""}`;
 }
 
-/** In a thread, the footer's words could be read as a wish to reach a person. */
+/** Removes the footer from an earlier reply, since a model could read its words as a wish to reach a person. */
 export function withoutFooter(text: string): string {
   const start = Math.max(...Object.values(TEXTS).map(({ footer }) => text.lastIndexOf(`\n\n${footer}`)));
   return start < 0 ? text : text.slice(0, start);

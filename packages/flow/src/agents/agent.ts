@@ -9,7 +9,7 @@ import { type CallRecord, type CheckedCall, Toolbox } from "./toolbox.ts";
 export interface AgentOptions extends AgentJob {
   /** Needed unless the agent runs inside a group, which is weighed as a whole. */
   worth?: Worth;
-  /** Over all turns. Three usual turns if absent. */
+  /** The tokens of all turns together. Defaults to those of three usual turns. */
   expect?: GroupOptions["expect"];
 }
 
@@ -42,12 +42,12 @@ const DEFAULT_MAX_TURNS = 10;
 const DEFAULT_MAX_TOKENS = 4096;
 
 export interface ModelOptions {
-  /** "agent" if absent. */
+  /** Defaults to "agent". */
   model?: ModelName;
   effort?: ClaudeOptions["effort"];
-  /** For each turn. 4,096 if absent. */
+  /** The limit for each turn. Defaults to 4,096. */
   maxTokens?: number;
-  /** The most model calls that one agent may make. 10 if absent. */
+  /** The most model calls that one agent may make. Defaults to 10. */
   maxTurns?: number;
 }
 
@@ -98,7 +98,8 @@ async function converse(
     const answer = await step.claude(`${name}/turn-${turn}`, { ...fixed, prompt, maxTokens });
     if (!answer.ok) {
       if (answer.reason !== "unusable" || maxTokens > firstCap || turn === maxTurns) return answer;
-      // Most likely cut short. The cap then stays up, since holds count earlier thinking at the current cap.
+      // The answer was most likely cut short, so try again with more room. The limit is never lowered again, since
+      // holds count earlier thinking at the current limit.
       maxTokens *= 2;
       continue;
     }

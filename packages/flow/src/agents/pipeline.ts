@@ -19,9 +19,12 @@ export interface PipelineOptions<Start> extends ModelOptions {
   name: string;
   /** Gives the first payload its type. Usually the flow's `data`. */
   input: z.ZodType<Start>;
-  /** Of the whole job. Its minutes are booked as saved by the reply, or as spent by a person who takes over. */
+  /**
+   * What the whole job is worth. Its minutes are booked as saved by the reply, or as spent by a person who takes
+   * over.
+   */
   worth: Worth | ((payload: NoInfer<Start>) => Worth);
-  /** Over all calls. Two usual turns a stage, and one to compose, if absent. */
+  /** The tokens of all calls together. Defaults to two usual turns for each stage, and one to compose the reply. */
   expect?: GroupOptions["expect"];
 }
 
@@ -110,7 +113,8 @@ async function runPipeline<Start extends JsonObject, Payload>(
         await send(run, await compose(run, template(progress.payload), style), worth.minutes);
         return progress;
       } catch (error) {
-        // A bug is better left as a fault, which can be retried once it is mended, unless that would hide an effect.
+        // A bug is normally left as a fault, which can be retried once it is fixed. After an effect it goes to a
+        // person instead, so that the effect is reported.
         if (run.reports.length === 0) throw error;
         return toPerson("pipeline_threw", `The pipeline's own code threw: ${messageOf(error)}`);
       }

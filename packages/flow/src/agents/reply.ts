@@ -23,7 +23,8 @@ export async function compose(run: PipelineRun, draft: string, style: string | u
 
   const name = `${run.name}/${REPLY}`;
   const answer = await step.claude(`${name}/compose`, { model, effort, maxTokens, system, prompt: task });
-  // Not the payload's numbers: they have no unit, so 6000 cents would vouch for "$6,000".
+  // The payload's own numbers are not accepted as sources. They have no unit, so 6000 cents would vouch for
+  // "$6,000".
   const fault = problemOf(answer, (text) => addedNumbers(text, [draft, ...reports]));
 
   const history: Trace["history"] = [{ role: "question", text: task }];
@@ -80,7 +81,7 @@ export async function endEarly(
   await step.note(`${name}/halt`, { why, result: payload, findings: [{ code, message: why }] });
   if (halt.status === "stopped") return send(run, halt.text);
 
-  // Before the wait, since a person may take days.
+  // Effects are reported before the hand-over, since a person may take days.
   await send(run, undefined);
   const decision = await step.human(`${name}/hand-over`, {
     title: `The ${name} pipeline needs a person`,

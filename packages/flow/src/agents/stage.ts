@@ -56,7 +56,7 @@ export interface PipelineRun {
   name: string;
   options: ModelOptions;
   payload: JsonObject;
-  /** One for each effect that has happened. */
+  /** One sentence for each effect that has happened. */
   reports: string[];
 }
 
@@ -98,9 +98,9 @@ export async function runStage<
   const next = done && { ...payload, ...stage.extract(done.output, payload) };
   run.payload = next ?? payload;
   const progress: StageProgress<Payload & Gives> = next
-    ? (misconductOf(agent) ??
+    ? (haltDespiteResult(agent) ??
       haltOf(stage.name, stage.gate?.(next)) ?? { status: "completed", payload: next })
-    : (misconductOf(agent) ?? noResult(tool, agent));
+    : (haltDespiteResult(agent) ?? noResult(tool, agent));
 
   const trace: Trace = { stage: stage.name, task, history: agent.history, payload: run.payload };
   const why = next && !agent.ok ? `The tool had answered when the agent ended: ${agent.message}` : undefined;
@@ -116,8 +116,11 @@ function isResultOf<Output extends Json>(
   return call.tool === tool.name && call.status === "done";
 }
 
-/** What halts a stage even when it has its result. A closing turn that fails does not: its prose is unused. */
-function misconductOf(agent: AgentResult): Halt | undefined {
+/**
+ * Some endings halt a stage even though its tool has answered. A failed last turn is not one of them, since its
+ * text is never used.
+ */
+function haltDespiteResult(agent: AgentResult): Halt | undefined {
   if (agent.ok) return undefined;
   if (agent.reason === "objection") return toPerson("unexpected_call", `${agent.message} It was not run.`);
   return agent.reason === "effect_uncertain" ? toPerson(agent.reason, agent.message) : undefined;

@@ -33,7 +33,7 @@ export interface Tool<
   description: string;
   input: z.ZodType<Input>;
   output: z.ZodType<Output>;
-  /** 30 seconds if absent. */
+  /** Defaults to 30 seconds. */
   timeoutMs?: number;
   /** Marks a tool that changes something. It must do so only once for each `context.key`. */
   effect?: Effect<NoInfer<Input>, NoInfer<Output>>;
@@ -80,7 +80,7 @@ export interface Specialist<ToolName extends string = string> {
   name: string;
   /** For the system prompt: what this specialist knows and does. */
   expertise: string;
-  /** It can call no others. */
+  /** The only tools that it can call. */
   tools: readonly Tool<ToolName>[];
 }
 

@@ -66,7 +66,8 @@ export class Toolbox {
     if (entry.result.status === "uncertain") return true;
     if (entry.result.status === "done") return false;
     if (!entry.released && entry.result !== NOT_RUN) return false;
-    // Another input has another key, so it could make for a second time the effect that is in doubt.
+    // While one effect is uncertain, no other may run. A call with another input has another key, and could repeat
+    // that effect.
     if (this.records.some(({ status }) => status === "uncertain")) return false;
     if (entry.released) return true;
 
@@ -131,7 +132,8 @@ async function awaitApproval(step: Steps, name: string, call: CheckedCall): Prom
 
 function amended({ tool, input }: CheckedCall, amount: string): CheckedCall {
   const changed = tool.input.safeParse(tool.effect?.withAmount?.(input, amount)).data;
-  // Read back, so that rounding in `withAmount` cannot move a sum that nobody approved.
+  // The amount is read back from the new input, so that rounding in `withAmount` cannot move a sum that nobody
+  // approved.
   if (changed && sameAmount(amount, tool.effect?.approval?.(changed).amount)) return { tool, input: changed };
   throw new Error(`A person changed the amount to ${amount}, which the tool cannot take.`);
 }
@@ -184,7 +186,7 @@ async function runInTime({ tool, input }: CheckedCall, context: RunContext): Pro
     signal.addEventListener("abort", () => reject(signal.reason));
   });
   try {
-    // A copy, since what a tool changed in its input would be missing on replay.
+    // The tool gets a copy, because a change that it made to its input would be missing on replay.
     return await Promise.race([timeUp, tool.run(structuredClone(input), { ...context, signal })]);
   } finally {
     clearTimeout(timer);

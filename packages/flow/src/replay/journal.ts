@@ -61,7 +61,7 @@ export interface StepPosition {
 export const fingerprintOf = (value: unknown): string =>
   hash("sha256", JSON.stringify(value), "base64url").slice(0, 22);
 
-/** Most steps ask nothing, and so have one fingerprint for each kind. */
+/** Most steps ask nothing, so their fingerprint depends only on their kind, and is cached here. */
 const ofKinds: Partial<Record<StepKind, string>> = {};
 
 function stepFingerprintOf(kind: StepKind, question: unknown): string {
@@ -72,7 +72,7 @@ function stepFingerprintOf(kind: StepKind, question: unknown): string {
 
 const known = new WeakMap<object, string>();
 
-/** For questions and schemas, which are long, and the same objects in case after case. */
+/** A cached fingerprint for questions and schemas, which are long, and are the same objects in every case. */
 export function constantFingerprintOf(constant: object): string {
   const fingerprint = known.get(constant) ?? fingerprintOf(constant);
   known.set(constant, fingerprint);
@@ -82,7 +82,7 @@ export function constantFingerprintOf(constant: object): string {
 const MAX_TEXTS = 50;
 const texts = new Map<string, string>();
 
-/** For system prompts. One that differs from case to case only passes through. */
+/** A cached fingerprint for system prompts. The cache is small, since some flows build a new prompt for each case. */
 export function textFingerprintOf(text: string): string {
   const fingerprint = texts.get(text) ?? fingerprintOf(text);
   if (texts.size >= MAX_TEXTS) texts.clear();
@@ -92,7 +92,7 @@ export function textFingerprintOf(text: string): string {
 
 const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
-/** Walks one case's journal beside its flow, and notices when the two part ways. */
+/** Matches the steps that a flow reaches with those in its case's journal, and throws when they disagree. */
 export class Journal {
   readonly #rows: JournalEntry[];
   readonly #reached = new Set<string>();
@@ -115,11 +115,15 @@ export class Journal {
     }
     if (other)
       throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
-    // A restart leaves finished steps without a position, for whichever step asks the same again.
+    // After a restart, finished steps have no position, and match any step that has the same name and asks the
+    // same.
     return { step, row: this.#rows.find((row) => sameStep(row, step)) };
   }
 
-  /** After a restart the platform may have acted on an approval that the new run has not met. */
+  /**
+   * After a restart, the platform may already have paid an approval that the new run has not reached. A second
+   * proposal could then pay twice.
+   */
   assertNoStrayApproval({ step }: StepPosition): void {
     const stray = this.#rows.filter(
       (row) => row.position === null && (row.name === step.name || !this.#reached.has(row.name)),

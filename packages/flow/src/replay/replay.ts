@@ -33,7 +33,7 @@ export interface ReplayInput<Reason> {
   runner: StepRunner<Reason>;
 }
 
-/** Runs a flow from the top until it finishes, throws, or reaches a step that its host cannot take now. */
+/** Runs a flow from the top until it finishes, throws, or reaches a step that its runner cannot take now. */
 export function replayFlow<Reason>(
   flow: Flow,
   { event, context, journal, runner }: ReplayInput<Reason>,
@@ -51,8 +51,8 @@ export type FlowEnding<Reason> =
   { kind: "finished" } | { kind: "suspended"; why: Reason } | { kind: "threw"; error: unknown };
 
 /**
- * Takes a flow's steps one at a time, from the journal or else from the host. When the run ends early, the
- * step's promise is left pending for good: no `catch` or `finally` in the flow can swallow that.
+ * Takes a flow's steps one at a time, from the journal or else from the runner. When the run ends early, the step's
+ * promise stays pending for ever, so that no `catch` or `finally` in the flow can swallow the ending.
  */
 class StepCursor<Reason> {
   readonly ending: Promise<FlowEnding<Reason>>;
@@ -150,7 +150,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     return cursor.step(name, async () => {
       checkOptions("triage", name, options);
       const at = cursor.reach(name, "triage", [options.state, constantFingerprintOf(options.questions)]);
-      // The client accepts only a reply that answers these very questions.
+      // The cast is safe, because a provider's reply is accepted only if it answers these very questions.
       return (await cursor.resultOf(at, () => runner.triage(at, options))) as Triage<Q> | Failure;
     });
   }
@@ -206,7 +206,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
 
   async function runTask<T>(at: StepPosition, task: Task<T>): Promise<T> {
     const { value } = await cursor.resultOf(at, () => runner.run(at, task));
-    // Stored by an earlier run of this same task, or just now.
+    // The cast is safe, because the value came from this same task, now or in an earlier run.
     return value as T;
   }
 

@@ -14,7 +14,7 @@ import type {
 import type { Duration } from "../time.ts";
 import type { Note, StepPosition, StepResults } from "./journal.ts";
 
-/** A host's way to say that the flow cannot go on here and now. */
+/** What a runner returns when the flow cannot go on in this run, as when it must wait for a person. */
 export class Suspension<Reason> {
   readonly why: Reason;
 

@@ -34,7 +34,7 @@ export type GivenClaude = Json | GivenToolCalls | Failure;
 /** What a Claude step asks. */
 export interface ClaudeTurn {
   step: string;
-  /** From 1. Each answer already in the conversation adds one. */
+  /** Counts from 1, and goes up with each answer that is already in the conversation. */
   turn: number;
   /** The text of the first message. */
   prompt: string;
@@ -46,7 +46,7 @@ export interface ClaudeTurn {
 export interface GivenDecision {
   approved: boolean;
   text?: string;
-  /** In place of the proposal's own. */
+  /** An amount to approve in place of the proposal's own. */
   amount?: string;
   by?: string;
 }
@@ -54,27 +54,27 @@ export interface GivenDecision {
 export interface Given {
   /** Runs that share `records` and an `id` are retries of one case. */
   event: { data: unknown; id?: string; subject?: string; receivedAt?: Date };
-  /** By step, then by question. A noul or a score that is left out is 0. */
+  /** Answers by step, and then by question. A noul or a score that is left out is 0. */
   triage?: Record<string, Record<string, GivenAnswer> | Failure>;
   /** Marks the triage answers as a stand-in's. */
   uncalibrated?: boolean;
-  /** By step, or a function that answers every Claude step. */
+  /** Answers by step, or a function that answers every Claude step. */
   claude?:
     | Record<string, GivenClaude>
     | ((turn: ClaudeTurn) => GivenClaude | undefined | Promise<GivenClaude | undefined>);
-  /** By step, or a function of its name. The run stops at a human step that has none. */
+  /** Decisions by step, or a function of the step's name. The run stops at a human step that has none. */
   decisions?: Record<string, GivenDecision> | ((step: string) => GivenDecision | undefined);
-  /** By step, the groups that are not let in. */
+  /** Failures by step, for the groups that should not be let in. */
   groups?: Record<string, Failure>;
   thresholds?: Thresholds;
   settings?: Policy["settings"];
-  /** "live" if absent. In "shadow", the draft waits at the step "shadow/draft". */
+  /** Defaults to "live". In "shadow", the draft waits at the step "shadow/draft". */
   mode?: FlowMode;
-  /** "RON" if absent. */
+  /** Defaults to "RON". */
   currency?: string;
-  /** "Europe/Bucharest" if absent. */
+  /** Defaults to "Europe/Bucharest". */
   timeZone?: string;
-  /** As in the config. They bear only on `costUsd`. */
+  /** Models by role, as in the config. They affect only `costUsd`. */
   models?: Record<string, string>;
   records?: Map<string, Json>;
   history?: History;

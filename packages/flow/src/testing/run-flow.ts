@@ -15,7 +15,7 @@ export interface FlowRun extends Notes {
   state: "done" | "waiting";
   route: Route;
   outcomes: TestOutcome[];
-  /** The last that a note gave, else the one that the case started with. */
+  /** The urgency that the last note gave, or else the one that the case started with. */
   urgency: number;
   replies: ReplyOptions[];
   alerts: AlertOptions[];
@@ -55,7 +55,10 @@ export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
   };
 }
 
-/** Made anew for each pass, as on a worker, so that the second sees nothing that the first changed. */
+/**
+ * The event and context are made anew for each pass, as on a worker, so that the second pass sees nothing that the
+ * first changed.
+ */
 function startOf(flow: Flow, given: Given, receivedAt: Date): Pick<ReplayInput<never>, "event" | "context"> {
   const { data, error } = parseData(flow, given.event.data);
   if (error) throw new Error(`The event would be rejected: ${describeIssues(error.issues, ["data"])}`);
@@ -82,7 +85,10 @@ async function assertReplays(
   throw new Error(message, { cause: ending.error });
 }
 
-/** Else a flow that reads the clock could pass by luck. It blocks, since a test may have faked the timers. */
+/**
+ * Waits a millisecond, or a flow that reads the clock could pass by luck. It blocks, since a test may have faked
+ * the timers.
+ */
 function letClockTick(): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
 }

@@ -58,7 +58,10 @@ export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunn
   };
 }
 
-/** What each step has won or drawn. Kept beside the test's map, which then holds only what the flow stored. */
+/**
+ * Remembers what each step has claimed or drawn. It is kept apart from the test's map, so that the map holds only
+ * what the flow stored.
+ */
 const receiptsOf = new WeakMap<Map<string, Json>, Map<string, number>>();
 
 /** A flow's records for a unit test, kept in the given map so that several runs can share them. */

@@ -72,7 +72,7 @@ async function create(
   return batch ? { kind: "created", batch: infoOf(batch) } : notCreated(failureOf(exchange, endpoint));
 }
 
-/** Whatever leaves the bill for a call in doubt leaves the batch in doubt too. */
+/** A failure after which a single call might have been billed is also one after which the batch might exist. */
 function notCreated({ failure, charge }: Failed): BatchCreation {
   return charge.kind === "none" ? { kind: "failed", failure } : { kind: "unclear", message: failure.message };
 }

@@ -6,7 +6,7 @@ import type { Endpoint } from "./request.ts";
 const ErrorBody = z.object({
   error: z.object({
     type: Code,
-    /** Only ever matched against: it can quote the request. */
+    /** This text is only matched against patterns and never shown, because it can quote the request. */
     message: z.string().catch(""),
     details: z.object({ error_code: Code }).nullish().catch(null),
   }),

@@ -118,7 +118,10 @@ export function claudeInputBound(request: ChatRequest): number {
   return promptBytes(request) + thinkingTokens + CLAUDE_HIDDEN_PROMPT_BOUND_TOKENS;
 }
 
-/** For weighing, never for a hold. A thinking block's signature stands in for its length. */
+/**
+ * An estimate for the worth-it rule, which is never used for a hold. A thinking block counts as long as its
+ * signature.
+ */
 export function claudeInputEstimate(request: ChatRequest): number {
   const hidden = request.outputSchema || request.tools?.length ? CLAUDE_HIDDEN_PROMPT_USUAL_TOKENS : 0;
   return Math.ceil(promptBytes(request) / CLAUDE_USUAL_BYTES_PER_TOKEN) + hidden;

@@ -82,7 +82,7 @@ function usageOf(wire: unknown, model: string, endpoint: Endpoint): Usage | null
 
   const cacheReadTokens = data.cache_read_input_tokens;
   const cacheWrite1hTokens = data.cache_creation?.ephemeral_1h_input_tokens ?? 0;
-  // A write that the reply does not split by lifetime has the default one.
+  // A cache write that the reply does not split by lifetime has the default lifetime of five minutes.
   const cacheWrite5mTokens = Math.max(
     data.cache_creation?.ephemeral_5m_input_tokens ?? 0,
     data.cache_creation_input_tokens - cacheWrite1hTokens,

@@ -28,7 +28,7 @@ export interface Transport {
 }
 
 export function createTransport(endpoint: Endpoint): Transport {
-  // undici's own five minutes would end a long answer that is still within its time, and still billed.
+  // undici's default time-outs of five minutes are off, since they would cut a long answer that is still billed.
   const calls = new Agent({ connectTimeout: CONNECT_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0 });
   const downloads = new Agent({
     connectTimeout: CONNECT_TIMEOUT_MS,
@@ -103,7 +103,8 @@ interface Progress {
 
 function watched(agent: Agent, progress: Progress): Dispatcher {
   return agent.compose((dispatch) => (options, handler) => {
-    // fetch answers a 421 by sending the request again, and has no option against it.
+    // After a 421, fetch sends the request again, and has no option to stop that. A second call could be billed
+    // too.
     if (progress.sent) throw new Error("A call is sent only once.");
     return dispatch(options, {
       onRequestStart(controller, context) {

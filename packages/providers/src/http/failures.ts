@@ -130,7 +130,7 @@ function decimal(text: string): number {
 /** The upper limit is Postgres's integer, so that an absurd count cannot fail a settlement. */
 export const TokenCount = z.int().min(0).max(2_147_483_647);
 
-/** A provider's name for an error or a category. Prose can quote the request, and never passes for one. */
+/** A provider's code for an error or a category. The pattern rules out prose, which could quote the request. */
 export const Code = z.string().regex(/^[a-z][a-z0-9_]{0,63}$/);
 
 /** The id of a model, a request or a batch, safe to store and to print. */

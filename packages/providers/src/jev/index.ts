@@ -82,7 +82,7 @@ function bodyOf(request: TriageRequest): string | null {
   }
 }
 
-/** Questions are long, and the same objects in case after case. */
+/** The questions' JSON is cached, since they are long, and are the same objects in every case. */
 const written = new WeakMap<Questions, string>();
 
 /** Only these three fields, because Jev answers 400 to any other. */

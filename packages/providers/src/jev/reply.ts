@@ -16,7 +16,7 @@ import {
 } from "../http/failures.ts";
 import type { Attempt } from "../provider.ts";
 
-/** Jev rounds each probability to two decimals, so their sum can be this far from 1 for each of them. */
+/** Jev rounds each probability to two decimals, so each can put their sum this far from 1. */
 const ROUNDING = 0.005 + 1e-9;
 
 // Output is free, so the cost is exact even when its count is null.
@@ -84,7 +84,7 @@ export const JEV: Names = {
 
 interface Detail {
   code: string | null;
-  /** Only ever matched against: it can quote the request. */
+  /** This text is only matched against patterns and never shown, because it can quote the request. */
   text: string;
   field?: string | undefined;
 }

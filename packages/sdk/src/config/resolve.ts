@@ -131,7 +131,7 @@ function* flowProblems({ thresholds, settings, mode }: Parsed, flows: Flow[]): I
   const twice = types.find((type, index) => types.indexOf(type) !== index);
   if (twice) yield `flows: two flows have the type "${twice}"`;
 
-  // Keys of a built-in flow that is switched off are no mistake.
+  // The keys of a built-in flow are accepted even if that flow is switched off.
   const known = [...flows, ...Object.values(BUILT_IN)];
   yield* unknownKeys(
     "thresholds",

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Accepts } from "../flow.ts";
 
 export interface NewEvent<Data> {
-  /** Yours, and the same on every resend, so that the work is done once. */
+  /** Your own id for the event. Keep it the same on every resend, so that the work is done once. */
   id: string | number;
   /** Whom the event is about. */
   subject?: string | number;

@@ -3,7 +3,10 @@ import { type Vector, wordsOf } from "./features.ts";
 
 const EPOCHS = 8;
 const LEARNING_RATE = 1;
-/** New text shares fewer n-grams with the examples than they do with themselves. Set by cross-validation. */
+/**
+ * Scales up the evidence for new text, which shares fewer n-grams with the examples than they do with each other.
+ * It was set by cross-validation.
+ */
 const NEW_TEXT_GAIN = 2.4;
 
 export interface Sample {

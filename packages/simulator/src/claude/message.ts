@@ -38,7 +38,7 @@ export function createMessage(
   const refused = stopReason === "refusal";
   const free = refused && tokens.outputTokens === 0 && FREE_BEFORE_OUTPUT.has(category);
   const cost = free ? 0n : costPicoUsd(model, tokens, { batch, usOnly: params.inference_geo === "us" });
-  context.till.charge({ provider: "claude", model: modelId, holdId, batch, ...tokens }, cost);
+  context.billing.charge({ provider: "claude", model: modelId, holdId, batch, ...tokens }, cost);
 
   const usage = {
     ...wireTokens(tokens),
@@ -102,7 +102,7 @@ function outputFor({ params, model }: ChatRequest, classifier: Classifier, direc
     Math.ceil(Buffer.byteLength(text) / BYTES_A_TOKEN) +
     toolCalls.reduce((sum, call) => sum + TOKENS_A_TOOL_CALL + Math.ceil(jsonBytes(call) / BYTES_A_TOKEN), 0);
 
-  // A script that gives the count has said that the whole answer fits in it.
+  // If a script gives the token count, the whole answer is taken to fit in it.
   const truncated =
     directive.usage?.outputTokens === undefined && thinkingTokens + answerTokens > params.max_tokens;
   const outputTokens =

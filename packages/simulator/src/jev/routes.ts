@@ -46,7 +46,7 @@ function answerAndBill(
 
   const outputTokens = answers.length * OUTPUT_TOKENS_A_QUESTION;
   const tokens = { ...NO_TOKENS, inputTokens, outputTokens, ...directive.usage };
-  context.till.charge(
+  context.billing.charge(
     { provider: "jev", model, holdId, batch: false, ...tokens },
     listPricePicoUsd(tokens, RATES),
   );

@@ -12,7 +12,7 @@ import type { Aim, Bin, Calibration, Confusion, Measurement, Performance } from 
 import { certifiedSummary, drawnSummary, refusedSummary, scopeOf, unfairSummary } from "./wording.ts";
 
 export interface Sample extends Observation {
-  /** By threshold. The score stands for any that is missing. */
+  /** The figure for each threshold. The score is used for any that is missing. */
   figures?: Thresholds;
   /** What was right and what was said, where the answers have names. */
   labels?: { gold: string; pred: string };
@@ -27,7 +27,10 @@ export interface MeasuredGate extends Pick<Measurement, "flow" | "gate" | "measu
   drawn?: number;
 }
 
-/** People pass over the hard cases first, so few may go unlabelled, and never more than the target lets be wrong. */
+/**
+ * The largest share of a sample that may go unlabelled, since people skip the hard cases first. It is never more
+ * than the target allows to be wrong.
+ */
 const MAX_UNLABELLED = 0.05;
 
 const labelsNeeded = (drawn: number, target: number): number =>
@@ -114,7 +117,10 @@ function reliabilityOf(samples: Sample[]): Bin[] {
 
 const MAX_CONFUSIONS = 15;
 
-/** Named answers are confused with each other. A gate's own are confused at its current thresholds. */
+/**
+ * Counts wrong answers by pair of labels. For a gate, whose answers are yes or no, it counts them at its current
+ * thresholds.
+ */
 function confusionsOf(samples: Sample[], current: Thresholds, proposed: number | null): Confusion[] {
   const opensNow = opensAt(Object.keys(current).length > 0 ? current : { score: 0.5 });
   const word = (yes: boolean): string => (yes ? "yes" : "no");

@@ -42,7 +42,7 @@ export interface Measurement {
   measure: Measure;
   target: number;
   rows: number;
-  /** For the operators' labels: the cases that should have had one, those that have included. */
+  /** For the operators' labels: how many cases were drawn for a label, whether or not they have one. */
   drawn: number | null;
   /** The Jev version and the questions that it was measured on, where they are known. */
   model: string | null;
@@ -57,13 +57,16 @@ export interface Measurement {
   confusions: Confusion[];
 }
 
-/** Answers under the threshold go to the stronger model. A null threshold sends it all of them, and only it. */
+/**
+ * One point on the cascade's curve. Answers under the threshold go to the stronger model. With a null threshold
+ * only that model is asked.
+ */
 export interface CascadePoint {
   threshold: number | null;
   escalated: number;
   accuracy: number;
   costUsd: string;
-  /** Of the stronger model's cost alone. */
+  /** The cost, as a share of what the stronger model alone would cost. */
   costShare: number | null;
 }
 
@@ -76,7 +79,7 @@ export interface Calibration {
   target: number;
   confidence: number;
   source: string;
-  /** RFC 3339. */
+  /** A time in RFC 3339. */
   at: string;
   simulated: boolean;
   gates: Measurement[];

@@ -16,7 +16,8 @@ export function labelledEventsOf(
   flows: ReadonlyMap<string, Flow>,
   timeZone: string,
 ): LabelledEvent[] {
-  // Not this very moment: a flow that shows Jev the time would then ask, and pay, anew at every run.
+  // The start of today is used and not this moment, or a flow that shows Jev the time would ask, and pay, again at
+  // every run.
   const today = DateTime.now().setZone(timeZone).startOf("day").toJSDate();
   return rows.map((row) => {
     const id = textIn(row, "id");

@@ -31,7 +31,7 @@ export function questionOf(
   return { fingerprint, step: `${version}/${fingerprint}`, call };
 }
 
-/** Few, so that live triage keeps most of the provider's rate limit. */
+/** Only a few calls run at once, so that live triage keeps most of the provider's rate limit. */
 const AT_ONCE = 6;
 const PAUSE_MS = 500;
 /** How long one question may wait for money or for the provider. */
@@ -107,7 +107,10 @@ async function askOne(caller: Caller, question: TriageToAsk): Promise<void> {
   throw stopped(`Other calls have held the budget, or ${call.provider.label}'s rate limit, for two minutes.`);
 }
 
-/** Live triage draws on the same budget. This is no hold, so the few calls under way may pass the half. */
+/**
+ * Stops calibration at half of the fast budget, which live triage needs too. This is only a check and not a hold,
+ * so the few calls under way may pass the half.
+ */
 async function leaveHalf(store: Store, { call }: TriageToAsk): Promise<void> {
   const key = `fast/${await today(store)}`;
   const { limit = null, spent = 0n } = (await readWindows(store.db.sql, [key], store.rules)).get(key) ?? {};

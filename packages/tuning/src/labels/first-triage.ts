@@ -20,7 +20,7 @@ export interface TriageAsked extends Pick<TriageOptions<Questions>, "state" | "q
 
 const STOP = new Suspension<TriageAsked | null>(null);
 
-/** How the steps on the way to the triage are answered. Undefined ends the play. */
+/** Answers the steps on the way to the triage. Returning undefined ends the replay. */
 export interface Earlier {
   run(...of: Parameters<StepRunner<never>["run"]>): Promise<StepResults["run"] | undefined>;
   triage?(at: StepPosition): StepResults["triage"] | undefined;

@@ -39,7 +39,7 @@ export const NO_TRIAGE = "labels of cases that have no answer to today's questio
 
 export interface Measuring extends Pick<Calibration, "source" | "simulated"> {
   aim: Aim;
-  /** In force now. */
+  /** The thresholds that are in force now. */
   thresholds: Thresholds;
   /** The labels are of a sample that we drew, so it is known how many are missing. */
   byLot?: boolean;

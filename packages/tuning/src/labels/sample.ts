@@ -42,7 +42,10 @@ async function drawsOf(store: Store): Promise<Draw[]> {
   );
 }
 
-/** Drawn cases with no label, between labelled ones. Those that labelling has not reached yet bias nothing. */
+/**
+ * The drawn cases that have no label, but lie between labelled ones. Cases that labelling has not reached yet cause
+ * no bias.
+ */
 export async function passedOver(store: Store): Promise<number[]> {
   const gaps = (await drawsOf(store)).map((draw) =>
     unlabelledSample(store.db.sql, draw, { afterId: draw.firstId ?? 0, beforeId: draw.lastId ?? 0 }),
@@ -73,7 +76,7 @@ async function unlabelledIn(store: Store, draw: Draw, limit: number): Promise<Re
   const found: RecordedCase[] = [];
   for (let afterId: number | undefined = 0; afterId !== undefined && found.length < limit; ) {
     const ids: number[] = await unlabelledSample(sql, draw, { afterId, limit });
-    // One that its flow can no longer read would stand at the head of the line for good.
+    // A case that its flow can no longer read is skipped, or it would stay first in the list for ever.
     for (const recorded of await readRecorded(sql, ids))
       if (wasTriagedByJev(recorded) && typeof (await load(recorded)) !== "string") found.push(recorded);
     afterId = ids.at(-1);
@@ -84,7 +87,9 @@ async function unlabelledIn(store: Store, draw: Draw, limit: number): Promise<Re
 const wasTriagedByJev = ({ steps }: RecordedCase): boolean =>
   steps.map((step) => resultOf(step, "triage")).some((triage) => triage?.ok && triage.calibrated);
 
-/** Stores yes or no for each gate of the case's flow. `counts` is false for a case that the lot did not draw. */
+/**
+ * Stores yes or no for each gate of the case's flow. `counts` is false for a case that is not in the random sample.
+ */
 export async function labelCase(
   store: Store,
   eventId: string,
@@ -109,7 +114,7 @@ export async function labelCase(
   return { ok: true, counts: await saveLabel(store.db.sql, { caseRowId: row.id, answers, by }, draw) };
 }
 
-/** The cases that a flow's sampled labels reach from and to. Null while it has none. */
+/** The first and last case among a flow's sampled labels. The ids are null while it has none. */
 export interface LabelledSpan {
   labels: number;
   firstId: number | null;
@@ -119,8 +124,9 @@ export interface LabelledSpan {
 }
 
 /**
- * Which cases are in the sample: those of this type whose lot is under the share, from `since` or from the first
- * labelled one. Those that the early labels passed over stay drawn at the early share, so that none can be waited out.
+ * Defines the random sample: the cases of this type whose random number is under the share, from `since` or from
+ * the first labelled case. Cases from the early period stay drawn at the early share, so that a hard one cannot be
+ * avoided by waiting.
  */
 interface Draw extends LabelledSpan {
   type: string;
@@ -139,7 +145,7 @@ async function labelledSpan(sql: Sql, type: string, earlyLabels: number): Promis
 }
 
 /**
- * A case's lot is a hash of its number and the installation's random id. It is fixed before any answer is
+ * A case's random number is a hash of its row id and the installation's random id. It is fixed before any answer is
  * known, and takes no work while the case runs.
  */
 const drawn = (sql: Sql, { type, share, earlyShare, since, firstId, lastEarlyId }: Draw) => sql`
@@ -168,7 +174,7 @@ async function caseOfEvent(sql: Sql, eventId: string): Promise<{ id: number; typ
   return row;
 }
 
-/** Replaces an earlier label's answers. Says whether the case was in the sample when it was first labelled. */
+/** Replaces an earlier label's answers. Returns whether the case was in the sample when it was first labelled. */
 async function saveLabel(
   sql: Sql,
   label: { caseRowId: number; answers: Record<string, boolean>; by: string },

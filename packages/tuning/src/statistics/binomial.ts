@@ -37,7 +37,10 @@ export function trialsToPass(errorRate: number, goal: Goal): number | null {
   return null;
 }
 
-/** Each stands for a way to be worse than the target: by this share of the way to being always wrong. */
+/**
+ * The alternatives that the test mixes. Each is an accuracy below the target, by this share of the way to being
+ * always wrong.
+ */
 const SHORTFALLS = [0.01, 0.03, 0.1, 0.3, 0.6];
 
 /**

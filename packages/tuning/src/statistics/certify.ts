@@ -8,7 +8,10 @@ export interface Observation {
   /** The highest threshold at which the gate opens for it, or null if it opens at none. */
   score: number | null;
   shouldOpen: boolean;
-  /** For a label that exists only because the gate opened: it is a fair one only at that threshold and above. */
+  /**
+   * Set for a label that exists only because the gate opened. Such a label is unbiased only at this threshold and
+   * above.
+   */
   fairFrom?: number;
 }
 

@@ -33,10 +33,10 @@ export const storeCalibration = ({ db }: Store, calibration: Calibration): Promi
 export const latestCalibration = ({ db }: Store): Promise<StoredCalibration | undefined> =>
   readCalibration(db.sql);
 
-/** Oldest first, those that were undone too. */
+/** Lists them oldest first, those that were undone too. */
 export const listVersions = ({ db }: Store): Promise<Version[]> => readVersions(db.sql);
 
-/** What a new case gets. */
+/** The thresholds that a new case gets. */
 export async function thresholdsInForce({ config, db }: Store): Promise<Thresholds> {
   return { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
 }
@@ -188,7 +188,7 @@ async function lockVersions(sql: Sql): Promise<void> {
   await sql`lock table worthit.threshold_versions in exclusive mode`;
 }
 
-/** Oldest first, those that were undone too. */
+/** Lists them oldest first, those that were undone too. */
 async function readVersions<Guarantee>(sql: Sql): Promise<VersionRow<Guarantee>[]> {
   const rows = await sql<VersionRow<Guarantee>[]>`select * from worthit.threshold_versions order by version`;
   return rows.map(versionFrom);

@@ -16,8 +16,9 @@ interface Night {
 type Spent = Record<"before" | "after", PicoUsd>;
 
 /**
- * The budgets' windows as they filled, beside how they would have. Cases come in order of arrival, which is not
- * quite the order that their calls ran in, so a recorded verdict stands unless the change bears on it.
+ * What each budget window really spent, beside what it would have spent. Cases are replayed in order of arrival,
+ * which is not quite the order that their calls ran in, so a hold's recorded result stands unless the change
+ * affects it.
  */
 export class ReplayedBudgets {
   readonly #change: Change;
@@ -65,8 +66,8 @@ export class ReplayedBudgets {
   }
 
   /**
-   * Whether a hold is granted, after what its own case has spent so far. `recorded` is the real verdict on the
-   * same hold, where there is one.
+   * Whether a hold would be granted, after what its own case has spent so far. `recorded` is the real result for
+   * the same hold, if there is one.
    */
   allows(windows: WindowKey[], amountOf: () => PicoUsd, own: Spending[], recorded?: boolean): boolean {
     if (recorded !== undefined && !this.#limitsChange && !this.#hasMoved) return recorded;
@@ -91,12 +92,12 @@ export class ReplayedBudgets {
       );
       return [key, { limit: this.#ruleOf(key).limit, spent, held: 0n, batchHeld: 0n }] as const;
     });
-    const [verdict] = grant(
+    const [result] = grant(
       [{ caseRowId: 0, urgency: 0, amount, windows: judged, batch: false }],
       new Map(states),
       new Map(),
     );
-    return verdict?.kind === "granted";
+    return result?.kind === "granted";
   }
 
   #ruleOf(key: WindowKey): { limit: PicoUsd | null; changed: boolean } {

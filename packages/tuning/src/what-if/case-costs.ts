@@ -14,7 +14,7 @@ export interface Placement {
   batch: boolean;
 }
 
-/** What one case runs up under a change. */
+/** What one case would cost under a change. */
 export class CaseCosts {
   readonly change: Change;
   readonly budgets: ReplayedBudgets;
@@ -32,7 +32,10 @@ export class CaseCosts {
     return dayOf(this.recorded.receivedAt, this.change.config.rules.timeZone);
   }
 
-  /** Takes over rows of the ledger, from where they were booked or from where the change moves them. */
+  /**
+   * Counts real ledger rows at the change's prices, in the windows where they were booked or where the change moves
+   * them.
+   */
   keep(entries: LedgerEntry[], role = "", moved?: Placement): void {
     for (const entry of entries) {
       const line = repriced(this.change, entry, role, moved?.batch);
@@ -56,7 +59,10 @@ export class CaseCosts {
     if (at) this.spent.push({ cost, windows: windowsOf(at.queue, at.day, this.recorded.subjectId) });
   }
 
-  /** Where the calls behind a step of the flow's own code would run. They cannot be weighed, but they need room. */
+  /**
+   * Where the calls that follow a new task would run. They cannot be weighed, but they still need room in the
+   * budgets.
+   */
   placeFor({ held }: StepAverages): Placement {
     const day = this.arrivalDay();
     const windows = windowsOf("expensive", day, this.recorded.subjectId);

@@ -99,7 +99,7 @@ export class Totals {
       cost: plain(cost),
       operatorMinutes: tidy(this.#operatorMinutes),
       savedMinutes: tidy(savings.reduce((sum, [, minutes]) => sum + minutes, 0)),
-      // Rounded first, or a tiny loss would be written "-0.00".
+      // The amount is rounded first, or a tiny loss would be written "-0.00".
       net: value.minus(cost).round(2).toFixed(2),
     };
   }

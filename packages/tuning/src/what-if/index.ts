@@ -33,7 +33,7 @@ export interface WhatIf {
   after: Figures;
   /** Those whose route, deferral or review flag would differ, or that would reach a new step. */
   changed: ChangedCase[];
-  /** They count on both sides as they were recorded. */
+  /** Cases that cannot be replayed count on both sides as they were recorded. */
   notReplayed: { cases: number; costUsd: string; reasons: Record<string, number> };
   /** Spent on measuring thresholds. It is in both sides' cost, and is no case. */
   calibrationUsd: string;
@@ -142,7 +142,7 @@ class Comparison {
     const replayed = await replayCase(this.#changed.scenario, recorded, replayable);
     if (replayed && follows(replayed)) return replayed;
 
-    // It went another way. That is the change's doing only if it goes the old way without it.
+    // The case went another way. That is due to the change only if it goes the old way without the change.
     const original = await this.#unchanged.load(recorded);
     if (typeof original === "string") return original;
     if (follows(await replayCase(this.#unchanged.scenario, recorded, original)))

@@ -61,16 +61,16 @@ const failing = ({ reason }: { reason: FailureReason }, deferred: boolean): Pred
   deferred,
 });
 
-/** Takes a step through the worker's rules: the worth-it rule and the budgets by day, and both again at night. */
+/** Predicts a step by the worker's rules: the worth-it rule and the budgets by day, and both again at night. */
 export function predictStep(costs: CaseCosts, step: ReplayedStep): Prediction {
   const { past, call } = step;
-  // A deferred step's calls are the night's, and say nothing of the day that turned it away.
+  // A deferred step's calls were made at night, so they do not tell on which day it was turned away.
   const day = call && !past?.deferred ? call.day : costs.arrivalDay();
   const obstacle = obstacleByDay(costs, step, day);
   if (!obstacle && past && !past.obstacle) return { is: "as_recorded", deferred: false };
   if (!obstacle) return { is: "run", queue: step.home, day, batch: false, deferred: false };
 
-  // It was held back then too, and no night has judged it.
+  // The step really was held back too, and no night has decided on it yet, so nothing changes.
   if (past?.obstacle && !(past.deferred && past.finished))
     return { is: "as_recorded", deferred: past.deferred };
 
@@ -96,7 +96,7 @@ function obstacleByDay(costs: CaseCosts, step: ReplayedStep, day: string): Defer
   const budgetIf = (granted?: boolean): DeferralReason | null =>
     fits(costs, step, home, day, granted) ? null : "budget";
 
-  // With no call, it waits for a worker or a provider, or failed for want of one.
+  // A step with no call is waiting for a worker or a provider, or failed for lack of one, so no budget applies.
   if (past && !past.obstacle) return call ? budgetIf(call.queue === home || undefined) : null;
   if (past?.obstacle === "asked" || (step.mayWait && costs.recorded.deferAsked)) return "asked";
   return budgetIf(past?.obstacle === "budget" ? false : undefined);
@@ -139,7 +139,7 @@ function obstacleAtNight(
   return obstacleOf("budget", granted === false || limits.some((limit) => limit !== null && limit < worst));
 }
 
-/** Weighs on the recorded figures, but for those that the change sets. */
+/** Weighs the step again on its recorded figures, replacing those that the change sets. */
 function isWorthIt(
   { change }: CaseCosts,
   step: ReplayedStep,
@@ -170,14 +170,14 @@ function fits(
   day: string,
   granted: boolean | undefined,
 ): boolean {
-  const verdict = step.requoted ? undefined : granted;
-  const held = verdict && step.call?.heldPicoUsd;
+  const recorded = step.requoted ? undefined : granted;
+  const held = recorded && step.call?.heldPicoUsd;
   const amount = (): PicoUsd =>
     held ? BigInt(held) : step.quote(queue === "nightly" && step.batchable).worst;
-  return costs.budgets.allows(windowsOf(queue, day, step.subjectId), amount, costs.spent, verdict);
+  return costs.budgets.allows(windowsOf(queue, day, step.subjectId), amount, costs.spent, recorded);
 }
 
-/** What a paid step's options say of it. */
+/** What a paid step's options say about where it runs and what it costs. */
 export interface StepPricing {
   role: string;
   /** Where it runs unless it is deferred. */

@@ -3,7 +3,7 @@ import type { LedgerEntry } from "../recorded.ts";
 import { type Change, touches } from "./change.ts";
 import { type CostLine, lineOf } from "./figures.ts";
 
-/** The model that a step of this role would be asked of, where the change picks it or prices it anew. */
+/** The model that a step of this role would use, if the change picks that model or gives it a new price. */
 export function changedModel(
   change: Change,
   role: string,

@@ -49,7 +49,7 @@ export interface Replayed extends CaseResult {
   /** The route that labels judge: its own, or the one that it would have had outside shadow mode. */
   judgedRoute: Route | null;
   spent: Spending[];
-  /** It met just the journal's steps, and each went as it had. */
+  /** Whether the replay reached exactly the journal's steps, and each went as it had. */
   faithful: boolean;
   /** The first step that is not in the journal, and what priced it. */
   destination: { step: string; pricedFrom: "like steps" | "the flow's own figures" | null } | null;
@@ -67,7 +67,7 @@ export async function replayCase(
   { flow, event, context }: Replayable,
 ): Promise<Replayed | null> {
   const replay = new Replay(scenario, recorded);
-  // The host holds the journal, since a step that is in it may go another way now.
+  // The journal is left empty and the runner answers from it instead, since a recorded step may go another way now.
   const ending = await replayFlow(flow, { event, context, journal: [], runner: replay.runner() });
   return ending.kind === "threw" ? null : replay.result(ending.kind === "finished");
 }

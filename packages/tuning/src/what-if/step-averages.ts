@@ -8,9 +8,9 @@ import { repriced } from "./pricing.ts";
 
 /** What came of a step in other cases, on average, from that step to the case's end. */
 export interface StepAverages {
-  /** The most common. */
+  /** The most common route. */
   route: Route | null;
-  /** By day, and in a batch. */
+  /** The cost by day. `batchCost` is the cost in a batch. */
   cost: PicoUsd;
   batchCost: PicoUsd;
   /** The first call's hold. */
@@ -49,7 +49,7 @@ async function measure(
 
   for await (const like of eachRecorded(db.sql, await casesWithStep(db.sql, type, step, MAX_LIKE_CASES))) {
     const entries = entriesFrom(like, step);
-    // One that was turned away unpaid says nothing of what the step costs when it runs.
+    // A step that was turned away without a call says nothing about what it costs when it runs.
     if (
       like.steps.some((row) => row.name === step && recordedRunOf(row).failure) &&
       !entries.some((entry) => entry.step === step)

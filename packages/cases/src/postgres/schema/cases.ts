@@ -15,7 +15,7 @@ import {
 } from "drizzle-orm/pg-core";
 import { anyText, document } from "./columns.ts";
 
-/** Budgets know a subject by this number, so that the books hold no name. */
+/** Budgets know a subject by this number, so that the ledger holds no name. */
 export const subjects = worthit.table("subjects", {
   id: id().primaryKey().generatedAlwaysAsIdentity(),
   name: anyText().unique(),
@@ -35,7 +35,7 @@ export const cases = worthit.table(
     type: text().notNull(),
     subjectId: id(),
     data: document<unknown>().notNull(),
-    /** Of the parsed type, subject and data. It tells a resent event from a reused id. */
+    /** A hash of the parsed type, subject and data, which tells a resent event from a reused id. */
     fingerprint: text().notNull(),
     deferAsked: boolean().notNull(),
     firstQueue: text({ enum: QUEUES }).notNull(),
@@ -56,9 +56,12 @@ export const cases = worthit.table(
     /** Runs in a row that threw or never ended. */
     attempts: integer().notNull().default(0),
     movedAt: instant().notNull().default(now),
-    /** An active case has either a job or this: what it waits for. */
+    /** What the case waits for. An active case has either this or a job. */
     parkedOn: text().$type<"budget" | ProviderName>(),
-    /** Its place in line, which it keeps when woken: the window or the provider it waits at, and for how much. */
+    /**
+     * The budget window or the provider in whose line the case waits, and the amount that it needs. It keeps both
+     * when it is woken.
+     */
     lineWindow: text(),
     lineUsd: numeric(),
     /** A waiting case has either the human step that waits, or a fault. */
@@ -69,7 +72,7 @@ export const cases = worthit.table(
     review: boolean().notNull().default(false),
     reply: anyText(),
     outcomeCount: integer().notNull().default(0),
-    /** From then on it is only a number for the ledger's rows, with its type, times and route. */
+    /** An erased case keeps only its type, times and route, so that its ledger rows still have a case. */
     erasedAt: instant(),
   },
   (row) => [
@@ -102,7 +105,7 @@ export const steps = worthit.table(
   {
     caseRowId: caseRowId().notNull(),
     name: text().notNull(),
-    /** Of the step's kind and question. */
+    /** A hash of the step's kind and of what it asks. */
     fingerprint: text().notNull(),
     kind: text({ enum: STEP_KINDS }).notNull(),
     /** Null after a restart, until the flow reaches the step again. */

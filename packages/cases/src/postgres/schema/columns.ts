@@ -14,8 +14,8 @@ export const anyText = customType<{ data: string; driverData: string }>({
 });
 
 /**
- * `json`, not `jsonb`: it takes those same characters and keeps the order of keys. Its operators fail on a
- * NUL, though, so no query looks inside a document.
+ * Documents are stored as `json`, because `jsonb` refuses a NUL and reorders keys. The operators of `json` also
+ * fail on a NUL, so no query may look inside a document.
  */
 export const document = <T>() =>
   customType<{ data: T; driverData: unknown }>({

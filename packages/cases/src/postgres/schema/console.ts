@@ -5,7 +5,7 @@ import { document } from "./columns.ts";
 
 export { raises } from "@worthit/ledger";
 
-/** Each may do all that the ones before it may. */
+/** Each role may do everything that the roles before it may. */
 export const ROLES = ["viewer", "approver", "admin"] as const;
 export type OperatorRole = (typeof ROLES)[number];
 

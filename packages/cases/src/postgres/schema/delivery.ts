@@ -16,19 +16,24 @@ export const destinations = worthit.table("destinations", {
   servedAt: instant().notNull().default(now),
 });
 
-/** Written by the statement that writes the outcome, so the order in which transactions commit is no matter. */
+/**
+ * A delivery is inserted by the same statement as its outcome, so none is missed when transactions commit out of
+ * order.
+ */
 export const deliveries = worthit.table(
   "deliveries",
   {
     destination: text({ enum: DESTINATIONS }).notNull(),
-    /** The outcome's. */
+    /** The position of the outcome in the outbox. */
     position: id().notNull(),
-    /** Set if it must wait for its case's earlier outcomes. */
+    /** Set if the delivery must wait for its case's earlier outcomes. */
     caseRowId: caseRowId(),
     danger: boolean().notNull().default(false),
     state: text({ enum: DELIVERY_STATES }).notNull().default("pending"),
     attempts: integer().notNull().default(0),
-    /** Pushed on by each claim, so that another process takes over from one that died. */
+    /**
+     * Each claim moves this time forward. If the claiming process dies, the delivery becomes due again for another.
+     */
     dueAt: instant().default(now),
     triedAt: instant(),
     error: text(),
@@ -59,14 +64,14 @@ export const takenCases = worthit.table("taken_cases", {
   takenAt: instant().notNull().default(now),
 });
 
-/** Lei for one dollar, on each banking day. */
+/** The configured currency's price for one dollar, on each day that the rate feed has given. */
 export const rates = worthit.table(
   "rates",
   { day: date().primaryKey(), usdRate: numeric().notNull() },
   () => [check("rates_positive", sql`usd_rate > 0`)],
 );
 
-/** One row at most. Whoever pushes `dueAt` on does the fetching. */
+/** Has at most one row. The process that moves `dueAt` forward is the one that fetches the rate. */
 export const rateFetch = worthit.table(
   "rate_fetch",
   { only: boolean().primaryKey().default(true), dueAt: instant().notNull() },

@@ -24,9 +24,9 @@ export const deferrals = worthit.table(
     /** What a batch needs to make the call. Null for a step that must run in its flow. */
     call: document<object>(),
     callBytes: integer().notNull(),
-    /** Why the night's present round has left it, if it has. */
+    /** Why the night's current round has passed the step over, if it has. */
     passedOver: text(),
-    /** Batches that it has been in tonight. */
+    /** How many batches the step has been in tonight. */
     tries: integer().notNull().default(0),
     /** Set while it is in a batch. */
     holdId: uuid(),
@@ -44,7 +44,7 @@ export const nights = worthit.table(
     day: date().primaryKey(),
     openedAt: instant().notNull().default(now),
     finishedAt: instant(),
-    /** The present round has sent a batch, whose settlement may free money for another. */
+    /** Whether the current round has sent a batch. Settling that batch may free money for another round. */
     funded: boolean().notNull().default(false),
   },
   () => [uniqueIndex("nights_one_open").on(sql`(true)`).where(sql`finished_at is null`)],
@@ -61,7 +61,7 @@ export const batches = worthit.table(
     size: integer().notNull(),
     createdAt: instant().notNull().default(now),
     pollAt: instant(),
-    /** Downloads of its results that ended without an error and still lacked some. */
+    /** How many downloads of its results ended without an error, but lacked some results. */
     shortReads: integer().notNull().default(0),
     endedAt: instant(),
   },

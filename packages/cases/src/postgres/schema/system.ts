@@ -15,7 +15,7 @@ import { anyText, document } from "./columns.ts";
 
 export type OutageCause = "no_credit" | "bad_key" | "rate_limited" | "failing" | "paused";
 
-/** One row. */
+/** This installation's identity. The table has exactly one row. */
 export const installation = worthit.table(
   "installation",
   {
@@ -33,16 +33,16 @@ export const providers = worthit.table("providers", {
   name: text().$type<ProviderName>().primaryKey(),
   closedFor: text().$type<OutageCause>(),
   message: anyText(),
-  /** When a closed provider may be probed. Null while it is paused. */
+  /** When an unavailable provider may next be probed. Null while it is paused. */
   retryAt: instant(),
   probeHoldId: uuid(),
   failedProbes: integer().notNull().default(0),
-  /** In a row. */
+  /** Both counts are of attempts in a row. */
   unknowns: integer().notNull().default(0),
   failures: integer().notNull().default(0),
 });
 
-/** A provider's request rate, as the calls that could start at a moment. */
+/** Each provider's token bucket: how many calls could start at the given moment. */
 export const paces = worthit.table("paces", {
   provider: text().$type<ProviderName>().primaryKey(),
   calls: doublePrecision().notNull(),
@@ -52,7 +52,7 @@ export const paces = worthit.table("paces", {
 export const workers = worthit.table("workers", {
   id: uuid().primaryKey(),
   queue: text({ enum: QUEUES }).notNull(),
-  /** A worker that has not pushed this on is dead. */
+  /** Each heartbeat moves this time forward. Once it has passed, the worker counts as dead. */
   aliveUntil: instant().notNull(),
 });
 
@@ -67,7 +67,7 @@ export const outcomes = worthit.table(
     seq: integer(),
     subject: anyText(),
     data: document<Record<string, unknown>>().notNull(),
-    /** For an outcome of no case: a second one with the same key is dropped. */
+    /** For an outcome that belongs to no case. A second outcome with the same key is dropped. */
     onceKey: text(),
     createdAt: instant().notNull().default(now),
     publishedAt: instant(),

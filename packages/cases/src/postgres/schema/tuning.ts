@@ -7,7 +7,7 @@ import { anyText, document } from "./columns.ts";
 export const labels = worthit.table("labels", {
   caseRowId: caseRowId().primaryKey(),
   answers: document<Record<string, boolean>>().notNull(),
-  /** The case was drawn by lot. No other label counts toward a guarantee. */
+  /** Whether the case was drawn into the random sample. Only such labels count toward a guarantee. */
   sampled: boolean().notNull(),
   labelledBy: anyText().notNull(),
   labelledAt: instant().notNull().default(now),

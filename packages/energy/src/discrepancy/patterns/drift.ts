@@ -60,7 +60,10 @@ function driftIn(
 const isNear = (pair: Pair): boolean =>
   Math.abs(differenceWh(pair)) <= 2 + 0.2 * Math.max(pair.distributorWh, pair.gatewayWh);
 
-/** The rows from the point after which the error adds up to the most, beyond 1% of ordinary noise. */
+/**
+ * The rows from where the drift most likely began: the point after which the error beyond 1% of noise adds up to
+ * the most.
+ */
 function sinceOnset(rows: Row[], direction: Direction, sign: number): Row[] {
   let [onset, excessWh, leastWh] = [0, 0, 0];
   rows.forEach(({ [direction]: pair }, index) => {

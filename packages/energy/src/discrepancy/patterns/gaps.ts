@@ -30,7 +30,7 @@ export const gatewayGap: Pattern = (rows, { shiftMs, working, dated }) => {
     if (row.gatewayMissingMs > 0) return true;
     const pairs = pairsIn(row);
     const counted = pairs.filter(({ gatewayWh }) => gatewayWh > 0);
-    // A gateway that counts something else is awake, and its zero is a real disagreement.
+    // If the gateway counted energy in the other direction, it was working, and its zero is a real disagreement.
     if (!counted.every(agrees)) return false;
     if (DIRECTIONS.some((direction) => silentWh(row, direction) >= MIN_WH)) return true;
     return pairs.length > 0 && counted.length === 0 ? undefined : false;
@@ -127,7 +127,7 @@ export function findDistributorGap(distributor: Interval[], known: Cause[]): Cau
     message: `The distributor has no ${directions.join(" or ")} value for ${hours} of ${periodHours} hours. That time was not compared.`,
     movesMoney: false,
     unpriced: missingMs > DAY_MS,
-    // Readings that were never sent leave no blank to point at.
+    // Readings that were never sent leave no blank row, so the span covers only the blanks that exist.
     span: extentOf(sum(blanks, lengthMs) >= missingMs ? blanks : distributor),
     evidence: { hours, periodHours, directions },
   };

@@ -12,11 +12,14 @@ import {
 
 const MAX_SAMPLES = 1000;
 const FEWEST_SAMPLES = 10;
-/** Mismatches, from 0 to 1: below the first there is nothing to mend, and above the second nothing was mended. */
+/**
+ * Mismatches go from 0 to 1. Below the first bound the series already agree, and above the second a shift has not
+ * fixed them.
+ */
 const ALIGNED = 0.015;
 const UNRELATED = 0.1;
 
-/** Finds the lag, of up to a day either way, at which the two series collapse onto each other. */
+/** Finds the lag, of up to a day either way, at which the two series match. */
 export function findTimeShift(
   distributor: Interval[],
   gateway: Interval[],

@@ -13,7 +13,10 @@ export interface Entry {
 
 const MAX_DAYS = 3 * 366;
 
-/** A series where that loses nothing, since it is a tenth of the size. No `minutes` means indexes. */
+/**
+ * Uses the compact series form where that loses nothing, since it is a tenth of the size. Without `minutes`, the
+ * values are indexes.
+ */
 export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined): Side {
   const entries = unsorted.toSorted((a, b) => a.atMs - b.atMs);
   const [first, last] = [entries[0], entries.at(-1)];

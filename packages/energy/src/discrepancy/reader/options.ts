@@ -41,7 +41,7 @@ export interface FileOptions {
   own: { unit?: Unit; import?: string; export?: string };
 }
 
-/** Reads "a=1,b=2" for the given keys. Undefined for a plain value. */
+/** Reads a value such as "a=1,b=2" for the given keys. Returns undefined for a plain value. */
 function byKey(value: string, keys: readonly string[]): Map<string, string> | undefined {
   const key = `(?:${keys.join("|")})=`;
   if (!new RegExp(`^${key}`, "i").test(value)) return undefined;

@@ -47,7 +47,7 @@ function pairGroup(group: NamedFile[], isWide: IsWide): (FilePair | Reading)[] {
   return [{ kind: "refused", files: group.map(({ name }) => name), reason }];
 }
 
-/** The names decide, and failing them the wide format, which only a distributor uses. */
+/** The files' names say which side is which. If they do not, the file in the wide format is the distributor's. */
 function bySide(a: NamedFile, b: NamedFile, isWide: IsWide): FilePair | undefined {
   if (a.side !== b.side)
     return a.side === "distributor" || b.side === "gateway" ? pairOf(a, b) : pairOf(b, a);

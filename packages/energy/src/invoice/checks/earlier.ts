@@ -5,7 +5,7 @@ import { type Invoice, identityOf, type Party, printed, sum, TYPE } from "../fie
 import { type InvoiceFinding, isRepeat } from "../findings.ts";
 import { type Entry, entryOf, join, numberOf, standing } from "../register.ts";
 
-interface Lookup {
+interface EarlierLookup {
   invoice: Invoice;
   entry: Entry;
   /** The numbers of the invoices that this one changes. */
@@ -22,9 +22,10 @@ export async function checkEarlier(
   caseId: string,
   records: Records,
 ): Promise<InvoiceFinding[]> {
-  // It is never paid, so it cannot be paid twice, and must not stand in the way of the real invoice.
+  // An invoice of this type is never paid, so it is not registered, and cannot make the real invoice look like a
+  // duplicate.
   if (invoice.typeCode === TYPE.information) return [];
-  const lookup: Lookup = {
+  const lookup: EarlierLookup = {
     invoice,
     entry: entryOf(invoice, caseId),
     originals: [...new Set(invoice.corrects.map(numberOf))],
@@ -40,7 +41,7 @@ export async function checkEarlier(
 
 const about = ({ caseId }: Entry): string => `case ${JSON.stringify(caseId)}`;
 
-async function checkCopies({ invoice, entry, records, list }: Lookup): Promise<InvoiceFinding[]> {
+async function checkCopies({ invoice, entry, records, list }: EarlierLookup): Promise<InvoiceFinding[]> {
   // Credit notes may have their own series of numbers, so one does not clash with a demand for money.
   const otherSeries = (a: Entry, b: Entry): boolean => a.creditNote && Big(b.gross).gt(0);
   const all = await join(records, list("copies", entry.number), entry);
@@ -66,7 +67,7 @@ async function checkCopies({ invoice, entry, records, list }: Lookup): Promise<I
 }
 
 /** The standing invoices with these numbers, each in its latest version. */
-async function originalsOf({ entry, records, list }: Lookup, numbers: string[]): Promise<Entry[]> {
+async function originalsOf({ entry, records, list }: EarlierLookup, numbers: string[]): Promise<Entry[]> {
   const found: Entry[] = [];
   for (const number of numbers) {
     const versions = await standing(records, list("copies", number));
@@ -78,7 +79,7 @@ async function originalsOf({ entry, records, list }: Lookup, numbers: string[]):
 }
 
 /** Suppliers use type 384 both to restate an invoice and to bill a difference, and only a person can tell which. */
-async function checkCorrection(lookup: Lookup): Promise<InvoiceFinding[]> {
+async function checkCorrection(lookup: EarlierLookup): Promise<InvoiceFinding[]> {
   const { entry, originals, records, list } = lookup;
   for (const number of originals) await join(records, list("corrections", number), entry);
   const [original] = await originalsOf(lookup, [...originals, entry.number]);
@@ -89,7 +90,7 @@ async function checkCorrection(lookup: Lookup): Promise<InvoiceFinding[]> {
   return [{ code: "corrected_invoice", message, caseId: original?.caseId }];
 }
 
-async function checkOrdinary({ invoice, entry, records, list }: Lookup): Promise<InvoiceFinding[]> {
+async function checkOrdinary({ invoice, entry, records, list }: EarlierLookup): Promise<InvoiceFinding[]> {
   const findings: InvoiceFinding[] = [];
   const [correction] = await standing(records, list("corrections", entry.number));
   if (correction && !entry.creditNote) {
@@ -109,7 +110,7 @@ async function checkOrdinary({ invoice, entry, records, list }: Lookup): Promise
   return findings;
 }
 
-async function checkCredit(lookup: Lookup): Promise<InvoiceFinding[]> {
+async function checkCredit(lookup: EarlierLookup): Promise<InvoiceFinding[]> {
   const { entry, originals, records, list } = lookup;
   if (Big(entry.gross).gte(0) || originals.length === 0) return [];
   const before = await join(records, list("credits", originals.toSorted()), entry);

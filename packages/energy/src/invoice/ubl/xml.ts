@@ -17,7 +17,7 @@ export interface Element {
 }
 
 const MAX_DEPTH = 64;
-/** More than fit in an event, so only a file that would be refused anyway meets it. */
+/** More elements than fit in an event, so only a file that would be refused anyway reaches this limit. */
 const MAX_ELEMENTS = 500_000;
 
 export function parseXml(xml: string): Element {
@@ -75,7 +75,7 @@ export function all(from: Element | undefined, path: string): Element[] {
   return path.split("/").reduce(step, from ? [from] : []);
 }
 
-/** With two of them, another program could read the other one, so neither is chosen. */
+/** The single element at a path. Two are an error, since another program could read the other one. */
 export function one(from: Element | undefined, path: string): Element | undefined {
   const [first, second] = all(from, path);
   if (second) throw new UnreadableInvoice(`${from?.name} has more than one ${path}.`);

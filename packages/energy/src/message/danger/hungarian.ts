@@ -13,7 +13,7 @@ export const hungarian: WordList = {
     `(?:fel)?robbant(?:ak)? az? (?:${bill}|arak)`,
     `(?:${bill}|arak) (?:fel)?robbant(?:ak)?\\b(?! az? ${burnable})`,
     `forro ${oneOf("viz nyar nyaron nap napok napokon ido")}`,
-    // "Zárlat" is also the closing of the books.
+    // "Zárlat" is also the closing of the ledger.
     `${oneOf("havi evi eves negyedeves vegi konyvelesi penzugyi szamviteli")} zarlat${ENDING}`,
     `${oneOf("tuzolto szikra")} ${oneOf("utca utcaban u ut ter")}`,
   ],

@@ -5,7 +5,7 @@ const battery = `${oneOf("bateri acumulator")}${ENDING}`;
 const wire = oneOf(`cablu${ENDING} fir firul fire firele conductor${ENDING}`);
 const fitting = `${oneOf("inverto inverter contor contoar tablou priz stecher sigurant bransament transformator conector mufa mufe prelungitor incarcator")}${ENDING}`;
 const panel = `panou${ENDING}`;
-/** "A se aprinde" is to catch fire, but of these it is also to switch on. */
+/** "A se aprinde" means to catch fire, but said of these devices it also means to switch on. */
 const switched = `${oneOf("inverto inverter contor contoar")}${ENDING}`;
 const device = `(?:${battery}|${wire}|${fitting})`;
 const bill = `${oneOf("factur decont sum[ae] pret cost consum tarif cheltuiel")}${ENDING}`;
