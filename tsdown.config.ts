@@ -14,7 +14,10 @@ export default defineConfig({
   dts: false,
   // No module is imported for its effect, so a user's flow loads no driver and no provider's SDK.
   treeshake: { moduleSideEffects: false },
+  // Every flow reads lengths of time, and a user's flow should need only zod and big.js.
+  deps: { alwaysBundle: ["ms"] },
   copy: [
+    { from: "node_modules/ms/license.md", to: "dist/licenses/ms" },
     { from: "packages/cases/src/postgres/migrations", to: "dist" },
     { from: "apps/cli/src/init/templates", to: "dist" },
   ],

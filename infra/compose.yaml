@@ -1,4 +1,4 @@
-# Reads its passwords and keys from .env in this folder. docs/deploying.md shows how to make that file.
+# Reads its passwords and keys from .env in this folder. docs/operating/deploying.md shows how to make that file.
 name: worthit
 
 x-environment: &environment

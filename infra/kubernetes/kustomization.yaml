@@ -1,4 +1,4 @@
-# It needs KEDA, and the three secrets that docs/deploying.md makes.
+# It needs KEDA, and the three secrets that docs/operating/deploying.md makes.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: worthit

@@ -19,7 +19,7 @@ tests:
           - exp_labels: { severity: critical, namespace: live }
             exp_annotations:
               summary: "No process reports the installation's figures, so the other alerts are blind."
-              runbook: docs/runbook.md#worthitunseen
+              runbook: docs/operating/monitoring.md#worthitunseen
 
   - name: WorthitUnseen
     # Nothing has ever reported.
@@ -33,7 +33,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "No process reports the installation's figures, so the other alerts are blind."
-              runbook: docs/runbook.md#worthitunseen
+              runbook: docs/operating/monitoring.md#worthitunseen
 
   - name: WorthitProcessDown
     # Only our own targets count.
@@ -53,7 +53,7 @@ tests:
           - exp_labels: { severity: warning, job: pods, instance: a }
             exp_annotations:
               summary: "a does not answer."
-              runbook: docs/runbook.md#worthitprocessdown
+              runbook: docs/operating/monitoring.md#worthitprocessdown
 
   - name: WorthitDependencyDown
     # One process of two loses Redis.
@@ -71,7 +71,7 @@ tests:
           - exp_labels: { severity: critical, dependency: redis }
             exp_annotations:
               summary: "A process cannot reach redis."
-              runbook: docs/runbook.md#worthitdependencydown
+              runbook: docs/operating/monitoring.md#worthitdependencydown
 
   - name: WorthitNoWorker
     # A restart passes, and an absence does not.
@@ -89,7 +89,7 @@ tests:
           - exp_labels: { severity: critical, queue: fast }
             exp_annotations:
               summary: "The fast queue has no worker."
-              runbook: docs/runbook.md#worthitnoworker
+              runbook: docs/operating/monitoring.md#worthitnoworker
 
   - name: WorthitEventsUnread
     interval: 1m
@@ -106,7 +106,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "Events are waiting on the stream, and ingest is not storing them."
-              runbook: docs/runbook.md#worthiteventsunread
+              runbook: docs/operating/monitoring.md#worthiteventsunread
 
   - name: WorthitTriageSlow
     interval: 1m
@@ -123,7 +123,7 @@ tests:
           - exp_labels: { severity: critical }
             exp_annotations:
               summary: "Cases wait over a minute for triage, and a report of danger may be among them."
-              runbook: docs/runbook.md#worthittriageslow
+              runbook: docs/operating/monitoring.md#worthittriageslow
 
   - name: WorthitQueueSlow
     interval: 1m
@@ -140,7 +140,7 @@ tests:
           - exp_labels: { severity: warning, queue: expensive }
             exp_annotations:
               summary: "Runnable cases wait over 15 minutes on the expensive queue."
-              runbook: docs/runbook.md#worthitqueueslow
+              runbook: docs/operating/monitoring.md#worthitqueueslow
 
   - name: WorthitBudgetNearlySpent
     # Not for the night's, nor for a limit of nothing.
@@ -170,7 +170,7 @@ tests:
           - exp_labels: { severity: warning, budget: expensive, span: day }
             exp_annotations:
               summary: "budgets.expensive.day is 95% spent."
-              runbook: docs/runbook.md#worthitbudgetnearlyspent
+              runbook: docs/operating/monitoring.md#worthitbudgetnearlyspent
 
   - name: WorthitProviderClosed
     # A change of reason does not start the wait again.
@@ -194,7 +194,7 @@ tests:
           - exp_labels: { severity: critical, provider: claude }
             exp_annotations:
               summary: "The provider claude is closed."
-              runbook: docs/runbook.md#worthitproviderclosed
+              runbook: docs/operating/monitoring.md#worthitproviderclosed
 
   - name: WorthitProviderPaused
     interval: 1m
@@ -211,7 +211,7 @@ tests:
           - exp_labels: { severity: warning, provider: jev }
             exp_annotations:
               summary: "The provider jev has been paused for hours."
-              runbook: docs/runbook.md#worthitproviderpaused
+              runbook: docs/operating/monitoring.md#worthitproviderpaused
 
   - name: WorthitProviderErrors
     # Refusals, and a rare call that fails, do not count.
@@ -237,7 +237,7 @@ tests:
           - exp_labels: { severity: warning, provider: claude }
             exp_annotations:
               summary: "Over a fifth of the calls to claude fail."
-              runbook: docs/runbook.md#worthitprovidererrors
+              runbook: docs/operating/monitoring.md#worthitprovidererrors
 
   - name: WorthitProviderSlow
     # Ten seconds is slow for Jev only.
@@ -263,7 +263,7 @@ tests:
           - exp_labels: { severity: warning, provider: jev }
             exp_annotations:
               summary: "Calls to jev are nearing their time-out."
-              runbook: docs/runbook.md#worthitproviderslow
+              runbook: docs/operating/monitoring.md#worthitproviderslow
 
   - name: WorthitProviderSlow
     # Over two minutes is slow for Claude.
@@ -283,7 +283,7 @@ tests:
           - exp_labels: { severity: warning, provider: claude }
             exp_annotations:
               summary: "Calls to claude are nearing their time-out."
-              runbook: docs/runbook.md#worthitproviderslow
+              runbook: docs/operating/monitoring.md#worthitproviderslow
 
   - name: WorthitInboxStale
     interval: 1m
@@ -300,7 +300,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "A case has waited over a day for a person."
-              runbook: docs/runbook.md#worthitinboxstale
+              runbook: docs/operating/monitoring.md#worthitinboxstale
 
   - name: WorthitFaults
     interval: 1m
@@ -321,7 +321,7 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "Cases in the inbox with a fault: 3."
-              runbook: docs/runbook.md#worthitfaults
+              runbook: docs/operating/monitoring.md#worthitfaults
 
   - name: WorthitOutboxLagging
     interval: 1m
@@ -338,7 +338,7 @@ tests:
           - exp_labels: { severity: critical, destination: webhook }
             exp_annotations:
               summary: "Outcomes are not reaching the destination webhook."
-              runbook: docs/runbook.md#worthitoutboxlagging
+              runbook: docs/operating/monitoring.md#worthitoutboxlagging
 
   - name: WorthitNightLate
     interval: 1m
@@ -355,4 +355,4 @@ tests:
           - exp_labels: { severity: warning }
             exp_annotations:
               summary: "The night was due over six hours ago, and has not ended."
-              runbook: docs/runbook.md#worthitnightlate
+              runbook: docs/operating/monitoring.md#worthitnightlate

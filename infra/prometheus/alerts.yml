@@ -14,7 +14,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "No process reports the installation's figures, so the other alerts are blind."
-          runbook: docs/runbook.md#worthitunseen
+          runbook: docs/operating/monitoring.md#worthitunseen
 
       - alert: WorthitProcessDown
         expr: up == 0 and on (job, instance) last_over_time(worthit_dependency_up[1d])
@@ -22,7 +22,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $labels.instance }} does not answer."
-          runbook: docs/runbook.md#worthitprocessdown
+          runbook: docs/operating/monitoring.md#worthitprocessdown
 
       - alert: WorthitDependencyDown
         expr: min by (namespace, dependency) (worthit_dependency_up) == 0
@@ -30,7 +30,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "A process cannot reach {{ $labels.dependency }}."
-          runbook: docs/runbook.md#worthitdependencydown
+          runbook: docs/operating/monitoring.md#worthitdependencydown
 
       - alert: WorthitNoWorker
         expr: max by (namespace, queue) (worthit_workers) == 0
@@ -38,7 +38,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The {{ $labels.queue }} queue has no worker."
-          runbook: docs/runbook.md#worthitnoworker
+          runbook: docs/operating/monitoring.md#worthitnoworker
 
       - alert: WorthitEventsUnread
         expr: max by (namespace) (worthit_events_lag_seconds) > 60
@@ -46,7 +46,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Events are waiting on the stream, and ingest is not storing them."
-          runbook: docs/runbook.md#worthiteventsunread
+          runbook: docs/operating/monitoring.md#worthiteventsunread
 
       - alert: WorthitTriageSlow
         expr: max by (namespace) (worthit_queue_age_seconds{queue="fast"}) > 60
@@ -54,7 +54,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Cases wait over a minute for triage, and a report of danger may be among them."
-          runbook: docs/runbook.md#worthittriageslow
+          runbook: docs/operating/monitoring.md#worthittriageslow
 
       - alert: WorthitQueueSlow
         expr: max by (namespace, queue) (worthit_queue_age_seconds{queue!="fast"}) > 900
@@ -62,7 +62,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Runnable cases wait over 15 minutes on the {{ $labels.queue }} queue."
-          runbook: docs/runbook.md#worthitqueueslow
+          runbook: docs/operating/monitoring.md#worthitqueueslow
 
       # The night is meant to use up its budget.
       - alert: WorthitBudgetNearlySpent
@@ -73,7 +73,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "budgets.{{ $labels.budget }}.{{ $labels.span }} is {{ $value | humanizePercentage }} spent."
-          runbook: docs/runbook.md#worthitbudgetnearlyspent
+          runbook: docs/operating/monitoring.md#worthitbudgetnearlyspent
 
       - alert: WorthitProviderClosed
         expr: max by (namespace, provider) (worthit_provider_closed{reason!="paused"}) == 1
@@ -81,7 +81,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "The provider {{ $labels.provider }} is closed."
-          runbook: docs/runbook.md#worthitproviderclosed
+          runbook: docs/operating/monitoring.md#worthitproviderclosed
 
       - alert: WorthitProviderPaused
         expr: max by (namespace, provider) (worthit_provider_closed{reason="paused"}) == 1
@@ -89,7 +89,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The provider {{ $labels.provider }} has been paused for hours."
-          runbook: docs/runbook.md#worthitproviderpaused
+          runbook: docs/operating/monitoring.md#worthitproviderpaused
 
       - alert: WorthitProviderErrors
         expr: |
@@ -101,7 +101,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Over a fifth of the calls to {{ $labels.provider }} fail."
-          runbook: docs/runbook.md#worthitprovidererrors
+          runbook: docs/operating/monitoring.md#worthitprovidererrors
 
       - alert: WorthitProviderSlow
         expr: |
@@ -114,7 +114,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Calls to {{ $labels.provider }} are nearing their time-out."
-          runbook: docs/runbook.md#worthitproviderslow
+          runbook: docs/operating/monitoring.md#worthitproviderslow
 
       - alert: WorthitInboxStale
         expr: max by (namespace) (worthit_inbox_age_seconds) > 86400
@@ -122,7 +122,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "A case has waited over a day for a person."
-          runbook: docs/runbook.md#worthitinboxstale
+          runbook: docs/operating/monitoring.md#worthitinboxstale
 
       - alert: WorthitFaults
         expr: max by (namespace) (worthit_inbox_cases{kind="fault"}) > 0
@@ -130,7 +130,7 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Cases in the inbox with a fault: {{ $value }}."
-          runbook: docs/runbook.md#worthitfaults
+          runbook: docs/operating/monitoring.md#worthitfaults
 
       - alert: WorthitOutboxLagging
         expr: max by (namespace, destination) (worthit_outbox_lag_seconds) > 300
@@ -138,7 +138,7 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "Outcomes are not reaching the destination {{ $labels.destination }}."
-          runbook: docs/runbook.md#worthitoutboxlagging
+          runbook: docs/operating/monitoring.md#worthitoutboxlagging
 
       - alert: WorthitNightLate
         expr: max by (namespace) (worthit_night_overdue_seconds) > 21600
@@ -146,4 +146,4 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The night was due over six hours ago, and has not ended."
-          runbook: docs/runbook.md#worthitnightlate
+          runbook: docs/operating/monitoring.md#worthitnightlate

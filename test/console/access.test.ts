@@ -5,6 +5,7 @@ import { openConsole, PASSWORD } from "./support.ts";
 const cookieOf = (response) => response.headers.get("set-cookie").split(";")[0];
 
 describe("the console's door", () => {
+  // The board has no login, as reported in https://github.com/felixmosh/bull-board/issues/157
   test("refuses every route without a login, every write to a viewer, and every forged write", async () => {
     const site = await openConsole();
     const [viewer, approver] = await Promise.all([site.as("viewer"), site.as("approver"), site.add("admin")]);
@@ -96,9 +97,9 @@ describe("the console's door", () => {
   });
 });
 
-test("docs/openapi.json is what the routes make (UPDATE_OPENAPI=1 writes it anew)", async () => {
+test("docs/reference/openapi.json is what the routes make (UPDATE_OPENAPI=1 writes it anew)", async () => {
   const viewer = await (await openConsole()).as("viewer");
   const { body } = await viewer("openapi.json");
-  if (process.env.UPDATE_OPENAPI) await writeFile("docs/openapi.json", JSON.stringify(body));
-  expect(JSON.parse(await readFile("docs/openapi.json", "utf8"))).toEqual(body);
+  if (process.env.UPDATE_OPENAPI) await writeFile("docs/reference/openapi.json", JSON.stringify(body));
+  expect(JSON.parse(await readFile("docs/reference/openapi.json", "utf8"))).toEqual(body);
 });

@@ -6,7 +6,7 @@ import { openBusySite, samplesIn } from "../support/watch.ts";
 
 const read = (file) => readFileSync(file, "utf8");
 const { rules } = parse(read("infra/prometheus/alerts.yml")).groups[0];
-const entries = [...read("docs/runbook.md").matchAll(/^### (\w+)$/gm)].map(([, name]) => name);
+const entries = [...read("docs/operating/monitoring.md").matchAll(/^#### (\w+)$/gm)].map(([, name]) => name);
 const captured = (text, pattern) => [...text.matchAll(pattern)].map(([, found]) => found);
 
 function promtool(args, input) {
@@ -46,7 +46,7 @@ test("a worker exposes each metric and label that the rules name, and just those
         expect(own, alert).toContain(part);
     }
   }
-  expect(captured(read("docs/monitoring.md"), /^\| `(worthit_\w+)`/gm).sort()).toEqual(
+  expect(captured(read("docs/operating/monitoring.md"), /^\| `(worthit_\w+)`/gm).sort()).toEqual(
     captured(text, /^# TYPE (worthit_\w+)/gm).sort(),
   );
 });
@@ -73,5 +73,5 @@ function alertCodes() {
 test("the runbook has an entry for each rule and each of the product's own alerts, and no other", () => {
   expect(entries.toSorted()).toEqual([...rules.map(({ alert }) => alert), ...new Set(alertCodes())].sort());
   for (const { alert, annotations } of rules)
-    expect(annotations.runbook).toBe(`docs/runbook.md#${alert.toLowerCase()}`);
+    expect(annotations.runbook).toBe(`docs/operating/monitoring.md#${alert.toLowerCase()}`);
 });

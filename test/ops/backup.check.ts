@@ -11,7 +11,7 @@ test("a backup taken beside running workers is restored onto an empty Redis, and
   const { DATABASE_URL } = lost.env;
   if (process.env.UPDATE_DUMP) await writeDump(DATABASE_URL);
 
-  // The commands of docs/upgrading.md.
+  // The commands of docs/operating/deploying.md.
   const file = join(lost.folder, "worthit.dump");
   await postgresProgram("pg_dump", ["--format=custom", "--schema=worthit", `--file=${file}`, DATABASE_URL]);
   const databaseUrl = await createDatabase(undefined, { empty: true });

@@ -26,6 +26,7 @@ async function watched(site, args, env) {
   };
 }
 
+// Workers stay idle once Redis is back, as reported in https://github.com/taskforcesh/bullmq/issues/2964
 test("every role is unready while a server is away, stays alive, and goes back to work unaided", async () => {
   const servers = { postgres: await startPostgres({}), redis: await startRedis({}) };
   onTestFinished(() => Promise.all(Object.values(servers).map((server) => server.stop())));

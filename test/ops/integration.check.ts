@@ -57,7 +57,7 @@ const LANGUAGES = {
 
 /** Each code block of the page is a file, named in its first line. */
 async function writePage(folder) {
-  const page = await readFile("docs/integration.md", "utf8");
+  const page = await readFile("docs/guides/integration.md", "utf8");
   const blocks = [...page.matchAll(/^```\w+\n((?:\/\/|#) (\S+)\n.*?)^```$/gms)];
   expect(blocks).toHaveLength(page.match(/^```/gm).length / 2);
   for (const [, code, name] of blocks) await writeFile(join(folder, name), code);

@@ -5,6 +5,7 @@ import { ask, askEvent } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
 
 describe("a job", () => {
+  // A shared Redis evicts keys, as reported in https://github.com/taskforcesh/bullmq/issues/2737
   test("that is deleted while it waits is rebuilt from Postgres", async () => {
     const site = await openSite({ config: { flows: [ask], workerTimeout: "1s" } });
     const { expensive } = site.system.queues;
@@ -18,6 +19,7 @@ describe("a job", () => {
     await site.expectBalanced();
   });
 
+  // Ordinary jobs pass an urgent one, as reported in https://github.com/taskforcesh/bullmq/issues/2387
   test("that is urgent passes a hundred ordinary ones, by whichever path it is enqueued", async () => {
     const started = [];
     let broken = true;

@@ -3,6 +3,7 @@ import { defineFlow, z } from "@worthit/sdk";
 import { expect, test } from "vitest";
 import { openSite } from "../support/site.ts";
 
+// JSON changes type in the database, as reported in https://github.com/drizzle-team/drizzle-orm/issues/724
 test("JSON keeps its type, and a large figure its digits, in the database and by each way out of it", async () => {
   const values = [{ a: 1 }, "10.5", "9007199254740993"];
   const echo = defineFlow({

@@ -14,7 +14,7 @@ afterAll(certificates.remove);
 
 describe("Redis with TLS and an ACL user", () => {
   async function open() {
-    const page = await readFile("docs/managed-services.md", "utf8");
+    const page = await readFile("docs/operating/deploying.md", "utf8");
     const rights = /^ACL SETUSER \S+ on \S+ (.*)$/m.exec(page)[1].split(" ");
     const server = await startManagedRedis(certificates, rights);
     const site = await openSite({
@@ -131,6 +131,7 @@ describe("a Redis that is shared", () => {
     expect((await doctor(second)).redis_prefix).toMatch(new RegExp(`^warning: .*DEL ${marker}$`));
   });
 
+  // A shared Redis evicts keys, as reported in https://github.com/taskforcesh/bullmq/issues/2737
   test("and evicts keys is named by a process at its start, and by the doctor", async () => {
     const site = await openSite({ redisUrl: await ownRedis(), script: routeTo("template") });
     await site.system.redis.config("SET", "maxmemory-policy", "allkeys-lru");

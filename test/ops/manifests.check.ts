@@ -22,7 +22,7 @@ const find = (kind, role) =>
 test("KEDA's queries count runnable cases alone, as the role that the docs make", async () => {
   const { site } = await openBusySite();
   const password = randomBytes(12).toString("hex");
-  const { code } = (await blocksOf("deploying.md")).find(({ language }) => language === "sql");
+  const { code } = (await blocksOf("operating/deploying.md")).find(({ language }) => language === "sql");
   await site.sql.unsafe(code.replace("PASSWORD", password));
   const url = Object.assign(new URL(site.env.DATABASE_URL), { username: "worthit_scaler", password });
   const scaler = postgres(url.href, { max: 1 });

@@ -4,6 +4,7 @@ import { onTestFinished, test } from "vitest";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { openSite, until } from "../support/site.ts";
 
+// Workers stay idle once Redis is back, as reported in https://github.com/taskforcesh/bullmq/issues/2964
 test("workers go back to work unaided after ten seconds without Redis", async () => {
   const redis = await startRedis({ announce: console.error });
   onTestFinished(redis.stop);

@@ -34,6 +34,7 @@ async function midCall(options = {}) {
 }
 
 describe("a worker", () => {
+  // Abandoned holds lock users out, as reported in https://github.com/BerriAI/litellm/issues/27639
   test("that is killed in a call has that call presumed, and another finishes the case", async () => {
     const { site, worker, answer, kinds } = await midCall();
     await worker.signal("SIGKILL");
@@ -59,6 +60,7 @@ describe("a worker", () => {
     await site.expectBalanced();
   });
 
+  // A worker cannot stop without Redis, as reported in https://github.com/taskforcesh/bullmq/issues/4656
   test("that is told to stop in a call, with Redis down, books the call and exits", async () => {
     const redis = await ownServer(startRedis);
     const { site, worker, answer, kinds } = await midCall({ redisUrl: redis.url, config: {} });
@@ -74,6 +76,7 @@ describe("a worker", () => {
     expect(await site.outcomes("m-1")).toMatchObject([{ type: "case.replied" }]);
   });
 
+  // A waiting transaction starves the pool, as reported in https://github.com/porsager/postgres/issues/608
   test("with a pool of two takes twenty slow calls at once", async () => {
     const answers = latch();
     const site = await openSite({ config: { flows: [ask] }, poolSize: 2, script: () => answers.opened });

@@ -29,6 +29,7 @@ async function expectEnding(site, id, state) {
 const callsIn = async (site) => (await site.ledger()).filter(({ kind }) => kind !== "outcome");
 
 describe("the spend", () => {
+  // A counter in Redis drifts from the books, as reported in https://github.com/BerriAI/litellm/issues/30460
   test("that is enforced equals the ledger's, after a lost reply to a settlement and a flush of Redis", async () => {
     const [redis, proxy] = await Promise.all([
       startRedis({ announce: console.error }),
@@ -51,6 +52,7 @@ describe("the spend", () => {
     expect([day.spentUsd, sumOf(await site.ledger())]).toEqual(["0.2", "0.2"]);
   });
 
+  // A budget reopens in the wrong time zone, as reported in https://github.com/BerriAI/litellm/issues/34896
   test("of a Tokyo day still counts at 14:59:59Z, and no longer at 15:00:00Z", async () => {
     const site = await openSite(dimes(1, { timeZone: "Asia/Tokyo" }));
     const stopClockAt = (time) =>
@@ -65,6 +67,7 @@ describe("the spend", () => {
     expect((await callsIn(site)).map(({ day }) => day)).toEqual(["2027-01-10", "2027-01-11"]);
   });
 
+  // A batch is charged at each poll, or never, as reported in https://github.com/BerriAI/litellm/pull/37050
   test("of a batch is booked once by two pollers that poll three times each, the first download cut", async () => {
     const site = await openSite({
       config: { flows: [ask] },
@@ -103,6 +106,7 @@ describe("the spend", () => {
     await site.expectBalanced();
   });
 
+  // A NUL in the text loses the cost, as reported in https://github.com/BerriAI/litellm/issues/21290
   test("is recorded with a NUL and a lone surrogate in a tool's result", async () => {
     const odd = "a\u0000b\ud800";
     const Note = z.object({ note: z.string() });

@@ -9,6 +9,7 @@ import { createDatabase, openSite, until } from "../support/site.ts";
 const callsIn = async (site) => (await site.ledger()).filter(({ kind }) => kind !== "outcome");
 
 describe("a worker", () => {
+  // Abandoned holds lock users out, as reported in https://github.com/BerriAI/litellm/issues/27639
   test("that is killed after its hold, before anything is sent, leaves no hold open", async () => {
     const site = await openSite({ config: { workerTimeout: "3s", flows: ["booking"] } });
     // It never answers the TLS greeting, so the request is never written.
@@ -30,6 +31,7 @@ describe("a worker", () => {
     await site.expectBalanced({ exact: false });
   });
 
+  // A lock lapses while its job still runs, as reported in https://github.com/taskforcesh/bullmq/issues/3183
   test("that freezes in a booking's confirmation and wakes after another has finished confirms nothing", async () => {
     const answer = latch();
     let calls = 0;
@@ -54,6 +56,7 @@ describe("a worker", () => {
     await site.expectBalanced();
   });
 
+  // Replicas race to migrate, as reported in https://github.com/drizzle-team/drizzle-orm/issues/874
   test("starts beside two others on an empty database, and each migration runs once", async () => {
     const site = await openSite();
     const DATABASE_URL = await createDatabase(undefined, { empty: true });

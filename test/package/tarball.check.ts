@@ -15,7 +15,7 @@ afterAll(() => project.close());
 
 test("the tutorial works as written, from an empty folder", async () => {
   let running = false;
-  for (const { language, file, code } of await blocksOf("tutorial.md")) {
+  for (const { language, file, code } of await blocksOf("guides/tutorial.md")) {
     if (file) await project.write(file, code);
     for (const line of language === "sh" ? code.trim().split("\n") : []) {
       if (line === "npx worthit dev") {
@@ -54,7 +54,7 @@ test("a second init changes nothing", async () => {
 });
 
 test("the references' examples pass, and the types need only zod and catch mistakes", async () => {
-  const blocks = [...(await blocksOf("flows.md")), ...(await blocksOf("pipelines.md"))];
+  const blocks = [...(await blocksOf("guides/flows.md")), ...(await blocksOf("guides/pipelines.md"))];
   for (const { file, code } of blocks) if (file) await project.write(file, code);
   await project.write("types.ts", await readFile(new URL("fixtures/types.ts", import.meta.url)));
   await project.sh("npm test && npx tsc --noEmit --skipLibCheck false");

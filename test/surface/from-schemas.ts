@@ -1,7 +1,7 @@
 import { jsonSchemas } from "@worthit/sdk/schemas";
 import { z } from "zod";
 import { createProgram } from "../../apps/cli/src/program.ts";
-import openapi from "../../docs/openapi.json" with { type: "json" };
+import openapi from "../../docs/reference/openapi.json" with { type: "json" };
 import { BUILT_IN, ConfigSchema } from "../../packages/sdk/src/config/schema.ts";
 
 /** The names that the product declares at run time: its commands, config, events, outcomes and API. */

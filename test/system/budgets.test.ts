@@ -56,6 +56,7 @@ describe("a budget", () => {
     await site.expectBalanced();
   }, 240_000);
 
+  // Parallel calls overspend one budget, as reported in https://github.com/BerriAI/litellm/issues/34732
   test("of $1 lets exactly ten of fifty $0.10 calls through, with no window row to begin with", async () => {
     const site = await openSite({
       config: { ...DIME, budgets: { expensive: { day: "1.0001 USD" } } },
@@ -70,6 +71,7 @@ describe("a budget", () => {
     expect(sumOf(await site.ledger())).toBe("1");
   });
 
+  // A budget reopens in the wrong time zone, as reported in https://github.com/BerriAI/litellm/issues/34896
   test("reopens at local midnight, and a call that crosses it is booked in the window of its hold", async () => {
     const answer = latch();
     const site = await openSite({

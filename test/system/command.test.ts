@@ -5,6 +5,7 @@ import { messageEvent, routeTo } from "../support/messages.ts";
 import { openSite } from "../support/site.ts";
 
 describe("the command", () => {
+  // A missing price turns the budget off, as reported in https://github.com/BerriAI/litellm/issues/40741
   test("refuses a wrong set-up with exit code 2, and names the setting", async () => {
     const site = await openSite();
     await writeFile(join(site.folder, "unpriced.json"), '{ "models": { "answer": "claude-typo" } }');

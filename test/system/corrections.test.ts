@@ -11,6 +11,7 @@ const correct = (site, holdId, usd) =>
   site.system.db.transaction(({ sql }) => correctCharge(sql, { holdId, cost: toPico(usd), by: "operator" }));
 
 describe("a correcting row", () => {
+  // A price in the wrong unit blocks all work, as reported in https://github.com/BerriAI/litellm/issues/20615
   test("undoes a wrong charge that had emptied a budget, and the audit passes again", async () => {
     const site = await openSite({
       config: { flows: [ask], budgets: { expensive: { day: "0.005 USD" } } },

@@ -33,6 +33,7 @@ async function waitingRefund({ asks = 1 } = {}) {
 }
 
 describe("a decision", () => {
+  // Two resumes both run what follows, as reported in https://github.com/mastra-ai/mastra/issues/20443
   test("wins once among several at once, across a restart, and nothing before it runs again", async () => {
     const { site, workers, done } = await waitingRefund();
     await workers.stop();
@@ -52,6 +53,7 @@ describe("a decision", () => {
     await site.expectBalanced();
   });
 
+  // A job with a used id is dropped, as reported in https://github.com/taskforcesh/bullmq/issues/1337
   test("records who, when, the edit and the real minutes", async () => {
     const { site, done } = await waitingRefund();
     expect(await site.decide("r", { amount: "10" })).toMatchObject({

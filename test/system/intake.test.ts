@@ -53,6 +53,7 @@ describe("the intake", () => {
     await until(async () => expect(await site.system.redis.xlen(site.system.keys.events)).toBe(0));
   });
 
+  // A removed job no longer stops its duplicate, as reported in https://github.com/taskforcesh/bullmq/issues/1318
   test("takes a resent event as a no-op, and its id with other content as a rejection", async () => {
     const site = await openSite({ script: routeTo("template") });
     const { url } = await site.run();
@@ -78,6 +79,7 @@ describe("the intake", () => {
     expect(site.calls("jev")).toHaveLength(2);
   });
 
+  // Some ids cannot name a job, as reported in https://github.com/taskforcesh/bullmq/issues/4052
   test("keeps any ids apart, whatever a queue would make of them", async () => {
     const site = await openSite({ config: { flows: [ask] } });
     await site.run();

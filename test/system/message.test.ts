@@ -108,6 +108,7 @@ describe("a member's message", () => {
     await site.expectBalanced();
   });
 
+  // An empty budget stops work that it does not pay for, as reported in https://github.com/BerriAI/litellm/issues/14004
   test("reaches a person with no brief, and no wait for the night, when the expensive budget is empty", async () => {
     const site = await openSite({
       script: routeTo("person"),
@@ -161,6 +162,7 @@ describe("a member's message", () => {
     await site.expectBalanced();
   });
 
+  // A NUL in the text loses the cost, as reported in https://github.com/BerriAI/litellm/issues/21290
   test("keeps its case and its cost with a NUL and a lone surrogate in the event and in the reply", async () => {
     const odd = "a\u0000b\ud800";
     const site = await openSite({

@@ -44,6 +44,7 @@ describe("the night", () => {
     await site.expectBalanced();
   });
 
+  // A job with a used id is dropped, as reported in https://github.com/taskforcesh/bullmq/issues/1337
   test("takes the best value first, says why the rest is left, and runs it the next night", async () => {
     const dear = { maxTokens: 4000 };
     const site = await deferredSite(

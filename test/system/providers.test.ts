@@ -114,6 +114,7 @@ describe("a provider", () => {
     await site.expectBalanced();
   });
 
+  // A rate-limited job is retried without end, as reported in https://github.com/taskforcesh/bullmq/issues/1571
   test("that answers 429 for ever gets its delay, leaks no hold, and the step ends at the deadline", async () => {
     const site = await askSite(() => ({ fault: "rate_limited", retryAfterSeconds: 600 }));
     await site.push(...askEvents(1));

@@ -3,6 +3,7 @@ import postgres from "postgres";
 import manifest from "../../package.json" with { type: "json" };
 import { postgresProgram } from "../support/dumps.ts";
 import { createDatabase } from "../support/site.ts";
+import { RELEASES } from "./releases.ts";
 
 const FOLDER = new URL("./dumps/", import.meta.url);
 
@@ -10,10 +11,12 @@ export const DUMPS = readdirSync(FOLDER).filter((name) => name.endsWith(".sql"))
 
 /** Plain SQL that any supported Postgres takes: no psql command, and none of one version's settings. */
 export async function writeDump(databaseUrl) {
+  if (RELEASES.some(({ dump }) => dump === `${manifest.version}.sql`))
+    throw new Error(`The dump of ${manifest.version} is released. Raise the version in package.json first.`);
   const options = ["--schema=worthit", "--no-owner", "--no-privileges", "--rows-per-insert=1000"];
   const lines = (await postgresProgram("pg_dump", [...options, databaseUrl])).split("\n");
   const plain = lines.filter((line) => !/^($|--|\\|SET |SELECT pg_catalog\.set_config)/.test(line));
-  const heading = `-- worthit ${manifest.version}, with simulated work in every state. See docs/upgrading.md.`;
+  const heading = `-- worthit ${manifest.version}, with simulated work in every state. See docs/operating/deploying.md.`;
   writeFileSync(new URL(`${manifest.version}.sql`, FOLDER), `${[heading, ...plain].join("\n")}\n`);
 }
 

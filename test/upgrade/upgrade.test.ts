@@ -1,15 +1,21 @@
+import { hash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { readMigrationFiles } from "drizzle-orm/migrator";
 import { expect, test } from "vitest";
 import { openSite, sumOf } from "../support/site.ts";
 import { DUMPS, restoreDump, resumeClock } from "./dump-files.ts";
+import { RELEASES } from "./releases.ts";
 import { CONFIG, expectEveryState, finishAllWork, script } from "./work.ts";
 
 const migrationsFolder = fileURLToPath(
   new URL("../../packages/cases/src/postgres/migrations", import.meta.url),
 );
 
-test("there is a dump to upgrade", () => expect(DUMPS).not.toEqual([]));
+test.each(RELEASES)("the dump of format version $format is as it was released", ({ dump, dumpSha256 }) => {
+  expect(DUMPS).toContain(dump);
+  expect(hash("sha256", readFileSync(new URL(`./dumps/${dump}`, import.meta.url)))).toBe(dumpSha256);
+});
 
 test.each(DUMPS)("no migration that %s has had was edited since: add a new one instead", async (name) => {
   const { sql } = await openSite({ config: CONFIG, databaseUrl: await restoreDump(name) });

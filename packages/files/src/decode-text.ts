@@ -1,5 +1,7 @@
-import iconv from "iconv-lite";
-import { chardet } from "jschardet";
+import { createRequire } from "node:module";
+
+// The two libraries are large, and every flow's import of "worthit" reaches this file, so they load at first use.
+const require = createRequire(import.meta.url);
 
 /** Bytes that cannot be read as text. The message says why. */
 export class TextError extends Error {
@@ -13,6 +15,8 @@ const UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-b
  * encoding that the file names for itself, which takes the place of Windows-1250. Throws a TextError for anything else.
  */
 export function decodeText(bytes: Uint8Array, declared?: string): string {
+  const iconv: typeof import("iconv-lite") = require("iconv-lite");
+  const { chardet }: typeof import("jschardet") = require("jschardet");
   const legacy = declared && !/^(utf|(us-)?ascii)/i.test(declared) ? declared : "windows-1250";
   try {
     const options = {

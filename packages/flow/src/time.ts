@@ -1,4 +1,3 @@
-import { DateTime } from "luxon";
 import ms from "ms";
 import { z } from "zod";
 
@@ -37,9 +36,8 @@ let lastAsked = { minute: Number.NaN, timeZone: "", day: "" };
 export function dayOf(time: Date, timeZone: string): string {
   const minute = Math.floor(time.getTime() / 60_000);
   if (minute !== lastAsked.minute || timeZone !== lastAsked.timeZone) {
-    const day = DateTime.fromJSDate(time, { zone: timeZone }).toFormat("yyyy-MM-dd", {
-      numberingSystem: "latn",
-    });
+    // Sweden writes its dates as YYYY-MM-DD.
+    const day = time.toLocaleDateString("sv-SE", { timeZone });
     lastAsked = { minute, timeZone, day };
   }
   return lastAsked.day;

@@ -33,6 +33,7 @@ describe("a call's cost", () => {
     expect(usd(model, input, output, rest)).toBe(expected);
   });
 
+  // Cached tokens are charged twice, as reported in https://github.com/BerriAI/litellm/issues/9812
   test("counts a cache write once, at its own rate", () => {
     const price = { input: "3", cacheWrite5m: "3.75", output: "15" };
     expect(toUsd(costOf(price, { inputTokens: 3, cacheWrite5mTokens: 12_304, outputTokens: 550 }))).toBe(

@@ -9,6 +9,7 @@ function nightsFrom(start, count, at, zone) {
   return nights;
 }
 
+// A scheduled job runs twice, perhaps from a clock change, as reported in https://github.com/OptimalBits/bull/issues/2207
 test("a night at 02:30 runs once when that time comes twice, and once when it never comes", () => {
   const times = (start) =>
     nightsFrom(start, 3, "02:30", "Europe/Berlin").map((night) => night.toISOString().slice(5, 16));

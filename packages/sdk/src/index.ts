@@ -58,7 +58,8 @@ export {
 } from "@worthit/flow";
 export type { Worth } from "@worthit/ledger";
 export { z } from "zod";
-export { defineConfig, type WorthitConfig } from "./config/schema.ts";
+export { defineConfig } from "./config/define.ts";
+export type { WorthitConfig } from "./config/schema.ts";
 export { type Accepts, defineFlow } from "./flow.ts";
 export { Outcome } from "./platform/outcome.ts";
 export {

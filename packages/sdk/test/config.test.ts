@@ -59,6 +59,8 @@ describe("the config", () => {
     expect(() => resolveConfig(input)).toThrow(message);
   });
 
+  // A missing price turns the budget off, as reported in https://github.com/BerriAI/litellm/issues/40741
+  // A price in the wrong unit blocks all work, as reported in https://github.com/BerriAI/litellm/issues/20615
   test("refuses a price of zero, or in the wrong unit", () => {
     const pricedAt = (input) => () => resolveConfig({ prices: { m: { input, output: 15 } } });
     expect(pricedAt(0)).toThrow("prices.m.input: cannot be zero");

@@ -48,7 +48,10 @@ export function replyBehind(error: unknown): Reply | null {
   return { kind: "replied", status: error.status, header, body: error.error };
 }
 
-async function boundedFetch(url: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+async function boundedFetch(
+  url: string | URL | Request,
+  init: RequestInit & { dispatcher?: unknown } = {},
+): Promise<Response> {
   const { method, body, signal, dispatcher } = init;
   if (!(dispatcher instanceof Dispatcher)) throw new TypeError("Every call must bring its dispatcher.");
   const response = await fetch(String(url), {
@@ -59,7 +62,8 @@ async function boundedFetch(url: string | URL | Request, init: RequestInit = {})
     dispatcher,
     redirect: "manual",
   });
-  if (response.ok) return response;
+  // The console's page is compiled with this file in view, and the DOM types a Response differently from undici.
+  if (response.ok) return response as Response;
   // The SDK would read an error's body without a limit.
   const text = await readText(response.body, MAX_ERROR_BYTES).catch(() => "");
   return new Response(text || null, { status: response.status, headers: [...response.headers] });

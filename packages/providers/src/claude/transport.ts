@@ -1,6 +1,6 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import { parseJson } from "@worthit/flow";
-import { Agent, type Dispatcher } from "undici";
+import type { Agent, Dispatcher } from "undici";
 import {
   CONNECT_TIMEOUT_MS,
   causeOf,
@@ -8,6 +8,7 @@ import {
   readLines,
   readText,
   timedOut,
+  undici,
 } from "../http/exchange.ts";
 import type { Endpoint } from "./request.ts";
 import type { Sdk } from "./sdk.ts";
@@ -28,6 +29,7 @@ export interface Transport {
 }
 
 export function createTransport(endpoint: Endpoint): Transport {
+  const { Agent } = undici();
   // undici's default time-outs of five minutes are off, since they would cut a long answer that is still billed.
   const calls = new Agent({ connectTimeout: CONNECT_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0 });
   const downloads = new Agent({

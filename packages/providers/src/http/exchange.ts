@@ -1,4 +1,9 @@
-import { getStreamAsBuffer, MaxBufferError } from "get-stream";
+import { createRequire } from "node:module";
+
+const require = createRequire(import.meta.url);
+
+/** undici is loaded with the first client, so that a flow's unit test, which only prices its calls, never loads it. */
+export const undici = (): typeof import("undici") => require("undici");
 
 export type HeaderOf = (name: string) => string | null;
 
@@ -50,6 +55,7 @@ export function isSuccess(status: number): boolean {
 const NEWLINE = 0x0a;
 
 export async function readText(body: AsyncIterable<Uint8Array> | null, maxBytes: number): Promise<string> {
+  const { getStreamAsBuffer, MaxBufferError } = await import("get-stream");
   try {
     return body ? (await getStreamAsBuffer(body, { maxBuffer: maxBytes })).toString() : "";
   } catch (error) {

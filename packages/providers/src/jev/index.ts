@@ -1,9 +1,8 @@
 import type { Answers } from "@worthit/flow";
 import { type Questions, type TriageRequest, toMs, wellFormedJson } from "@worthit/flow";
 import type { Usage } from "@worthit/ledger";
-import { Pool } from "undici";
 import { z } from "zod";
-import { CONNECT_TIMEOUT_MS, checkedBaseUrl, checkedKey, isSuccess } from "../http/exchange.ts";
+import { CONNECT_TIMEOUT_MS, checkedBaseUrl, checkedKey, isSuccess, undici } from "../http/exchange.ts";
 import { failedAttempt, idOrNull, silenceFailure, unsendable } from "../http/failures.ts";
 import { post } from "../http/post.ts";
 import type { Client, TriageApi } from "../provider.ts";
@@ -46,6 +45,7 @@ export function createJev({ apiKey, baseUrl }: JevAccess): Client<TriageRequest,
   const authorization = `Bearer ${checkedKey(apiKey, JEV.keyVariable)}`;
   const base = checkedBaseUrl(baseUrl || DEFAULT_BASE_URL, JEV.urlVariable);
   const { origin, pathname: path } = new URL(`${base}/v1/systemone`);
+  const { Pool } = undici();
   const pool = new Pool(origin, {
     connections: MAX_CONNECTIONS,
     pipelining: 1,

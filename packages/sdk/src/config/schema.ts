@@ -148,6 +148,3 @@ export const ConfigSchema = z.strictObject({
 });
 
 export type WorthitConfig = z.input<typeof ConfigSchema>;
-
-/** Gives a config file its types. Every key is optional. */
-export const defineConfig = (config: WorthitConfig): WorthitConfig => config;
