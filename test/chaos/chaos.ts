@@ -13,7 +13,7 @@ const HOUR_MS = 3_600_000;
 const SLICES = 20;
 const EVENTS_A_FAULT = 300;
 /** Enough for each kind to come once. */
-const FEWEST_FAULTS = 11;
+const FEWEST_FAULTS = 15;
 const SETTLING_MS = 10 * 60_000;
 
 /** Repeats a chore until stopped. It shrugs off errors, since the servers come and go under it. */
@@ -146,7 +146,8 @@ async function comeToRest({ direct, clock }, platform, events, report) {
              count(*) filter (where state = 'deferred') as deferred,
              (select count(*) from worthit.holds where state = 'open') as holds,
              (select count(*) from worthit.nights where finished_at is null) as nights,
-             (select count(*) from worthit.outcomes where published_at is null) as unpublished
+             (select count(*) from worthit.outcomes where published_at is null)
+               + (select count(*) from worthit.republishing) as unpublished
       from worthit.cases`;
     report({ unaccepted, ...left });
     if (unaccepted + left.moving > 0) continue;

@@ -5,10 +5,19 @@ import { messageEvent } from "../support/messages.ts";
 const PERCENTAGES = { bill: 60, message: 30, discrepancy: 3, invoice: 5, booking: 2 };
 const KINDS = Object.entries(PERCENTAGES).flatMap(([kind, percent]) => Array(percent).fill(kind));
 
+/** One event in a hundred is one of these, in turn. */
+const BAD_NEIGHBOURS = [
+  { type: "hang" },
+  { type: "stray" },
+  { type: "huge", data: { text: "x".repeat(4_000_000) } },
+];
+
 /** A mix of all the built-in flows, under new ids. One in ten is from a busy subject, who sends about five. */
 export function eventsOf(random, count) {
   const models = [DEMOS.day(new Date()), DEMOS.reservo()].flatMap(({ waves }) => waves.flat());
   return Array.from({ length: count }, (_, index) => {
+    if (index % 100 === 50)
+      return { id: `e-${index}`, ...BAD_NEIGHBOURS[Math.floor(index / 100) % BAD_NEIGHBOURS.length] };
     const kind = random.pick(KINDS);
     const model =
       kind === "bill" ? messageEvent("") : random.pick(models.filter(({ type }) => type === kind));

@@ -22,11 +22,17 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
   const victim = () => random.pick(fleet.ready())?.child;
   const commits = Object.values(commitsOf(direct.config));
   const some = () => random.chance(0.3);
-  const bounce = (server) =>
-    server
-      .halt()
-      .then(() => sleep(random.between(0, 1500)))
-      .then(server.resume);
+  async function bounce(server, end = server.halt) {
+    await end();
+    await sleep(random.between(0, 1500));
+    // A Postgres that was killed cannot start until its last backend has noticed.
+    await surely(server.resume);
+  }
+  async function whileRedisIs(harm, cure) {
+    await surely(() => direct.redis.call(...harm));
+    await sleep(random.between(1500, 3000));
+    await surely(() => direct.redis.call(...cure));
+  }
   return {
     kill: async () => victim()?.kill("SIGKILL"),
     async freeze() {
@@ -38,6 +44,10 @@ export function faultsOf({ fleet, postgres, redis, proxies, direct }, random) {
     restartRedis: () => bounce(redis),
     flushRedis: () => surely(() => direct.redis.flushall()),
     restartPostgres: () => bounce(postgres),
+    killRedis: () => bounce(redis, redis.kill),
+    killPostgres: () => bounce(postgres, postgres.kill),
+    fillRedis: () => whileRedisIs(["CONFIG", "SET", "maxmemory", "1"], ["CONFIG", "SET", "maxmemory", "0"]),
+    demoteRedis: () => whileRedisIs(["REPLICAOF", "127.0.0.1", "0"], ["REPLICAOF", "NO", "ONE"]),
     cutPostgres: async () => proxies.postgres.cut(some),
     cutRedis: async () => proxies.redis.cut(some),
     halfOpenPostgres: async () => proxies.postgres.halfOpen(() => random.chance(0.08)),

@@ -3,10 +3,12 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSystem } from "@worthit/cases";
+import * as worthit from "@worthit/sdk";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startPostgres, startRedis } from "@worthit/services";
 import { startSimulator } from "@worthit/simulator";
 import { createLog } from "@worthit/telemetry";
+import { configWithOddFlows, oddFlows } from "../support/odd-flows.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startFleet } from "./fleet.ts";
 
@@ -21,8 +23,8 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
     const cwd = kept(await mkdtemp(join(tmpdir(), "worthit-chaos-")), (folder) =>
       rm(folder, { recursive: true }),
     );
-    await writeFile(join(cwd, "worthit.config.json"), JSON.stringify(input));
-    const config = resolveConfig(input);
+    await writeFile(join(cwd, "worthit.config.js"), configWithOddFlows(input));
+    const config = resolveConfig({ ...input, flows: [...input.flows, ...oddFlows(worthit)] });
 
     const announce = console.error;
     const postgres = kept(await startPostgres({ announce }), (server) => server.stop());

@@ -24,7 +24,8 @@ import postgres from "postgres";
 import { expect, inject, onTestFinished, vi } from "vitest";
 import { jsonLines, launch, launchRole } from "./processes.ts";
 
-export const until = (check, timeout = 60_000) => vi.waitFor(check, { timeout, interval: 40 });
+export const until = (check, timeout = Number(process.env.WORTHIT_TEST_PATIENCE_MS ?? 60_000)) =>
+  vi.waitFor(check, { timeout, interval: 40 });
 
 export async function collect(items) {
   const all = [];
@@ -173,7 +174,9 @@ export async function openSite({
     /** What is on the outcomes stream once the outbox is empty, each outcome once. */
     async outcomes(caseId) {
       await until(async () =>
-        expect(await db.sql`select from worthit.outcomes where published_at is null`).toHaveLength(0),
+        expect(
+          await db.sql`select from worthit.outcomes where published_at is null union all select from worthit.republishing`,
+        ).toHaveLength(0),
       );
       const all = (await redis.xrange(keys.outcomes, "-", "+")).map(([, [, event]]) => JSON.parse(event));
       const once = [...new Map(all.map((outcome) => [outcome.id, outcome])).values()];

@@ -125,22 +125,33 @@ describe("a member's message", () => {
   });
 
   test("about smoke gets its advice and its alert with both providers down and every budget at zero", async () => {
-    const zero = { day: "0 USD" };
     const site = await openSite({
-      config: { budgets: { fast: zero, expensive: zero, nightly: zero, total: zero, subject: zero } },
-      script: ({ provider }) => ({ fault: provider === "jev" ? "no_credit" : "overloaded" }),
+      script: ({ provider }) => ({ fault: provider === "jev" ? "no_credit" : "bad_key" }),
     });
-    await site.run();
+    const funded = await site.run();
+    await site.push(messageEvent("first"));
+    await site.reaches("first", "waiting");
+    expect(await site.sql`select name, closed_for from worthit.providers order by name`).toEqual([
+      { name: "claude", closedFor: "bad_key" },
+      { name: "jev", closedFor: "no_credit" },
+    ]);
+    await funded.stop();
+    const asked = site.simulator.requests.length;
+
+    const zero = { day: "0 USD" };
+    await site.run(undefined, {
+      changes: { budgets: { fast: zero, expensive: zero, nightly: zero, total: zero, subject: zero } },
+    });
     await site.push(messageEvent("ordinary"), messageEvent("smoke", "Iese fum din invertor!"));
-    expect(await site.rests(2)).toEqual({ waiting: 2 });
+    expect(await site.rests(3)).toEqual({ waiting: 3 });
 
     expect(await site.outcomes("smoke")).toMatchObject([
       { type: "case.replied", data: { text: expect.stringContaining("112") } },
       { type: "alert.raised", data: { code: "danger" } },
       { type: "case.waiting" },
     ]);
-    expect((await site.inbox()).map(({ id }) => id)).toEqual(["smoke", "ordinary"]);
-    expect(site.simulator.requests).toEqual([]);
+    expect((await site.inbox()).map(({ id }) => id)).toEqual(["smoke", "first", "ordinary"]);
+    expect(site.simulator.requests).toHaveLength(asked);
   });
 
   test("is triaged by Claude while Jev has no credit, and then never takes the template", async () => {

@@ -1,3 +1,4 @@
+import { beginNight } from "@worthit/cases";
 import { describe, expect, test } from "vitest";
 import { ask, askEvent, askEvents, caseOf, latch } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
@@ -199,5 +200,63 @@ describe("the night", () => {
       Array(3).fill({ queue: "nightly", batch: false }),
     );
     await site.expectBalanced();
+  });
+});
+
+describe("a night whose batches take hours", () => {
+  const HOUR_MS = 3_600_000;
+
+  function slowBatches() {
+    const { opened, open } = latch();
+    return { script: async ({ kind }) => void (kind === "batch_item" && (await opened)), endBatches: open };
+  }
+  const running = (site) => site.sql`select size from worthit.batches where state = 'running'`;
+
+  test("spends its budget on ordinary calls before it lets steps miss their deadline", async () => {
+    const { script, endBatches } = slowBatches();
+    const flows = [{ ...ask, deadline: "26h" }];
+    const site = await deferredSite(askEvents(40, { maxTokens: 20_000 }), {
+      script,
+      config: { flows, budgets: { nightly: { day: "0.03 USD" } } },
+    });
+    await site.setClock("2027-01-11T00:00:01Z");
+    await until(async () => expect(await running(site)).toEqual([{ size: 5 }]));
+    await site.setClock(Date.parse("2027-01-11T00:00:00Z") + 6 * HOUR_MS);
+    endBatches();
+
+    await until(async () => expect(await site.cases({ route: "model" })).toHaveLength(40));
+    expect((await site.ledger()).filter(({ batch }) => batch)).toHaveLength(5);
+    await site.expectBalanced();
+  });
+
+  test("keeps money for its best step, however much lesser work keeps arriving", async () => {
+    const { script, endBatches } = slowBatches();
+    const site = await deferredSite(askEvents(10), {
+      script,
+      config: { budgets: { nightly: { day: "0.012 USD" } } },
+    });
+    await beginNight(site.system);
+    await until(async () => expect(await running(site)).toHaveLength(1));
+    await site.push(askEvent("best", { maxTokens: 36_000, minutes: 600 }));
+    await until(async () =>
+      expect(await site.sql`select from worthit.nights where full_until is not null`).toHaveLength(1),
+    );
+    await site.push(...Array.from({ length: 20 }, (_, index) => askEvent(`lesser-${index}`)));
+    await site.rests(31);
+    expect(await running(site)).toHaveLength(1);
+
+    endBatches();
+    expect((await site.reaches("best", "done")).route).toBe("model");
+  });
+
+  test("takes a close deadline before more value, and has several batches under way", async () => {
+    const { script, endBatches } = slowBatches();
+    const flows = [ask, { ...ask, type: "soon", deadline: "20h" }];
+    const events = [askEvent("valuable", { minutes: 600 }), askEvent("close", {}, { type: "soon" })];
+    const site = await deferredSite(events, { script, config: { flows } });
+    await site.setClock("2027-01-11T00:00:01Z");
+    await until(async () => expect(await running(site)).toHaveLength(2));
+    endBatches();
+    expect(requestsOf(site, "POST", "/batches").map(caseOf)).toEqual(["close", "valuable"]);
   });
 });

@@ -5,7 +5,7 @@ import { DEMOS } from "@worthit/sdk/demo";
 import { jsonSchemas } from "@worthit/sdk/schemas";
 import { describe, expect, test } from "vitest";
 import { faultsBy } from "../support/schemas.ts";
-import { openSite } from "../support/site.ts";
+import { openSite, until } from "../support/site.ts";
 
 const sampler = defineFlow({
   type: "sampler",
@@ -65,6 +65,7 @@ describe("the published schemas", () => {
     expect(await site.rests(4)).toEqual({ waiting: 3, deferred: 1 });
     await site.decide("yes");
     await site.decide("no", { approved: false });
+    await until(async () => expect(await site.alerts()).toHaveLength(1));
     await closeFault(site.system, "broken", { by: "operator", text: "We will call you." });
     await site.rests(4);
 

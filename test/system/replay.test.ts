@@ -144,7 +144,9 @@ describe("a flow", () => {
       expect(tries).toHaveLength(4);
     });
     expect(await site.reaches("c", "waiting")).toMatchObject({ fault: "The warehouse is closed." });
-    expect(await site.alerts()).toMatchObject([{ code: "fault" }]);
+    await until(async () =>
+      expect(await site.alerts()).toMatchObject([{ code: "fault", caseId: "c", count: 1 }]),
+    );
 
     broken = false;
     await retryCase(site.system, "c");

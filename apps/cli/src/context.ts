@@ -26,21 +26,27 @@ export function logAt(usualLevel: "info" | "warn"): Log {
   return createLog(level);
 }
 
-export const connect = (config: Config, log: Log): Promise<System> =>
-  openSystem({ config, log, databaseUrl: urlOf("DATABASE_URL"), redisUrl: urlOf("REDIS_URL") });
+export const connect = (config: Config, log: Log, readOnly = false): Promise<System> =>
+  openSystem({ config, log, readOnly, databaseUrl: urlOf("DATABASE_URL"), redisUrl: urlOf("REDIS_URL") });
 
-/** For a command that only reads, and so needs no Redis. */
-export async function withStore(command: Command, work: (store: Store) => Promise<void>): Promise<void> {
-  const store = await openStore({
-    config: await configOf(command),
-    log: logAt("warn"),
-    databaseUrl: urlOf("DATABASE_URL"),
-  });
+type Work = (store: Store) => Promise<void>;
+
+/** For a command that moves no case, and so needs no Redis. */
+export async function withStore(command: Command, work: Work, readOnly = false): Promise<void> {
+  const config = await configOf(command);
+  const store = await openStore({ config, log: logAt("warn"), databaseUrl: urlOf("DATABASE_URL"), readOnly });
   await work(store).finally(store.close);
 }
 
-export async function withSystem(command: Command, work: (system: System) => Promise<void>): Promise<void> {
-  const system = await connect(await configOf(command), logAt("warn"));
+/** For a command that only reads. */
+export const withReader = (command: Command, work: Work): Promise<void> => withStore(command, work, true);
+
+export async function withSystem(
+  command: Command,
+  work: (system: System) => Promise<void>,
+  readOnly = false,
+): Promise<void> {
+  const system = await connect(await configOf(command), logAt("warn"), readOnly);
   await work(system).finally(system.close);
 }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { setFlagsFromString } from "node:v8";
 import { type Config, type Log, type Stoppable, type System, within } from "@worthit/cases";
-import { ConfigError, messageOf } from "@worthit/flow";
+import { blameCase, ConfigError, messageOf } from "@worthit/flow";
 import { chatTimeoutMs } from "@worthit/providers";
 import { openMonitor, placeOf, startTracing } from "@worthit/telemetry";
 import { startSweep } from "@worthit/worker";
@@ -44,9 +44,13 @@ export async function serve(config: Config, roles: Role[], options: MetricsOptio
   }
 }
 
-/** Node would print the whole error, which a flow's stray promise or timer may have filled with a member's text. */
+/**
+ * An error that escapes a flow belongs to its case, and the process lives on. Any other ends it. Node would print the whole
+ * error, which may hold a member's text.
+ */
 function logCrashes(log: Log): void {
   process.on("uncaughtException", (error) => {
+    if (blameCase(error)) return;
     log.fatal(
       { at: placeOf(error) },
       "Nothing caught an error, so the process ends. Its cases go to other workers",

@@ -1,5 +1,6 @@
 import { hash, timingSafeEqual } from "node:crypto";
 import { type IncomingEvent, type Intake, type Log, type Stoppable, within } from "@worthit/cases";
+import { Semaphore } from "async-mutex";
 import Fastify from "fastify";
 
 export interface HttpOptions {
@@ -9,6 +10,8 @@ export interface HttpOptions {
 }
 
 const MAX_BODY_BYTES = 32 * 1024 * 1024;
+/** A request this small never waits behind large ones. */
+const SMALL_BODY_BYTES = 64 * 1024;
 const MAX_EVENTS = 10_000;
 const STORING_MS = 20_000;
 
@@ -19,6 +22,7 @@ export async function startHttp(
   { host, port, token }: HttpOptions,
   log: Log,
 ): Promise<Stoppable & { url: string }> {
+  const memory = new Semaphore(2 * MAX_BODY_BYTES);
   const app = Fastify({ bodyLimit: MAX_BODY_BYTES, requestTimeout: 60_000, forceCloseConnections: "idle" });
   // The body stays bytes, whatever its type says, so that one that is not JSON can be kept.
   app.removeAllContentTypeParsers();
@@ -35,6 +39,14 @@ export async function startHttp(
         if (timingSafeEqual(digest(given), digest(token))) return;
         const error = "Send the ingest token as: Authorization: Bearer <WORTHIT_INGEST_TOKEN>";
         await reply.code(401).header("www-authenticate", "Bearer").send({ error });
+      },
+      // A body is not read until there is room for it.
+      async preParsing(request, reply) {
+        const bytes = Math.min(Number(request.headers["content-length"] ?? MAX_BODY_BYTES), MAX_BODY_BYTES);
+        if (bytes <= SMALL_BODY_BYTES) return;
+        const reserving = memory.acquire(bytes);
+        reply.raw.once("close", () => reserving.then(([, release]) => release()));
+        await reserving;
       },
     },
     async (request, reply) => {

@@ -12,14 +12,39 @@ import { messageOf } from "@worthit/flow";
 import type { Redis } from "ioredis";
 import { z } from "zod";
 
-const ENTRIES_PER_READ = 500;
+const PAGE = { entries: 500, bytes: 8 * 1024 * 1024 };
 const BLOCK_MS = 1000;
 
 const Bytes = z.instanceof(Buffer);
 /** An entry that was deleted while it was pending has no fields. */
 const Entries = z.array(z.tuple([Bytes, z.array(Bytes).nullable()]).nullable());
 const Read = z.array(z.tuple([z.unknown(), Entries])).nullable();
-const Claimed = z.tuple([Bytes, Entries], z.unknown());
+const Claimed = z.tuple([Bytes, Entries]);
+
+/**
+ * Redis limits a read only by its count, and 500 large events would not fit in memory. So this script takes entries one
+ * at a time until the page is full. With a cursor it takes over idle entries, and otherwise it reads new ones.
+ */
+const READ_PAGE = `
+local group, consumer, idle, cursor = ARGV[1], ARGV[2], ARGV[3], ARGV[4]
+local entries, bytes = {}, 0
+for _ = 1, ${PAGE.entries} do
+  local entry
+  if cursor then
+    local claimed = redis.call("XAUTOCLAIM", KEYS[1], group, consumer, idle, cursor, "COUNT", 1)
+    cursor, entry = claimed[1], claimed[2][1]
+  else
+    local read = redis.call("XREADGROUP", "GROUP", group, consumer, "COUNT", 1, "STREAMS", KEYS[1], ">")
+    if not read then break end
+    entry = read[1][2][1]
+  end
+  if entry then
+    entries[#entries + 1] = entry
+    for _, field in ipairs(entry[2] or {}) do bytes = bytes + #field end
+  end
+  if bytes >= ${PAGE.bytes} or cursor == "0-0" then break end
+end
+return { cursor or "", entries }`;
 
 /** Reads the events stream as one of a consumer group. An entry is acknowledged only once Postgres has it. */
 export async function startStreamReader(system: System, intake: Intake): Promise<Stoppable> {
@@ -61,24 +86,21 @@ export async function startStreamReader(system: System, intake: Intake): Promise
     });
   }
 
+  const readPage = async (...takeOverFrom: (string | number)[]) =>
+    Claimed.parse(
+      await redis.callBuffer("EVAL", READ_PAGE, 1, keys.events, INGEST_GROUP, consumer, ...takeOverFrom),
+    );
+
   async function read(): Promise<boolean> {
     try {
-      const args = [
-        "GROUP",
-        INGEST_GROUP,
-        consumer,
-        "COUNT",
-        ENTRIES_PER_READ,
-        "BLOCK",
-        BLOCK_MS,
-        "STREAMS",
-        keys.events,
-        ">",
-      ];
-      const reply = Read.parse(await blocking.callBuffer("XREADGROUP", ...args));
-      await take(reply?.[0]?.[1] ?? []);
+      const group = ["GROUP", INGEST_GROUP, consumer, "COUNT", 1, "BLOCK", BLOCK_MS];
+      const first =
+        Read.parse(
+          await blocking.callBuffer("XREADGROUP", ...group, "STREAMS", keys.events, ">"),
+        )?.[0]?.[1] ?? [];
+      if (first.length > 0) await take([...first, ...(await readPage())[1]]);
     } catch (error) {
-      if (!/^(NOGROUP|UNBLOCKED)/.test(messageOf(error))) throw error;
+      if (!/\b(NOGROUP|UNBLOCKED)\b/.test(messageOf(error))) throw error;
       await makeGroup();
     }
     return true;
@@ -86,8 +108,7 @@ export async function startStreamReader(system: System, intake: Intake): Promise
 
   let cursor = "0-0";
   async function takeOver(): Promise<boolean> {
-    const args = [keys.events, INGEST_GROUP, consumer, deadAfterMs, cursor, "COUNT", ENTRIES_PER_READ];
-    const [next, entries] = Claimed.parse(await redis.callBuffer("XAUTOCLAIM", ...args));
+    const [next, entries] = await readPage(deadAfterMs, cursor);
     cursor = next.toString();
     await take(entries);
     await tidyStream(redis, keys.events, INGEST_GROUP);

@@ -1,5 +1,14 @@
-import type { EndedCall } from "@worthit/cases";
-import { type ClaimedCase, type Move, outcomeOf, type Progress, type StepWrite } from "@worthit/cases";
+import type { CaseRow, Config, EndedCall } from "@worthit/cases";
+import {
+  type ClaimedCase,
+  LARGE_DATA_BYTES,
+  type Move,
+  outcomeOf,
+  type Progress,
+  readData,
+  type StepWrite,
+  withRetries,
+} from "@worthit/cases";
 import {
   dayOf,
   later,
@@ -8,18 +17,26 @@ import {
   routeOf,
   type StepPosition,
   Suspension,
+  TOP_URGENCY,
 } from "@worthit/flow";
 import type { Booking } from "@worthit/ledger";
 import { chatTimeoutMs } from "@worthit/providers";
 import type { WorkerContext } from "./context.ts";
 
 /** Why a run stops short: where its case goes next, or null when another run has the case now. */
-export type RunStop = { move: Move; until?: Date } | null;
+export type RunStop = {
+  move: Move;
+  /** When the sweep should step in, if not at the deadline. Null is never. */
+  until?: Date | null;
+} | null;
+
+/** How long a run may go without ending a step. */
+export const stuckMsOf = (config: Config): number => chatTimeoutMs(config) + config.stuckAfterMs;
 
 export const FENCED = new Suspension<RunStop>(null);
 
 type Unsaved = Pick<Progress, "steps" | "placed" | "outcomes" | "bookings">;
-type StepFacts = Pick<StepWrite, "result" | "detail" | "failures">;
+export type StepFacts = Pick<StepWrite, "result" | "detail" | "failures">;
 
 const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings: [] });
 
@@ -30,8 +47,8 @@ const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings:
 export class CaseRun {
   readonly worker: WorkerContext;
   readonly case: ClaimedCase["row"];
-  /** Rejects if no step ends for too long, so that a flow which hangs cannot keep its case and its slot for ever. */
-  readonly stuck: Promise<never>;
+  /** Waits until the worker may have one more call in flight. */
+  readonly inSlot: WorkerContext["inSlot"];
   #watchdog: NodeJS.Timeout | undefined;
   readonly #claimedAt: Date;
   readonly #startedMs = performance.now();
@@ -39,19 +56,86 @@ export class CaseRun {
   #unsaved = nothing();
   #saving = Promise.resolve(true);
 
-  constructor(worker: WorkerContext, { row, now }: ClaimedCase) {
+  #ended = false;
+  #tasks = 0;
+  #waitsOnWorthit = 0;
+  #acquit: (() => void) | null = null;
+  readonly #memory = new Map<string, Promise<() => void>>();
+
+  constructor(worker: WorkerContext, { row, now }: ClaimedCase, inSlot: WorkerContext["inSlot"]) {
     this.worker = worker;
     this.case = row;
+    this.inSlot = inSlot;
     this.#claimedAt = now;
-    const { config } = worker.system;
-    const limitMs = chatTimeoutMs(config) + config.stuckAfterMs;
-    this.stuck = new Promise((_, reject) => {
+  }
+
+  /** Rejects if no step ends for too long, so that a flow which hangs cannot keep its case for ever. */
+  untilStuck<T>(work: () => Promise<T>): Promise<T> {
+    const limitMs = stuckMsOf(this.worker.system.config);
+    return new Promise((resolve, reject) => {
       const why = `The flow made no progress for ${limitMs / 1000} seconds. Its own code may be waiting for ever.`;
-      this.#watchdog = setTimeout(() => reject(new Error(why)), limitMs);
+      // A task has a time limit of its own.
+      this.#watchdog = setTimeout(
+        () => (this.#tasks > 0 ? this.#watchdog?.refresh() : reject(new Error(why))),
+        limitMs,
+      );
+      work().then(resolve, reject);
     });
   }
 
-  readonly unwatch = (): void => clearTimeout(this.#watchdog);
+  /** After this, a flow that was stuck and wakes up can start nothing. */
+  end(): void {
+    this.#ended = true;
+    clearTimeout(this.#watchdog);
+    for (const reserved of this.#memory.values()) void reserved.then((release) => release());
+  }
+
+  /** False while the run waits for a call or for Postgres, which is not time that its flow is taking. */
+  get isInOwnCode(): boolean {
+    return this.#waitsOnWorthit === 0;
+  }
+
+  async inWorthit<T>(work: Promise<T>): Promise<T> {
+    this.#waitsOnWorthit += 1;
+    return work.finally(() => this.#waitsOnWorthit--);
+  }
+
+  async inTask<T>(attempt: () => Promise<T>): Promise<T> {
+    this.#tasks += 1;
+    return attempt().finally(() => this.#tasks--);
+  }
+
+  /** Fills in the data that was too large to come with these rows, once the flow has room for it in memory. */
+  async loadLargeData(
+    use: "event" | "history",
+    rows: Pick<CaseRow, "id" | "data" | "dataBytes">[],
+  ): Promise<void> {
+    const large = rows.filter(({ dataBytes }) => dataBytes > LARGE_DATA_BYTES);
+    if (large.length === 0) return;
+    const { isolation, system } = this.worker;
+    // A run reserves once for each use, so that it can never wait for itself.
+    if (!this.#memory.has(use) && !this.#ended && this.case.urgency < TOP_URGENCY) {
+      const bytes = large.reduce((sum, { dataBytes }) => sum + dataBytes, 0);
+      this.#memory.set(use, isolation.reserve(`${use}/${this.case.type}`, bytes));
+      await this.inTask(async () => this.#memory.get(use));
+    }
+    for (const row of large)
+      row.data = await withRetries(() => readData(system.db.sql, row.id), system.retries);
+  }
+
+  /** Charges the case with a crash in advance. The charge is dropped when the run ends, or reaches a paid step. */
+  async accuse(): Promise<{ when: Promise<void> }> {
+    this.case.crashes += 1;
+    await this.#save(null);
+    return { when: new Promise((resolve) => (this.#acquit = resolve)) };
+  }
+
+  async acquit(): Promise<void> {
+    if (this.case.crashes === 0) return;
+    this.case.crashes = 0;
+    await this.#save(null);
+    this.#acquit?.();
+  }
 
   /** The time by the database's clock, which all workers share. */
   now(): Date {
@@ -68,7 +152,8 @@ export class CaseRun {
 
   /** Journals a step: finished if it has a result, and otherwise waiting. */
   record(write: StepWrite): void {
-    this.#unsaved.steps.push(write);
+    // One statement cannot write a step twice, and the later write has all that the earlier one had.
+    this.#unsaved.steps = [...this.#unsaved.steps.filter(({ name }) => name !== write.name), write];
     this.took(write);
   }
 
@@ -110,9 +195,9 @@ export class CaseRun {
   }
 
   /** Writes the buffered steps. Returns false if another run has taken the case over. */
-  flush(): Promise<boolean> {
+  async flush(): Promise<boolean> {
     const { steps, placed } = this.#unsaved;
-    return steps.length + placed.length > 0 ? this.#save(null) : this.#saving;
+    return (await (steps.length + placed.length > 0 ? this.#save(null) : this.#saving)) && !this.#ended;
   }
 
   /**
@@ -124,6 +209,11 @@ export class CaseRun {
     if (placed.length === 0 && steps.every(({ kind }) => kind === "run" || kind === "group"))
       return steps.splice(0);
     return (await this.flush()) ? [] : null;
+  }
+
+  /** Takes back the steps of a hold that was fenced out. */
+  unsaved(steps: StepWrite[]): void {
+    this.#unsaved.steps.unshift(...steps);
   }
 
   leave({ move, until }: NonNullable<RunStop>): Promise<boolean> {
@@ -141,13 +231,13 @@ export class CaseRun {
     return this.#save({ to: "done" });
   }
 
-  #save(move: Move | null, until?: Date): Promise<boolean> {
+  #save(move: Move | null, until?: Date | null): Promise<boolean> {
     const now = this.now();
-    const expiresAt = until ?? this.#expiryAfter(move, now);
+    const expiresAt = until === undefined ? this.#expiryAfter(move, now) : until;
     const progress = { case: { ...this.case, expiresAt }, now, move, ...this.#unsaved };
     this.#unsaved = nothing();
     this.#saving = this.#saving.then((current) => current && this.worker.save(progress));
-    return this.#saving;
+    return this.inWorthit(this.#saving);
   }
 
   #expiryAfter(move: Move | null, now: Date): Date | null {

@@ -1,8 +1,13 @@
+import type { Claim } from "@worthit/cases";
 import {
   type Config,
   clientsFor,
   connectRedis,
+  flowLine,
+  isWindowLine,
   type JobData,
+  openLines,
+  releaseCase,
   requireMode,
   type Stoppable,
   type System,
@@ -10,14 +15,17 @@ import {
   startLoop,
   throttledWarning,
   unescapeText,
+  wakeForFlow,
   wakeLines,
-  windowsWithLines,
   within,
+  withRetries,
 } from "@worthit/cases";
+import { TOP_URGENCY } from "@worthit/flow";
 import type { QueueName, Sql } from "@worthit/ledger";
 import type { Environment } from "@worthit/providers";
 import { requireModel } from "@worthit/providers";
-import { openWorkerContext, type WorkerOptions } from "./context.ts";
+import type { WorkerContext } from "./context.ts";
+import { openWorkerContext, RESERVED_SLOTS, type WorkerOptions } from "./context.ts";
 import { startNightLoop } from "./night/night.ts";
 import { runCase } from "./run-case.ts";
 
@@ -45,7 +53,8 @@ export function prepareWorker(
       const { label } = requireModel(config, triage).provider;
       log.warn(`This worker has no key for ${standIn.label}, so nothing stands in while ${label} is down.`);
     }
-    const options = { queue, clients, concurrency: concurrency ?? USUAL_CONCURRENCY[queue] };
+    const calls = concurrency ?? USUAL_CONCURRENCY[queue];
+    const options = { queue, clients, concurrency: calls, slots: calls * CASES_PER_SLOT[queue] };
     const worker = await startQueueWorker(system, options);
     log.info({ queue, concurrency: options.concurrency, mode: clients.mode }, "The worker is ready");
     return { stop: () => worker.stop().then(clients.close) };
@@ -64,16 +73,42 @@ const CLOSING_MS = 2000;
 
 /** Runs one queue's cases until stopped. Stopping lets the calls under way end, and books them. */
 async function startQueueWorker(system: System, options: WorkerOptions): Promise<Stoppable> {
-  const { queue, concurrency, clients } = options;
+  const { queue, slots, clients } = options;
   const { config, db, log } = system;
   if (clients.mode) await requireMode(system, clients.mode);
 
-  const lines = startLineWaker(system);
-  const context = openWorkerContext(system, options, lines);
-  const heartbeat = await startHeartbeat(system, context);
+  const context = openWorkerContext(system, options, {
+    moved: () => lines.moved(),
+    joined: () => lines.joined(),
+  });
+  const heartbeat = await startHeartbeat(system, { id: context.id, queue, flows: [...config.flows.keys()] });
+  const lines = startLineWaker(context);
   const night = queue === "nightly" ? startNightLoop(system, clients.batching) : null;
 
-  const running = new Set<Promise<unknown>>();
+  const running = new Map<string, Promise<unknown>>();
+  /** Resolves when the run has ended, or has turned out to be long. A job that is running here already is dropped. */
+  const take = (claim: Claim, reserved = false): Promise<void> =>
+    new Promise((freeSlot, reject) => {
+      if (running.has(claim.jobId)) return freeSlot();
+      const run = runCase(context, { ...claim, reserved, freeSlot }).then(
+        () => night?.nudge(),
+        async (error) => {
+          await withRetries(() => releaseCase(db.sql, claim.caseRowId, context.id), system.retries).catch(
+            () => {},
+          );
+          reject(error);
+        },
+      );
+      running.set(
+        claim.jobId,
+        run.finally(() => {
+          running.delete(claim.jobId);
+          freeSlot();
+        }),
+      );
+    });
+  const urgent = startUrgentTaker(context, () => running.size >= Math.min(slots, options.concurrency), take);
+
   const connection = await connectRedis(system.redisUrl, log, {
     maxRetriesPerRequest: null,
     enableAutoPipelining: true,
@@ -81,16 +116,11 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const { Worker } = await import("bullmq");
   const worker = new Worker<JobData>(
     queue,
-    async ({ id: jobId = "", data: { caseId: caseRowId } }) => {
-      const run = runCase(context, { caseRowId, jobId });
-      running.add(run);
-      await run.finally(() => running.delete(run));
-      night?.nudge();
-    },
+    ({ id: jobId = "", data: { caseId: caseRowId } }) => take({ caseRowId, jobId }),
     {
       connection,
       prefix: system.keys.queues,
-      concurrency: concurrency * CASES_PER_SLOT[queue],
+      concurrency: slots,
       skipVersionCheck: true,
       // These settings only decide how soon a dead worker's job is run again. If two runs overlap, the case's epoch
       // lets only one of them write.
@@ -119,25 +149,71 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
         0,
         ...config.providers.map((provider) => (clients.has(provider) ? provider.timeoutMs : 0)),
       );
-      await within(longestCallMs + LAST_SETTLEMENT_MS, Promise.allSettled([...running, night?.stop()]));
-      await within(CLOSING_MS, Promise.allSettled([closing, ...running]));
+      await within(
+        longestCallMs + LAST_SETTLEMENT_MS,
+        Promise.allSettled([...running.values(), night?.stop(), urgent.stop()]),
+      );
+      await within(CLOSING_MS, Promise.allSettled([closing, ...running.values()]));
       await within(2 * CLOSING_MS, Promise.allSettled([heartbeat.stop(), lines.stop()]));
+      context.isolation.stop();
       connection.disconnect();
     },
   };
 }
 
+const URGENT_POLL_MS = 250;
+
 /**
- * Wakes the cases that wait for money which other calls hold. While there is a line, it looks after each
- * settlement. Otherwise it looks once a second.
+ * While the worker is busy, takes cases of top urgency straight from Postgres, into the slots that are kept for them.
+ * The queue cannot do that, since it hands out whatever is first as soon as any slot is free.
  */
-function startLineWaker(system: System): Stoppable & { moved(): void; joined(): void } {
-  const { db, log } = system;
+function startUrgentTaker(
+  worker: WorkerContext,
+  isBusy: () => boolean,
+  take: (claim: Claim, reserved: true) => Promise<void>,
+): Stoppable {
+  const { db, log } = worker.system;
+  let taken = 0;
+  return startLoop("Taking urgent cases", URGENT_POLL_MS, log, async () => {
+    if (!isBusy() || worker.stopping) return;
+    const claims = await db.sql<Claim[]>`
+      select id as case_id, job_id from worthit.cases
+      where state = 'active' and parked_on is null and urgency > 0 and urgency >= ${TOP_URGENCY}
+        and queue = ${worker.queue} and worker_id is null and wake_at <= worthit.now()
+      order by urgency desc, id limit ${RESERVED_SLOTS - taken}`;
+    taken += claims.length;
+    for (const claim of claims)
+      take(claim, true)
+        .catch((err) => log.error({ err }, "An urgent case's run failed"))
+        .finally(() => taken--);
+  });
+}
+
+/**
+ * Wakes the cases that wait for money which other calls hold, and those that wait for a flow which has room here. While a
+ * budget has a line, it looks after each settlement. Otherwise it looks once a second.
+ */
+function startLineWaker({
+  system,
+  queue,
+  isolation,
+}: WorkerContext): Stoppable & { moved(): void; joined(): void } {
+  const { db, log, config } = system;
   let anyLine = false;
-  const loop = startLoop("Calling the budgets' lines", 1000, log, async () => {
-    const windows = await windowsWithLines(db.sql);
+  let flowsWokenAtMs = 0;
+  const loop = startLoop("Calling the lines", 1000, log, async () => {
+    const lines = await openLines(db.sql);
+    const windows = lines.filter(isWindowLine);
     anyLine = windows.length > 0;
     if (anyLine) await db.transaction((tx) => wakeLines(tx, windows, system.rules));
+
+    // The runs that were woken last need time to show whether they are long.
+    if (performance.now() - flowsWokenAtMs < 900) return;
+    flowsWokenAtMs = performance.now();
+    for (const type of config.flows.keys()) {
+      const [line, room] = [flowLine(type, queue), isolation.roomFor(type)];
+      if (room > 0 && lines.includes(line)) await db.transaction((tx) => wakeForFlow(tx, line, room));
+    }
   });
   return { stop: loop.stop, joined: loop.nudge, moved: () => anyLine && loop.nudge() };
 }

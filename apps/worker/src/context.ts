@@ -28,11 +28,17 @@ import { fingerprintOf, type Json, type Policy } from "@worthit/flow";
 import { byTurn, type QueueName } from "@worthit/ledger";
 import type { Clients } from "@worthit/providers";
 import pLimit from "p-limit";
+import { Isolation } from "./isolation.ts";
+
+/** How many cases of top urgency a worker runs beyond its ordinary slots. */
+export const RESERVED_SLOTS = 5;
 
 export interface WorkerOptions {
   queue: QueueName;
   /** The most calls that may be in flight at once. */
   concurrency: number;
+  /** The most cases that may be under way at once, apart from long and urgent ones. */
+  slots: number;
   clients: Clients;
 }
 
@@ -45,6 +51,9 @@ export interface WorkerContext {
   /** Set at shutdown, after which no new call begins. */
   stopping: boolean;
   inSlot<T>(call: () => Promise<T>): Promise<T>;
+  /** The slots that are kept for top urgency. */
+  inReservedSlot<T>(call: () => Promise<T>): Promise<T>;
+  isolation: Isolation;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<HoldResult>;
   settle(settlement: Settlement): Promise<boolean>;
@@ -56,7 +65,7 @@ export interface WorkerContext {
 
 export function openWorkerContext(
   system: System,
-  { queue, concurrency, clients }: WorkerOptions,
+  { queue, concurrency, slots, clients }: WorkerOptions,
   lines: { moved(): void; joined(): void },
 ): WorkerContext {
   const { db, config, retries } = system;
@@ -85,15 +94,18 @@ export function openWorkerContext(
       return results;
     }, retries);
 
+  const workerId = randomUUID();
   return {
-    id: randomUUID(),
+    id: workerId,
     queue,
     system,
     clients,
     stopping: false,
     inSlot: pLimit(concurrency),
+    inReservedSlot: pLimit(RESERVED_SLOTS),
+    isolation: new Isolation(system, slots),
     claim: grouped(async (claims) => {
-      return claimCases(db.sql, claims, await newCasesPolicyId());
+      return claimCases(db.sql, claims, { policyId: await newCasesPolicyId(), workerId });
     }, retries),
     hold: together<StepHold, HoldResult>(
       async (tx, requests) => {
@@ -114,7 +126,7 @@ export function openWorkerContext(
     history: grouped((queries) => readHistories(db.sql, queries), retries),
     record: grouped((asks) => queryRecords(db.sql, asks), retries),
     async policy(id) {
-      const policy = policies.get(id) ?? (await withRetries(() => readPolicy<Policy>(db.sql, id), retries));
+      const policy = policies.get(id) ?? (await withRetries(() => readPolicy(db.sql, id), retries));
       policies.set(id, policy);
       return policy;
     },

@@ -73,7 +73,12 @@ export class PaidStep {
   }
 
   /** Weighs the step, and then holds, calls and settles. Returns its result, or what it has to wait for. */
-  async pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
+  pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
+    return this.#run.inWorthit(this.#pay(plan));
+  }
+
+  async #pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
+    await this.#run.acquit();
     const notNow = this.weigh(plan, plan.calls[0].provider);
     if (notNow) return notNow;
     const queue = this.#atNight ? "nightly" : plan.home;
@@ -110,7 +115,10 @@ export class PaidStep {
     const { weighed, batchCall } = value;
     // At night a call that can go in a batch is only queued for one here. The batch weighs it at its own price.
     const joinsBatch =
-      this.#atNight && batchCall !== null && clients.batching?.provider.name === provider?.name;
+      this.#atNight &&
+      batchCall !== null &&
+      !this.#detail.pressing &&
+      clients.batching?.provider.name === provider?.name;
     const byNightRatio = this.#atNight && !joinsBatch;
     const ratio = byNightRatio ? rules.worthIt.nightlyRatio : rules.worthIt.ratio;
     const weighing = weighed ? worthIt(weighed.worth, weighed.expected, ratio, rules) : undefined;
@@ -138,15 +146,19 @@ export class PaidStep {
     const { worker } = run;
     const { id: caseRowId, epoch, urgency } = run.case;
     const { name, fingerprint } = this.#at.step;
+    const hadTime = this.#timeLeftMs() > 0;
     const payer: Payer<Result> = {
       workerId: worker.id,
       queue: worker.queue,
       clients: worker.clients,
-      inSlot: worker.inSlot,
-      async hold(request) {
-        if (worker.stopping) return { kind: "stopping" };
+      inSlot: run.inSlot,
+      hold: async (request) => {
+        // A step whose time ran out while it waited for a slot fails in its next run.
+        if (worker.stopping || (hadTime && this.#timeLeftMs() <= 0)) return { kind: "stopping" };
         const journal = await run.journalForHold();
-        return journal ? worker.hold({ ...request, journal }) : { kind: "fenced" };
+        const hold = journal ? await worker.hold({ ...request, journal }) : ({ kind: "fenced" } as const);
+        if (journal && hold.kind === "fenced") run.unsaved(journal);
+        return hold;
       },
       settle: (settlement, attempt) => {
         const outcome = outcomeOfAttempt(attempt, hasStandIn);
@@ -157,11 +169,15 @@ export class PaidStep {
       },
     };
     const step = { caseRowId, epoch, urgency, subjectId: plan.subjectId, step: name, fingerprint };
-    const paid = await paidCall(payer, step, call);
+    const paid = await paidCall(payer, step, call, () => this.#timeLeftMs());
     if (paid.kind !== "called") return paid;
 
     run.reportCall({ ...paid, step: name, provider: call.provider.name, model: call.model });
     return paid.fenced ? ({ kind: "fenced" } as const) : outcomeOfAttempt(paid.attempt, hasStandIn);
+  }
+
+  #timeLeftMs(): number {
+    return this.#giveUpAt ? this.#giveUpAt.getTime() - this.#run.now().getTime() : Number.POSITIVE_INFINITY;
   }
 
   /** The calls that this worker has a key for, in the order in which to try them. */

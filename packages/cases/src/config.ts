@@ -23,6 +23,8 @@ export interface Config extends ModelCatalog {
   stuckAfterMs: number;
   /** How long closed cases and rejected events keep their content. Null is for ever. */
   retentionMs: number | null;
+  /** How long the Redis stream keeps an outcome. */
+  outcomesKeptMs: number;
   redisPrefix: string;
   /** The URLs of the webhook, the alerts and the rate feed can hold tokens, so never show or log them. */
   webhook: { url: string | null; timeoutMs: number };

@@ -23,6 +23,7 @@ export * from "./postgres/schema/tuning.ts";
 export * from "./privacy/erase.ts";
 export * from "./privacy/personal-data.ts";
 export * from "./privacy/retention.ts";
+export * from "./privacy/streams.ts";
 export * from "./records.ts";
 export * from "./redis/connection.ts";
 export * from "./redis/dispatcher.ts";

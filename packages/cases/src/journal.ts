@@ -1,4 +1,4 @@
-import type { Failure, StepRef } from "@worthit/flow";
+import type { Failure, StepRef, TaskFailure } from "@worthit/flow";
 import { type DeferralReason, recordset, type Sql, type Weighing } from "@worthit/ledger";
 import type postgres from "postgres";
 import type { steps } from "./postgres/schema/cases.ts";
@@ -84,6 +84,12 @@ export interface PaidDetail {
   weighing?: Weighing;
   nightWeighing?: Weighing;
   deferred?: { reason: DeferralReason; message: string };
+  /** The night found its deadline too close for a batch, so it is made as an ordinary call. */
+  pressing?: boolean;
   /** What the step last had to wait for. The step returns this failure if its time runs out. */
   obstacle?: Failure;
+}
+
+export interface TaskDetail {
+  lastFailure?: TaskFailure;
 }

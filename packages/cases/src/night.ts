@@ -30,8 +30,9 @@ async function startNight(sql: Sql, day: string): Promise<void> {
   if (!(await lockNight(sql))) {
     await sql`
       insert into worthit.nights (day) values (${day})
-      on conflict (day) do update set finished_at = null, funded = false`;
+      on conflict (day) do update set finished_at = null`;
   }
+  await sql`update worthit.nights set full_until = null where finished_at is null`;
   await sql`update worthit.deferrals set passed_over = null, tries = 0 where passed_over is not null`;
 }
 
@@ -54,7 +55,7 @@ export async function nightWork(sql: Sql): Promise<NightWork> {
            (select count(*) from worthit.batches where ended_at is null) as batches,
            exists (
              select from worthit.cases
-             where state = 'active' and queue = 'nightly'
+             where state = 'active' and queue = 'nightly' and parked_on is distinct from 'flow'
                and not exists (select from worthit.providers where name = parked_on and closed_for is not null)
            ) as running`;
   return work;

@@ -2,13 +2,15 @@ import { recordset, type Sql } from "@worthit/ledger";
 import type postgres from "postgres";
 import { excludeErasure } from "./intake/erased-events.ts";
 import type { StepRow } from "./journal.ts";
-import { type CaseRow, caseFrom } from "./lifecycle.ts";
+import { type CaseRow, caseFrom, LARGE_DATA_BYTES } from "./lifecycle.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
 
 /** The step that reads and writes. */
 export interface RecordOwner {
   flow: string;
   caseRowId: number;
+  /** A run with an older epoch writes nothing. */
+  epoch: number;
   step: string;
 }
 
@@ -21,29 +23,30 @@ export interface RecordQuery<Value> extends RecordOwner {
 /** `won` says that the asking step is the one that stored it. Null for a free key. */
 export type FoundRecord<Value> = { won: boolean; value: Value } | null;
 
-/** Makes the claims, and then reads every key. An erased case claims nothing. Safe to repeat. */
+/** Makes the claims, and then reads every key. A run that has lost its case claims nothing. Safe to repeat. */
 export async function queryRecords<Value>(
   sql: postgres.Sql,
   asks: RecordQuery<Value>[],
 ): Promise<FoundRecord<Value>[]> {
-  const rows = asks.map(({ flow, key, caseRowId, step, claim }, nth) => ({
+  const rows = asks.map(({ flow, key, caseRowId, epoch, step, claim }, nth) => ({
     nth,
     flow,
     key: escapeText(key),
     case_id: caseRowId,
+    epoch,
     step,
     value: claim && JSON.stringify(claim.value),
   }));
   const asked = sql`
     json_to_recordset(${recordset(rows)}::text::json)
-      as a(nth int, flow text, key text, case_id bigint, step text, value text)`;
+      as a(nth int, flow text, key text, case_id bigint, epoch int, step text, value text)`;
   // Two statements, so that the second sees the row of a rival that the first had to wait for.
   const [, , found] = await sql.batch([
     excludeErasure(sql),
     sql`
       insert into worthit.records (flow, space, key, value, case_id, step)
       select flow, 'value', key, value::json, case_id, step from ${asked}
-      where value is not null and (select erased_at is null from worthit.cases where id = a.case_id)
+      where value is not null and (select epoch = a.epoch from worthit.cases where id = a.case_id)
       order by flow, key, nth
       on conflict do nothing`,
     sql<{ won: boolean | null; value: Value }[]>`
@@ -55,23 +58,35 @@ export async function queryRecords<Value>(
   return found.map(({ won, value }) => (won === null ? null : { won, value }));
 }
 
-/** Stores a value. The row stays owned by the step that first wrote it, so that a later put does not undo a claim. */
-export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value: unknown): Promise<void> {
+/**
+ * Stores a value, or returns false if the run has lost its case. The row stays owned by the step that first wrote it,
+ * so that a later put does not undo a claim.
+ */
+export async function putRecord(sql: Sql, owner: RecordOwner, key: string, value: unknown): Promise<boolean> {
   await excludeErasure(sql);
+  if (!(await holdsCase(sql, owner))) return false;
   await sql`
     insert into worthit.records (flow, space, key, value, case_id, step)
-    select ${owner.flow}::text, 'value', ${escapeText(key)}::text, ${JSON.stringify(value)}::text::json, id, ${owner.step}::text
-    from worthit.cases where id = ${owner.caseRowId} and erased_at is null
+    values (${owner.flow}, 'value', ${escapeText(key)}, ${JSON.stringify(value)}::text::json, ${owner.caseRowId}, ${owner.step})
     on conflict (flow, space, key) do update set value = excluded.value`;
+  return true;
 }
 
-/** A counter's next number, with no gaps. The same `draw` of the same step always gets the same one. */
+/** Whether the run still has its case. If so, it keeps it until the transaction ends. */
+async function holdsCase(sql: Sql, { caseRowId, epoch }: RecordOwner): Promise<boolean> {
+  return (
+    (await sql`select from worthit.cases where id = ${caseRowId} and epoch = ${epoch} for share`).length > 0
+  );
+}
+
+/** A counter's next number, with no gaps. The same `draw` of the same step always gets the same one. Null if the run has lost its case. */
 export async function drawNumber(
   sql: Sql,
   owner: RecordOwner,
   counter: string,
   draw: number,
-): Promise<number> {
+): Promise<number | null> {
+  if (!(await holdsCase(sql, owner))) return null;
   const { flow, caseRowId, step } = owner;
   const name = escapeText(counter);
   const ticket = escapeText(JSON.stringify([counter, caseRowId, step, draw]));
@@ -101,14 +116,14 @@ export interface HistoryQuery {
   limit: number;
 }
 
-type Earlier = Pick<CaseRow, "id" | "eventId" | "type" | "state" | "receivedAt" | "data">;
+type Earlier = Pick<CaseRow, "id" | "eventId" | "type" | "state" | "receivedAt" | "data" | "dataBytes">;
 
 export interface StoredHistory {
   cases: (Earlier & { replies: StepRow[] })[];
   waiting: boolean;
 }
 
-/** For each case, reads its subject's latest earlier cases of the same flow, oldest first. */
+/** For each case, reads its subject's latest earlier cases of the same flow, oldest first. Large data is left out. */
 export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]): Promise<StoredHistory[]> {
   const asked = sql`
     unnest(${queries.map(({ caseRowId }) => caseRowId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],
@@ -117,7 +132,9 @@ export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]):
   const [earlier, waiting] = await sql.batch([
     sql<(Earlier & { nth: number })[]>`
       select q.nth, c.* from ${asked}, lateral (
-        select id, event_id, type, state, received_at, data from worthit.cases
+        select id, event_id, type, state, received_at, data_bytes,
+               case when data_bytes <= ${LARGE_DATA_BYTES} then data end as data
+        from worthit.cases
         where subject_id = q.subject_id and id < q.case_id and type = q.type and erased_at is null
         order by id desc limit q.most
       ) c order by c.id`,

@@ -1,11 +1,13 @@
 import { ConfigError, dayOf } from "@worthit/flow";
 import type { BudgetRules, Rate, Sql } from "@worthit/ledger";
+import { nextNight } from "@worthit/ledger";
 import type { Mode } from "@worthit/providers";
 import type { Config } from "./config.ts";
 import { connectionError, requireEncodedLogin } from "./connection-errors.ts";
 import type { Log } from "./loop.ts";
+import { latestPolicy } from "./policies.ts";
 import { type AfterCommit, type Database, nowIn, openDatabase } from "./postgres/database.ts";
-import { migrate, NewerDatabaseError } from "./postgres/migrate.ts";
+import { migrate, NewerDatabaseError, schemaState } from "./postgres/migrate.ts";
 import type { Destination } from "./postgres/schema/delivery.ts";
 import type { installation } from "./postgres/schema/system.ts";
 
@@ -14,6 +16,8 @@ export interface StoreOptions {
   log: Log;
   databaseUrl: string;
   poolSize?: number;
+  /** For a command that only reads. It changes nothing, so it refuses a database that needs an upgrade. */
+  readOnly?: boolean;
 }
 
 /** The database and the config. Commands that only read need nothing more. */
@@ -50,21 +54,60 @@ export async function connectDatabase(
 }
 
 export async function openStore(
-  { config, log, databaseUrl, poolSize = 8 }: StoreOptions,
+  { config, log, databaseUrl, poolSize = 8, readOnly = false }: StoreOptions,
   onCommit?: (afterCommit: AfterCommit) => void,
 ): Promise<Store> {
-  await upgradeDatabase(databaseUrl);
   const db = await connectDatabase(databaseUrl, poolSize, onCommit);
-  // Destinations are registered before any role starts, so that this process's very first outcome is delivered too.
-  await serveDestinations(db, config);
-  return {
-    config,
-    log,
-    db,
-    installation: await readInstallation(db.sql),
-    rules: await rulesOfToday(db.sql, config),
-    close: db.close,
-  };
+  try {
+    await (readOnly ? requireCurrentSchema(db, databaseUrl) : upgradeDatabase(databaseUrl));
+    const { currency } = (await latestPolicy(db.sql)) ?? config.policy;
+    if (!readOnly) {
+      requireCurrency(config, currency);
+      // Destinations are registered before any role starts, so that this process's very first outcome is delivered too.
+      await serveDestinations(db, config);
+    }
+    const rules = { ...(await rulesOfToday(db.sql, config)), currency };
+    return { config, log, db, installation: await readInstallation(db.sql), rules, close: db.close };
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+}
+
+/** Migrating would lock out the older processes that may still be running. An empty database has none. */
+async function requireCurrentSchema(db: Database, databaseUrl: string): Promise<void> {
+  const { applied, known } = await schemaState(db.sql).catch((error) => {
+    throw connectionError("DATABASE_URL", error);
+  });
+  if (applied === 0 || applied > known) await upgradeDatabase(databaseUrl);
+  else if (applied < known) {
+    throw new ConfigError(
+      `The database is at version ${applied}, and this worthit needs ${known}. This command only reads, so it has changed nothing. Take a backup, and run "worthit migrate".`,
+    );
+  }
+}
+
+function requireCurrency({ rules }: Config, kept: string): void {
+  if (rules.currency === kept) return;
+  throw new ConfigError(
+    `This database keeps its books in ${kept}, and the config's currency is ${rules.currency}, which would relabel its history. ` +
+      `Set "currency" to "${kept}". To change it, let the open cases finish, and point DATABASE_URL at a new database ` +
+      '(for "worthit dev", remove its folder in .worthit).',
+  );
+}
+
+/** Returns the days of earlier time zones that are not over, after adding today's if `timeZone` has just changed. */
+async function formerDaysOf({ db, rules }: Store): Promise<BudgetRules["formerDays"]> {
+  const [latest, now] = await Promise.all([latestPolicy(db.sql), nowIn(db.sql)]);
+  if (latest && latest.timeZone !== rules.timeZone) {
+    const endsAt = nextNight(now, "00:00", latest.timeZone);
+    await db.sql`
+      insert into worthit.former_days as f (day, ends_at) values (${dayOf(now, latest.timeZone)}::text::date, ${endsAt})
+      on conflict (day) do update set ends_at = greatest(f.ends_at, excluded.ends_at)`;
+  }
+  return db.sql<
+    { day: string; endsAt: Date }[]
+  >`select * from worthit.former_days where ends_at > worthit.now()`;
 }
 
 export async function serveDestinations(db: Database, config: Config): Promise<void> {
@@ -88,7 +131,10 @@ async function markMode(sql: Sql, mode: Mode): Promise<Mode> {
   return row.mode;
 }
 
-/** Marks a new database as simulated or live, and refuses one that has the other mark. */
+/**
+ * Readies a store for paid calls. It marks a new database as simulated or live, refuses one that has the other mark,
+ * and finds the budgets of an earlier time zone that still apply.
+ */
 export async function requireMode(store: Store, mode: Mode): Promise<void> {
   const marked = await markMode(store.db.sql, mode);
   if (marked !== mode) {
@@ -97,6 +143,7 @@ export async function requireMode(store: Store, mode: Mode): Promise<void> {
     );
   }
   store.installation = { ...store.installation, mode };
+  store.rules = { ...store.rules, formerDays: await formerDaysOf(store) };
 }
 
 /** From now on each new outcome is queued for the destination, whichever process writes it. */

@@ -56,6 +56,7 @@ export async function openSystem(options: SystemOptions): Promise<System> {
     redis,
     keys,
     queues,
+    keptMs: config.outcomesKeptMs,
     async isSimulated() {
       // The first worker may have marked the database since this process opened it.
       if (system.installation.mode === null) system.installation = await readInstallation(store.db.sql);

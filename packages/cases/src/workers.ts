@@ -6,12 +6,12 @@ import type { Store } from "./store.ts";
 /** Shows that a process is alive. Once it falls silent, the sweep books its open holds in full. */
 export async function startHeartbeat(
   { db: { sql }, config: { workerTimeoutMs }, log }: Store,
-  { id, queue }: { id: string; queue: QueueName },
+  { id, queue, flows = null }: { id: string; queue: QueueName; flows?: string[] | null },
 ): Promise<Stoppable> {
   async function beat(): Promise<void> {
     await sql`
-      insert into worthit.workers (id, queue, alive_until)
-      values (${id}, ${queue}, worthit.now() + ${workerTimeoutMs}::bigint * interval '1 ms')
+      insert into worthit.workers (id, queue, flows, alive_until)
+      values (${id}, ${queue}, ${flows}::text[], worthit.now() + ${workerTimeoutMs}::bigint * interval '1 ms')
       on conflict (id) do update set alive_until = excluded.alive_until`;
   }
   await beat();

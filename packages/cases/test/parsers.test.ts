@@ -26,7 +26,8 @@ describe("an event", () => {
       const parsed = parse(event);
       expect(tooDeep(event)).toBeNull();
       if ("reason" in parsed) {
-        expect(parsed.reason).toMatch(new RegExp(`^${parsed.field}: .`));
+        expect(parsed.reason.slice(0, parsed.field.length + 2)).toBe(`${parsed.field}: `);
+        if (parsed.field.startsWith("data")) return void expect(parsed.reason).toMatch(/send it as text$/);
         return void expect(["id", "type", "subject", "defer"]).toContain(parsed.field);
       }
       const names = { eventId: String(event.id), subject: String(event.subject ?? "") || null };

@@ -6,6 +6,16 @@ export class ConfigError extends Error {}
 /** The flow no longer does what its journal says, or breaks a rule of replay. Running it again cannot help. */
 export class ReplayFault extends Error {}
 
+/** The fault of a flow that takes another path than its journal records. */
+export class JournalMismatch extends ReplayFault {}
+
+export const describeLateSteps = (names: string[]): string =>
+  `returned before it called ${names
+    .slice(0, 10)
+    .map((name) => `"${name}"`)
+    .join(", ")}${names.length > 10 ? " and more" : ""}, so those steps were not taken. ` +
+  "Await every step: use a for loop in place of forEach.";
+
 const MAX_ISSUES = 5;
 
 /** A field's path as one would write it in code: `data.readings[3].at`. */

@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { describeIssues, ReplayFault } from "./errors.ts";
 import type { Exhibit, Exhibits, Label } from "./exhibits.ts";
-import { compiled, type Json } from "./json.ts";
+import type { Json } from "./json.ts";
 import type { Answers, Questions } from "./questions.ts";
 import type { Route } from "./replay/journal.ts";
 import type { Steps } from "./steps.ts";
@@ -171,24 +171,4 @@ export function contextOf(flow: Flow, policy: Policy): Omit<FlowContext, "step">
     settings: settings?.data,
     mode,
   };
-}
-
-/** Parses an event's data. A null field counts as absent, unless the flow's schema accepts the data only with it. */
-export function parseData<Data>(flow: Pick<Flow<Data>, "data">, data: unknown): z.ZodSafeParseResult<Data> {
-  const parsed = compiled(flow.data).safeParse(hasNull(data) ? withoutNulls(data) : data);
-  if (parsed.success) return parsed;
-  const literal = flow.data.safeParse(data);
-  return literal.success ? literal : parsed;
-}
-
-const hasNull = (value: unknown): boolean =>
-  value === null || (typeof value === "object" && Object.values(value).some(hasNull));
-
-/** A null in an array stays, since its place carries meaning. */
-function withoutNulls(value: unknown): unknown {
-  if (value === null) return undefined;
-  if (typeof value !== "object") return value;
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item) ?? null);
-  const fields = Object.entries(value).filter(([, field]) => field !== null);
-  return Object.fromEntries(fields.map(([key, field]) => [key, withoutNulls(field)]));
 }

@@ -5,6 +5,23 @@ export type Json =
 
 export type JsonObject = { readonly [key: string]: Json | undefined };
 
+/** What a value of type T is after a trip through JSON. */
+export type AsJson<T> = unknown extends T
+  ? T
+  : T extends Json | undefined | Awaited<Promise<void>>
+    ? T
+    : T extends { toJSON(): infer Written }
+      ? Written
+      : T extends bigint
+        ? { error: "JSON cannot hold a bigint. Return it as a string." }
+        : T extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+          ? Record<string, never>
+          : T extends readonly unknown[]
+            ? { [Index in keyof T]: AsJson<T[Index]> }
+            : {
+                [Key in keyof T as T[Key] extends (...args: never) => unknown ? never : Key]: AsJson<T[Key]>;
+              };
+
 /** The same text for equal values, whatever the order of their keys. Stored fingerprints depend on this form. */
 export const canonical = (value: unknown): string =>
   JSON.stringify(value, (_key, part: unknown) => {
@@ -17,6 +34,18 @@ export const canonical = (value: unknown): string =>
 
 /** The value as the journal will give it back. */
 export const throughJson = <T>(value: T): T => JSON.parse(JSON.stringify(value));
+
+/** A deep copy of plain data. An instance of any other class is shared, since copying it would lose its methods. */
+export function copyOf<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  // Each cast is to the type that the value already has.
+  if (value instanceof Date) return new Date(value) as T;
+  if (value instanceof Map) return new Map(copyOf([...value])) as T;
+  if (value instanceof Set) return new Set(copyOf([...value])) as T;
+  if (Array.isArray(value)) return value.map(copyOf) as T;
+  if (Object.getPrototypeOf(value) !== Object.prototype) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copyOf(field)])) as T;
+}
 
 /** Like `throughJson`, but undefined becomes null. */
 export const asJson = (value: unknown): Json => JSON.parse(JSON.stringify(value ?? null));

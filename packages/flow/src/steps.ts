@@ -1,7 +1,7 @@
 import type { Worth } from "@worthit/ledger";
 import type { z } from "zod";
 import type { ChatAnswer, ChatMessage, Effort, ToolSpec } from "./chat.ts";
-import type { Json } from "./json.ts";
+import type { AsJson, Json } from "./json.ts";
 import type { Answers, Questions, TriageRequest } from "./questions.ts";
 import type { Duration } from "./time.ts";
 
@@ -145,12 +145,40 @@ export interface RunContext {
   /** The same on every retry of this step, and on no other: pass it on as an idempotency key. */
   key: string;
   now: Date;
+  /** Aborts when the task's time is up. Pass it on, or a retry may overlap an attempt that is still running. */
+  signal: AbortSignal;
   records: Records;
   /** Up to `limit` earlier cases. Empty for an event with no subject. */
   history(limit: number): Promise<History>;
 }
 
 export type Task<T> = (context: RunContext) => T | Promise<T>;
+
+export interface TaskOptions {
+  /** The limit for each attempt. Defaults to `claude.timeout` plus `stuckAfter`, which is 10 minutes. */
+  timeout?: Duration;
+  /** `backoff` is the first pause, which then doubles. Without this, there are 4 attempts, 1, 3 and 9 seconds apart. */
+  retry?: { attempts?: number; backoff?: Duration };
+}
+
+export interface TaskFailure {
+  ok: false;
+  reason: "threw" | "timeout";
+  message: string;
+}
+
+export type TaskResult<T> = { ok: true; value: T } | TaskFailure;
+
+type Tasks<T> = { [K in keyof T]: Task<T[K]> };
+
+/**
+ * A step's name, if JSON changes a value of type T. This selects the overloads that say what the value becomes. A plain
+ * or a generic T takes the other overloads, and so keeps its own name.
+ */
+type NameIfChanged<T> = unknown extends T ? string : [AsJson<T>] extends [T] ? never : string;
+
+/** Like `NameIfChanged`, for several tasks. Only a generic T fails it, since TypeScript cannot settle the condition. */
+type NameIfKnown<T> = [AsJson<T>] extends [symbol] ? never : string;
 
 export interface ReplyOptions {
   text: string;
@@ -222,11 +250,21 @@ export interface Steps {
   /** Waits in the inbox until a person decides. */
   human(name: string, options: HumanOptions): Promise<Decision>;
 
-  /** Runs your own code once. What it returns goes through JSON. */
-  run<T>(name: string, task: Task<T>): Promise<T>;
+  /** Runs your own code once. What it returns goes through JSON, so a `Date` comes back as a string. */
+  run<T>(name: NameIfChanged<T>, task: Task<T>, options?: TaskOptions): Promise<AsJson<T>>;
+  run<T>(name: string, task: Task<T>, options?: TaskOptions): Promise<T>;
+
+  /** Like `run`, but when the attempts are used up it returns the failure, and the case has no fault. */
+  try<T>(name: NameIfChanged<T>, task: Task<T>, options?: TaskOptions): Promise<TaskResult<AsJson<T>>>;
+  try<T>(name: string, task: Task<T>, options?: TaskOptions): Promise<TaskResult<T>>;
 
   /** Runs several tasks together. Each is journalled by itself, as `name/key`. */
-  all<T extends Record<string, unknown>>(name: string, tasks: { [K in keyof T]: Task<T[K]> }): Promise<T>;
+  all<T extends Record<string, unknown>>(
+    name: NameIfKnown<T[keyof T]>,
+    tasks: Tasks<T>,
+    options?: TaskOptions,
+  ): Promise<AsJson<T>>;
+  all<T extends Record<string, unknown>>(name: string, tasks: Tasks<T>, options?: TaskOptions): Promise<T>;
 
   /** Sends text to the event's subject. */
   reply(name: string, options: ReplyOptions): Promise<void>;
@@ -239,6 +277,9 @@ export interface Steps {
 }
 
 export const failed = (reason: FailureReason, message: string): Failure => ({ ok: false, reason, message });
+
+/** The urgency of a report of danger, which nothing may hold up. */
+export const TOP_URGENCY = 4;
 
 export const CASE_STATES = ["active", "deferred", "waiting", "done"] as const;
 

@@ -63,7 +63,7 @@ function openCase() {
     const refusal = { ok: false, reason: "refused", message: "No.", mayFallBack: true };
     const inPlace = carryOut((options) => options);
     const runner = {
-      run: carryOut(async (task) => ({ value: await task() })),
+      run: carryOut(async ({ task }) => ({ value: await task() })),
       triage: carryOut((_, count) => ({ ok: true, answers: { q: { noul: 1 / count } } })),
       claude: carryOut(({ model }, count) =>
         model === "analysis" ? refusal : { ok: true, text: `${count}` },

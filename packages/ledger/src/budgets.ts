@@ -20,6 +20,8 @@ export interface BudgetRules {
   /** Units of `currency` for one dollar. */
   usdRate: string;
   timeZone: string;
+  /** Days of an earlier `timeZone`, whose budgets apply too until they end. */
+  formerDays?: { day: string; endsAt: Date }[];
   operatorPerHour: string;
   worthIt: { ratio: string; nightlyRatio: string };
   budgets: Budgets;

@@ -34,6 +34,8 @@ export interface Exhausted {
   kind: "exhausted";
   window: WindowKey;
   limit: PicoUsd;
+  /** Set on a batch's bid that could fit once the batches under way have settled. */
+  afterBatches?: true;
 }
 
 type Turn = Omit<PlaceInLine, "amount">;
@@ -49,7 +51,10 @@ export function grant(
   windows: Map<WindowKey, Window>,
   lines: Map<WindowKey, Line>,
 ): GrantResult[] {
+  // Once a batch's bid must wait for other batches, so do those after it, or they would take the money that it needs.
+  let batchesWait: Exhausted | undefined;
   return bids.map((bid) => {
+    if (bid.batch && batchesWait) return batchesWait;
     const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
     const full = own.filter(({ window }) => !couldFit(window, bid));
     const exhausted = full.find(({ window }) => (window.limit ?? 0n) < bid.amount) ?? full[0];
@@ -57,7 +62,18 @@ export function grant(
 
     for (const { line } of own)
       if (line) line.places = line.places.filter(({ caseRowId }) => caseRowId !== bid.caseRowId);
-    if (exhausted) return { kind: "exhausted", window: exhausted.key, limit: exhausted.window.limit ?? 0n };
+    if (exhausted) {
+      const refusal: Exhausted = {
+        kind: "exhausted",
+        window: exhausted.key,
+        limit: exhausted.window.limit ?? 0n,
+      };
+      const mayWait = ({ key, window }: (typeof own)[number]): boolean =>
+        !key.startsWith("subject/") && couldFit({ ...window, batchHeld: 0n }, bid);
+      if (!bid.batch || !full.every(mayWait)) return refusal;
+      batchesWait = { ...refusal, afterBatches: true };
+      return batchesWait;
+    }
     if (blocked) {
       const { places = [], longer = false } = blocked.line ?? {};
       if (!bid.batch && !isBeyond(blocked.line, bid)) {

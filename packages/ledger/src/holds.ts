@@ -27,6 +27,8 @@ export interface HoldRequest extends PlaceInLine {
 export interface HoldContext {
   rules: BudgetRules;
   day: string;
+  /** Other days whose budgets apply too. */
+  formerDays?: string[];
   /** Called with the windows locked, so that nobody can join a line unseen. */
   linesAt(windows: WindowKey[]): Promise<Map<WindowKey, Line>>;
 }
@@ -35,11 +37,13 @@ export interface HoldContext {
 export async function takeHolds(
   sql: Sql,
   requests: HoldRequest[],
-  { rules, day, linesAt }: HoldContext,
+  { rules, day, formerDays = [], linesAt }: HoldContext,
 ): Promise<GrantResult[]> {
   if (requests.length === 0) return [];
   const bids = requests.map((request) => ({
-    windows: windowsOf(request.queue, day, request.subjectId),
+    windows: [
+      ...new Set([day, ...formerDays].flatMap((each) => windowsOf(request.queue, each, request.subjectId))),
+    ],
     batch: "batchId" in request.owner,
     ...request,
   }));

@@ -71,6 +71,8 @@ export const holds = worthit.table(
     /** When a worker's call must be over. A batch's holds last as long as the batch. */
     expiresAt: instant(),
     closedAt: instant(),
+    /** It was presumed because its worker died, which is no fault of its step's. */
+    orphaned: boolean().notNull().default(false),
   },
   (hold) => [
     index("holds_of_step").on(hold.caseRowId, hold.step),

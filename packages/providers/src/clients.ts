@@ -1,5 +1,5 @@
 import { ConfigError, messageOf } from "@worthit/flow";
-import type { Attempt, Batches, Client, Environment, ProviderOf } from "./provider.ts";
+import type { Attempt, Batches, CallOptions, Client, Environment, ProviderOf } from "./provider.ts";
 import type { Provider, ProviderName } from "./registry.ts";
 
 /** Whether the models behind a key, or behind a database, are the simulator's or real ones. */
@@ -43,14 +43,14 @@ export class Clients {
   }
 
   ask<Request, Answer>(
-    { name, timeoutMs }: ProviderOf<unknown, Request, Answer> & { name: ProviderName },
+    { name }: ProviderOf<unknown, Request, Answer> & { name: ProviderName },
     request: Request,
-    holdId: string,
+    options: CallOptions,
   ): Promise<Attempt<Answer>> {
     // Each client was made by the provider of its name, which a map of many providers cannot express.
     const client = this.#clients.get(name) as Client<Request, Answer> | undefined;
     if (!client) throw new Error(`There is no client for ${name}.`);
-    return client.ask(request, { holdId, timeoutMs });
+    return client.ask(request, options);
   }
 
   readonly close = async (): Promise<void> => {

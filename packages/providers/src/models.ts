@@ -14,7 +14,7 @@ import type { PicoUsd, Price, Prices, Usage } from "@worthit/ledger";
 import { costOf, PRICE_TABLE, priceOf } from "@worthit/ledger";
 import { z } from "zod";
 import type { Clients } from "./clients.ts";
-import type { Attempt } from "./provider.ts";
+import type { Attempt, CallOptions } from "./provider.ts";
 import type { Provider } from "./registry.ts";
 import { PROVIDER_SECTIONS, providersIn } from "./registry.ts";
 import { standInAnswers, standInRequest } from "./stand-in.ts";
@@ -97,7 +97,7 @@ export interface Quote {
 export interface ModelCall<Result> extends PricedModel {
   quote(batch?: boolean): Quote;
   /** The caller must have connected the provider. */
-  send(clients: Clients, holdId: string): Promise<Attempt<Result>>;
+  send(clients: Clients, options: CallOptions): Promise<Attempt<Result>>;
 }
 
 export function chatCall(
@@ -112,7 +112,7 @@ export function chatCall(
   return {
     ...priced,
     quote: quoter(priced, () => provider.usageOf(request, expect)),
-    send: async (clients, holdId) => withModel(await clients.ask(provider, request, holdId)),
+    send: async (clients, options) => withModel(await clients.ask(provider, request, options)),
   };
 }
 
@@ -126,11 +126,11 @@ export function triageCall(catalog: ModelCatalog, request: TriageRequest): Model
   return {
     ...priced,
     quote: quoter(priced, usage),
-    async send(clients, holdId) {
+    async send(clients, options) {
       const attempt = calibrated
-        ? await clients.ask(provider, request, holdId)
+        ? await clients.ask(provider, request, options)
         : standInAnswers(
-            await clients.ask(provider, standInRequest(model, request), holdId),
+            await clients.ask(provider, standInRequest(model, request), options),
             request.questions,
           );
       return mapAnswer(attempt, (answers) => ({ ok: true, answers, model: attempt.model, calibrated }));

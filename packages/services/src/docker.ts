@@ -81,6 +81,7 @@ export async function startContainer(service: Service, setup: Setup): Promise<In
     const handle = client.container.getById(container.getId());
     return {
       port,
+      kill: () => client.container.stop(handle, { timeout: 0 }),
       halt: () => client.container.stop(handle, { timeout: STOP_TIMEOUT_MS }),
       async resume() {
         if (!(await client.container.inspect(handle)).State.Running) await container.restart();

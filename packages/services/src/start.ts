@@ -72,6 +72,7 @@ function serverOf(service: Service, instance: Instance, storage: Storage): Serve
   return {
     url: service.url(storage.password, instance.port),
     halt: () => inTurn(instance.halt),
+    kill: () => inTurn(instance.kill),
     resume: () => inTurn(instance.resume),
     stop() {
       stopped ??= inTurn(() => instance.stop().finally(storage.janitor.remove));
@@ -106,6 +107,7 @@ async function startNative(
     return {
       port,
       halt: () => child.stop(),
+      kill: () => child.kill(),
       stop: () => child.stop(),
       async resume() {
         if (!child.isRunning()) child = await launch(port);

@@ -23,6 +23,7 @@ export interface Supervised {
   exited: Promise<boolean>;
   isRunning(): boolean;
   stop(): Promise<void>;
+  kill(): Promise<void>;
 }
 
 const STOP_TIMEOUT_MS = 30_000;
@@ -67,6 +68,10 @@ export function supervise(command: Command, supervision: Supervision): Supervise
   return {
     exited,
     isRunning,
+    async kill() {
+      killGroup();
+      await exited;
+    },
     async stop() {
       child.stdin?.destroy();
       const timer = setTimeout(killGroup, STOP_TIMEOUT_MS);

@@ -12,6 +12,8 @@ export interface Server {
   url: string;
   /** Shuts the server down cleanly and keeps its data for `resume()`. */
   halt(): Promise<void>;
+  /** Like `halt()`, but with SIGKILL, so that the server has no time to save anything. */
+  kill(): Promise<void>;
   /** Starts a halted server again at the same URL. */
   resume(): Promise<void>;
   stop(): Promise<void>;

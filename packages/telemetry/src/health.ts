@@ -1,17 +1,24 @@
-import { nowIn, type System, within } from "@worthit/cases";
+import type { RedisTrouble } from "@worthit/cases";
+import { nowIn, type System, troubleOf, within } from "@worthit/cases";
 
-export type Health = Record<"postgres" | "redis", boolean>;
+export interface Health {
+  postgres: boolean;
+  /** Whether Redis answers and takes writes. */
+  redis: boolean;
+  /** Why a Redis that answers takes no writes. */
+  redisTrouble?: RedisTrouble;
+}
 
 /** Shorter than a probe's own time-out, so that a server which hangs is reported as away. */
 const ANSWER_WITHIN_MS = 3000;
 
 /** Asks both servers, over the connections that the process works with. */
-export function healthCheck({ db, redis }: System): () => Promise<Health> {
+export function healthCheck({ db, redis, keys }: System): () => Promise<Health> {
   const pingPostgres = oneAtATime(ANSWER_WITHIN_MS, () => nowIn(db.sql));
-  const pingRedis = oneAtATime(ANSWER_WITHIN_MS, () => redis.ping());
+  const pingRedis = oneAtATime(ANSWER_WITHIN_MS, () => troubleOf(redis, keys));
   return async () => {
-    const [postgres, redis] = await Promise.all([pingPostgres(), pingRedis()]);
-    return { postgres: postgres !== undefined, redis: redis !== undefined };
+    const [postgres, trouble] = await Promise.all([pingPostgres(), pingRedis()]);
+    return { postgres: postgres !== undefined, redis: trouble === null, redisTrouble: trouble ?? undefined };
   };
 }
 

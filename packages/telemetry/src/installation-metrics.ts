@@ -161,7 +161,7 @@ async function events(system: System, gauge: AddGauge): Promise<void> {
 }
 
 /** Only "runnable" work goes faster with more workers. It includes what is running now. */
-const QUEUE_STATUSES = ["runnable", "delayed", "budget", "provider", "deferred"] as const;
+const QUEUE_STATUSES = ["runnable", "delayed", "budget", "provider", "flow", "deferred"] as const;
 
 interface QueueFigures {
   queue: QueueName;
@@ -174,7 +174,7 @@ interface QueueFigures {
 function queueFigures(sql: Sql): Promise<QueueFigures[]> {
   return sql<QueueFigures[]>`
     select queue,
-           case when state = 'deferred' then 'deferred' when parked_on = 'budget' then 'budget'
+           case when state = 'deferred' then 'deferred' when parked_on in ('budget', 'flow') then parked_on
                 when parked_on is not null then 'provider' when wake_at > worthit.now() then 'delayed'
                 else 'runnable' end as standing,
            count(*) as cases,

@@ -87,7 +87,9 @@ function watch(system: System): Watched {
     health,
     async metrics() {
       const now = await health();
-      const shared = now.postgres ? await installation(now.redis) : undefined;
+      const shared = now.postgres
+        ? await installation(now.redis || now.redisTrouble !== undefined)
+        : undefined;
       return `${await own.text(now)}\n${shared ?? ""}`;
     },
   };

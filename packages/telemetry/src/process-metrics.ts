@@ -61,7 +61,8 @@ export function processMetrics(): ProcessMetrics {
       latency.observe({ provider, model }, elapsedMs / 1000);
     },
     text(health) {
-      for (const [dependency, isUp] of Object.entries(health)) up.set({ dependency }, Number(isUp));
+      for (const dependency of ["postgres", "redis"] as const)
+        up.set({ dependency }, Number(health[dependency]));
       return registry.metrics();
     },
   };

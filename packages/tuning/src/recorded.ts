@@ -1,6 +1,7 @@
 import { type CaseRow, caseFrom, readPolicy, type StepRow, type Store } from "@worthit/cases";
 import {
   contextOf,
+  defaultsFrom,
   type Flow,
   type FlowContext,
   type FlowEvent,
@@ -12,7 +13,8 @@ import {
 } from "@worthit/flow";
 import type { QueueName, Sql, WindowKey } from "@worthit/ledger";
 
-type Facts = "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "policyId" | "deferAsked";
+type Facts =
+  "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "defaults" | "policyId" | "deferAsked";
 type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt";
 
 /**
@@ -61,7 +63,7 @@ const PAGE = { cases: 250, storedBytes: 2 * 1024 * 1024 };
 export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCase[]> {
   const [cases, steps, entries] = await Promise.all([
     sql<Omit<RecordedCase, "steps" | "entries">[]>`
-      select c.id, event_id, type, s.name as subject, subject_id, data, policy_id, defer_asked, received_at,
+      select c.id, event_id, type, s.name as subject, subject_id, data, defaults, policy_id, defer_asked, received_at,
              deadline_at, state, route, review, erased_at, l.answers as label, l.sampled
       from worthit.cases c
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
@@ -168,16 +170,16 @@ export function caseLoader(
   const contexts = new Map<string, Context | null>();
 
   async function contextFor(flow: Flow, policyId: string): Promise<Context | null> {
-    const policy = amend(await readPolicy<Policy>(db.sql, policyId));
+    const policy = amend(await readPolicy(db.sql, policyId));
     return flow.settings?.safeParse(policy.settings).error ? null : contextOf(flow, policy);
   }
 
-  return async ({ eventId, type, subject, receivedAt, data, policyId, erasedAt }) => {
+  return async ({ eventId, type, subject, receivedAt, data, defaults, policyId, erasedAt }) => {
     if (erasedAt) return "it has been erased";
     const flow = config.flows.get(type);
     if (!flow) return "its flow is not in the config";
     if (!policyId) return "it has not started";
-    const parsed = parseData(flow, data);
+    const parsed = parseData(flow, data, defaultsFrom(defaults));
     if (parsed.error) return "its flow no longer accepts its event";
 
     const key = `${type}/${policyId}`;

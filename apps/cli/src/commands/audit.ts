@@ -1,12 +1,12 @@
 import { audit as auditBooks, isSimulated } from "@worthit/cases";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson, SIMULATED_NOTICE } from "../print/output.ts";
 
 export const audit = command("audit", "check the books against the promises; exits 1 on a fault", "audit")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withStore(audit, async (store) => {
+    withReader(audit, async (store) => {
       const checks = await auditBooks(store.db.read);
       const faults = checks.reduce((sum, check) => sum + check.faults, 0);
       const simulated = isSimulated(store);

@@ -1,12 +1,12 @@
 import { budgetViews, describeAvailability, readProviders } from "@worthit/cases";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, printList } from "../print/output.ts";
 
 export const budgets = command("budgets", "show each budget's limit, and what is spent and held", "budgets")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withStore(budgets, async (store) => {
+    withReader(budgets, async (store) => {
       await printList(store, await budgetViews(store), {
         json,
         empty: "",

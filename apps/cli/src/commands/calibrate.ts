@@ -8,7 +8,7 @@ import { readable } from "@worthit/ledger";
 import { requireModel } from "@worthit/providers";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
 import { InvalidArgumentError, Option } from "commander";
-import { configOf, providerEnvironment, withStore } from "../context.ts";
+import { configOf, providerEnvironment, withReader, withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, counted, fail, print, printJson, progressBar } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
@@ -66,7 +66,8 @@ export const calibrate = command(
   .option("--by <name>", "who applies or undoes (default: your user name)")
   .addOption(jsonOption())
   .action(async (path: string | undefined, options: Options) => {
-    if (options.undo || options.status) return withStore(calibrate, (store) => versions(store, options));
+    if (options.undo || options.status)
+      return (options.undo ? withStore : withReader)(calibrate, (store) => versions(store, options));
     const { target, confidence, miss } = options;
     if (target === undefined)
       throw new ConfigError("Say how many answers must be right, such as --target 0.95.");

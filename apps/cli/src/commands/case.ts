@@ -1,7 +1,7 @@
 import { type CaseView, caseView, type LedgerView, type StepView } from "@worthit/cases";
 import { resultsOf } from "@worthit/flow";
 import { z } from "zod";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, fail, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
 import { fieldsOf, historyLines, labelled, type Stage, stageHeading, stagesOf } from "../print/trace.ts";
@@ -10,7 +10,7 @@ export const showCase = command("case", "show one case, with every step and why"
   .argument("<id>", "the event's id")
   .addOption(jsonOption())
   .action((id: string, { json }: { json?: boolean }) =>
-    withStore(showCase, async (store) => {
+    withReader(showCase, async (store) => {
       const view = await caseView(store, id);
       if (!view)
         return fail(
@@ -37,7 +37,7 @@ function caseLines(view: CaseView, zone: string): string[] {
     view.erasedAt
       ? `Erased ${timeIn(zone, view.erasedAt)}. Only its rows in the ledger are left.`
       : `Data: ${clipped(JSON.stringify(view.data), 400)}`,
-    ...(view.fault ? [`Fault: ${view.fault}`] : []),
+    ...(view.fault ? [`Fault${view.faultCause ? ` (cause ${view.faultCause})` : ""}: ${view.fault}`] : []),
     ...sectionsOf(view).flatMap(([heading, ...body], index) => [
       "",
       `${index + 1}. ${heading}`,

@@ -1,7 +1,7 @@
 import { type CaseFilter, caseSummaries } from "@worthit/cases";
 import { CASE_STATES, ROUTES } from "@worthit/flow";
 import { Option } from "commander";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, printList, timeIn } from "../print/output.ts";
 
@@ -13,7 +13,7 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
   .option("--review", "only those whose reply is flagged for review")
   .addOption(jsonOption())
   .action(({ json, ...filter }: CaseFilter & { json?: boolean }) =>
-    withStore(cases, (store) =>
+    withReader(cases, (store) =>
       printList(store, caseSummaries(store, filter), {
         json,
         empty: noCases(filter.type, [...store.config.flows.keys()]),

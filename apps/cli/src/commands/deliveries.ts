@@ -1,6 +1,6 @@
 import { DELIVERY_STATES, type DeliveryState, listDeliveries } from "@worthit/cases";
 import { Option } from "commander";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { printList, timeIn } from "../print/output.ts";
 
@@ -12,7 +12,7 @@ export const deliveries = command(
   .addOption(new Option("--state <state>", "only those in this state").choices(DELIVERY_STATES))
   .addOption(jsonOption())
   .action(({ state, json }: { state?: DeliveryState; json?: boolean }) =>
-    withStore(deliveries, (store) =>
+    withReader(deliveries, (store) =>
       printList(store, listDeliveries(store, state && [state]), {
         json,
         empty: state ? `No delivery is ${state}.` : "There are no deliveries.",

@@ -14,11 +14,15 @@ export const exportSubject = command(
   .argument("[file]", "a new file; without one, standard output")
   .action((subject: string, target: string = STANDARD_OUTPUT) => {
     if (subject === "" || target === "") throw new ConfigError("The subject and the file cannot be empty.");
-    return withSystem(exportSubject, async (system) => {
-      const found = await findPersonalData(system, subject);
-      await writeCopy(target, exportOf(system, found));
-      const { cases, rejectedEvents, streamEvents, records } = countPersonalData(found);
-      for (const line of tallyLines("Copied", subject, { cases, rejectedEvents, streamEvents, records }))
-        complain(line);
-    });
+    return withSystem(
+      exportSubject,
+      async (system) => {
+        const found = await findPersonalData(system, subject);
+        await writeCopy(target, exportOf(system, found));
+        const { cases, rejectedEvents, streamEvents, records } = countPersonalData(found);
+        for (const line of tallyLines("Copied", subject, { cases, rejectedEvents, streamEvents, records }))
+          complain(line);
+      },
+      true,
+    );
   });

@@ -1,6 +1,6 @@
 import { type InboxItem, inboxItems, isSimulated, type Taken, whoHasTaken } from "@worthit/cases";
 import { ConfigError, type Proposal } from "@worthit/flow";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
 
@@ -13,7 +13,7 @@ export const inbox = command(
   .option("--type <type>", "only this flow's cases")
   .addOption(jsonOption())
   .action(({ type, json }: { type?: string; json?: boolean }) =>
-    withStore(inbox, async (store) => {
+    withReader(inbox, async (store) => {
       let count = 0;
       const taken = await whoHasTaken(store);
       for await (const waiting of inboxItems(store)) {

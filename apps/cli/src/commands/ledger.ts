@@ -3,7 +3,7 @@ import { ConfigError } from "@worthit/flow";
 import { correctCharge, type PicoUsd, readable, toPico, toUsd } from "@worthit/ledger";
 import { InvalidArgumentError } from "commander";
 import { z } from "zod";
-import { withStore } from "../context.ts";
+import { withReader, withStore } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
 import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
 import { decisionInputOf } from "./approve.ts";
@@ -54,7 +54,7 @@ export const ledger = command("ledger", "list the ledger's rows", "ledger --day 
   .addOption(jsonOption())
   .addCommand(correct)
   .action((options: { day?: string; case?: string; json?: boolean }) =>
-    withStore(ledger, (store) =>
+    withReader(ledger, (store) =>
       printList(store, ledgerViews(store, { day: options.day, eventId: options.case }), {
         json: options.json,
         empty: "The ledger has no such rows.",

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
 import { type OperatorRole, ROLES } from "@worthit/cases";
 import { Option } from "commander";
-import { withStore } from "../context.ts";
+import { withReader, withStore } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
 
@@ -48,7 +48,7 @@ const remove = command(
 const list = command("list", "list the operators", "operator list")
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withStore(list, async (store) =>
+    withReader(list, async (store) =>
       printList(store, await (await loadConsole()).listOperators(store.db.sql), {
         json,
         empty: 'There are no operators. Add one with "worthit operator add NAME".',

@@ -1,5 +1,5 @@
 import { listRejections, type RejectionRow, type Store } from "@worthit/cases";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { clipped, printList, timeIn } from "../print/output.ts";
 
@@ -10,7 +10,7 @@ export const rejected = command(
 )
   .addOption(jsonOption())
   .action(({ json }: { json?: boolean }) =>
-    withStore(rejected, (store) =>
+    withReader(rejected, (store) =>
       printList(store, rejections(store), {
         json,
         empty: "No event has been rejected.",

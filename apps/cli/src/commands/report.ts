@@ -1,5 +1,5 @@
 import { reportOf, today } from "@worthit/cases";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
 import { print, printJson } from "../print/output.ts";
 import { reportLines } from "../print/report.ts";
@@ -8,7 +8,7 @@ export const report = command("report", "show what a day cost and saved", "repor
   .option("--day <date>", "a local day (default: today)", day)
   .addOption(jsonOption())
   .action((options: { day?: string; json?: boolean }) =>
-    withStore(report, async (store) => {
+    withReader(report, async (store) => {
       const figures = await reportOf(store, options.day ?? (await today(store)));
       await (options.json ? printJson(figures) : print(...reportLines(figures)));
     }),

@@ -3,7 +3,7 @@ import { ConfigError } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
 import type { ChangedCase, Figures, WhatIf } from "@worthit/tuning";
 import Big from "big.js";
-import { withStore } from "../context.ts";
+import { withReader } from "../context.ts";
 import { command, day, jsonOption } from "../options.ts";
 import { counted, print, printJson, SIMULATED_NOTICE, tableOf } from "../print/output.ts";
 
@@ -33,7 +33,7 @@ export const whatif = command(
       import("@worthit/tuning"),
       import("../what-if-change.ts"),
     ]);
-    await withStore(whatif, async (store) => {
+    await withReader(whatif, async (store) => {
       const result = await whatIf(store, changeOf({ ...store.config, rules: store.rules }, set), {
         from,
         to,

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Database, Loop } from "@worthit/cases";
 import {
   alertOf,
   type Config,
@@ -10,10 +11,10 @@ import {
   envelopeOf,
   isSimulated,
   nowIn,
-  OUTCOMES_KEPT_MS,
   type Stoppable,
   type System,
   serveDestinations,
+  setTransactionLimits,
   startLoop,
   throttledWarning,
 } from "@worthit/cases";
@@ -43,7 +44,7 @@ export function startDelivery(system: System, env: Environment): Stoppable[] {
     startLoop("Tidying deliveries", toMs("1m"), log, async () => {
       await serveDestinations(db, config);
       await retireDestinations(db.sql, UNSERVED_MS);
-      return (await pruneDeliveries(db.sql, OUTCOMES_KEPT_MS, SWEEP_PAGE)) >= SWEEP_PAGE;
+      return (await pruneDeliveries(db.sql, config.outcomesKeptMs, SWEEP_PAGE)) >= SWEEP_PAGE;
     }),
   ];
 }
@@ -99,22 +100,32 @@ function startSender(system: System, target: DeliveryTarget): Stoppable {
   const refuse = (delivery: DeliveryRow): Promise<void> =>
     markUndelivered(db.sql, delivery, { error: forbidden, retryInMs: null });
 
-  const loop = startLoop(`Delivering to ${destination}.url`, POLL_MS, log, async () => {
+  const underWay = new Set<Promise<void>>();
+  const loop: Loop = startLoop(`Delivering to ${destination}.url`, POLL_MS, log, async () => {
     const reach = reachOf(system, url);
     if (reach === "unknown") return false;
     if (reach === "forbidden") warnForbidden(undefined);
 
-    const lease = { limit: concurrency, leaseMs: timeoutMs + LEASE_MARGIN_MS };
-    const due = await claimDeliveries(db.sql, destination, lease);
-    const ended = await Promise.allSettled(due.map(reach === "allowed" ? attempt : refuse));
-    for (const ending of ended) if (ending.status === "rejected") throw ending.reason;
-    return due.length > 0;
+    const lease = { limit: concurrency - underWay.size, leaseMs: timeoutMs + LEASE_MARGIN_MS };
+    if (lease.limit === 0) return false;
+    // Each request frees its own place, so that one slow answer holds up no other delivery.
+    for (const delivery of await claimDeliveries(db.sql, destination, lease)) {
+      const sending = (reach === "allowed" ? attempt : refuse)(delivery)
+        .catch(warnFailed)
+        .finally(() => {
+          underWay.delete(sending);
+          loop.nudge();
+        });
+      underWay.add(sending);
+    }
+    return false;
   });
 
   return {
-    stop() {
+    async stop() {
       stopping.abort();
-      return loop.stop();
+      await loop.stop();
+      await Promise.all(underWay);
     },
   };
 }
@@ -138,17 +149,19 @@ function recordFailure({ db }: System, delivery: DeliveryRow, error: string): Pr
 
 /** Claims due deliveries for `leaseMs`. Danger goes first, and each case's outcomes go one at a time, in order. */
 async function claimDeliveries(
-  sql: Sql,
+  sql: Database["sql"],
   destination: Destination,
   { limit, leaseMs }: { limit: number; leaseMs: number },
 ): Promise<DeliveryRow[]> {
-  const rows = await sql<DeliveryRow[]>`
+  // The limits keep the plan on its indexes. Otherwise a backlog makes each claim read all of it.
+  const [, rows] = await sql.batch([
+    setTransactionLimits(sql),
+    sql<DeliveryRow[]>`
     with due as materialized (
       select position from worthit.deliveries d
       where destination = ${destination} and state = 'pending' and due_at <= worthit.now()
-        and not exists (
-          select from worthit.deliveries earlier
-          where earlier.case_id = d.case_id and earlier.position < d.position and earlier.state = 'pending')
+        and (case_id is null or position = (
+          select min(position) from worthit.deliveries where case_id = d.case_id and state = 'pending'))
       order by danger desc, due_at limit ${limit} for no key update skip locked
     )
     update worthit.deliveries d
@@ -156,7 +169,8 @@ async function claimDeliveries(
         due_at = worthit.now() + ${leaseMs}::bigint * interval '1 ms'
     from due join worthit.outcomes o using (position)
     where d.destination = ${destination} and d.position = due.position
-    returning d.*, o.id, o.type, o.subject, o.data, o.created_at`;
+    returning d.*, o.id, o.type, o.subject, o.data, o.created_at`,
+  ]);
   return rows.map(deliveryFrom);
 }
 

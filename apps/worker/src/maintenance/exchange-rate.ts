@@ -35,7 +35,7 @@ export function startRateKeeper(system: System, feed: RateFeed): Stoppable {
       if (error) log.warn({ error }, "The exchange rate could not be read; the last good one stays");
       await alertIfStale(system, feed, error);
     }
-    system.rules = await rulesOfToday(db.sql, config);
+    system.rules = { ...system.rules, usdRate: (await rulesOfToday(db.sql, config)).usdRate };
   });
 
   return {

@@ -4,6 +4,7 @@ import {
   caseFrom,
   emit,
   firstInLine,
+  isRunning,
   type Job,
   mayProbe,
   nowIn,
@@ -25,17 +26,17 @@ export const SWEEP_PAGE = 500;
 
 /** Books in full the holds whose worker has died or whose call has run out of time. Returns how many. */
 export async function presumeOrphans(tx: Tx): Promise<number> {
-  const orphans = await tx.sql<{ holdId: string; caseRowId: number }[]>`
-    select id as hold_id, case_id from worthit.holds h
-    where state = 'open' and worker_id is not null and (
-      expires_at < worthit.now()
-      or not exists (select from worthit.workers w where w.id = h.worker_id and w.alive_until >= worthit.now()))
+  const orphans = await tx.sql<{ holdId: string; caseRowId: number; workerDied: boolean }[]>`
+    select c.id as hold_id, case_id, worker_died from worthit.holds c, lateral (select not ${isRunning(tx.sql)} as worker_died) w
+    where state = 'open' and worker_id is not null and (expires_at < worthit.now() or worker_died)
     limit ${SWEEP_PAGE}`;
   if (orphans.length > 0) {
     await settle(
       tx,
       orphans.map((orphan) => ({ ...orphan, bill: { kind: "unknown" } })),
     );
+    const ofDead = orphans.flatMap(({ holdId, workerDied }) => (workerDied ? holdId : []));
+    await tx.sql`update worthit.holds set orphaned = true where id = any(${ofDead}::uuid[])`;
   }
   return orphans.length;
 }
@@ -44,12 +45,12 @@ type Expired = Pick<CaseRow, "id" | "eventId" | "subject" | "state" | "firstQueu
 
 /**
  * Sends cases whose time is up back to their first queue, where the waiting step then returns a failure. A case
- * that waits for a person stays in the inbox, and raises an alert. Returns how many cases there were.
+ * that waits for a person stays in the inbox, and raises an alert. One that is running keeps its own time. Returns how many cases there were.
  */
 export async function expireCases(tx: Tx): Promise<number> {
   const rows = await tx.sql<Expired[]>`
     with expired as (
-      select id, outcome_count from worthit.cases where expires_at <= worthit.now()
+      select id, outcome_count from worthit.cases c where expires_at <= worthit.now() and not ${isRunning(tx.sql)}
       order by expires_at limit ${SWEEP_PAGE} for no key update skip locked
     )
     update worthit.cases c
@@ -95,27 +96,27 @@ export async function wakeForProviders(tx: Tx, rules: BudgetRules): Promise<numb
 type JobOfCase = Pick<Job, "id" | "caseRowId" | "queue">;
 
 /**
- * A page of the jobs that Redis should have. A deferred case that is due belongs to the night, and needs none.
- * `graceMs` leaves out jobs that may still be on their way.
+ * SQL for the cases whose jobs Redis should have. A deferred case that is due belongs to the night, and one that is
+ * running needs no job. Jobs that may still be on their way are left out.
  */
-function expectedJobs(
-  sql: Sql,
-  { state, afterRowId, graceMs }: { state: "active" | "deferred"; afterRowId: number; graceMs: number },
-): Promise<JobOfCase[]> {
-  return sql<JobOfCase[]>`
-    select job_id as id, id as case_id, queue from worthit.cases
-    where state <> 'done' and state = ${state} and id > ${afterRowId} and job_id is not null
-      and (state = 'active' or wake_at > worthit.now())
-      and moved_at <= worthit.now() - ${graceMs}::int * interval '1 ms'
-    order by cases.id limit ${SWEEP_PAGE}`.execute();
-}
+const expectingJobs = (sql: Sql, state: "active" | "deferred") => sql`
+  select job_id as id, id as case_id, queue from worthit.cases c
+  where state <> 'done' and state = ${state} and parked_on is null and (state = 'active' or wake_at > worthit.now())
+    and moved_at <= worthit.now() - ${GRACE_MS}::int * interval '1 ms' and not ${isRunning(sql)}`;
+
+const urgentJobs = (sql: Sql): Promise<JobOfCase[]> =>
+  sql<JobOfCase[]>`
+    ${expectingJobs(sql, "active")} and state = 'active' and urgency > 0
+    order by urgency desc, c.id limit ${URGENT_PAGE}`.execute();
+
+const URGENT_PAGE = 50;
 
 /** Gives a new job to each case that still waits for the lost one. Returns how many. */
 async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
   const jobs = await tx.sql<Job[]>`
     with stuck as (
-      select id from worthit.cases
-      where id = any(${lost.map(({ caseRowId }) => caseRowId)}::bigint[])
+      select id from worthit.cases c
+      where not ${isRunning(tx.sql)} and id = any(${lost.map(({ caseRowId }) => caseRowId)}::bigint[])
         and job_id = any(${lost.map(({ id }) => id)}::uuid[])
       order by id for no key update skip locked
     )
@@ -132,7 +133,7 @@ async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
 const GRACE_MS = 3000;
 
 /**
- * Checks one page of cases on each turn, and starts over after the last page. It skips the pause between turns only
+ * Checks the most urgent cases and one page of the others on each turn, and starts over after the last page. It skips the pause between turns only
  * while it finds lost jobs.
  */
 export function lostJobFinder(
@@ -141,8 +142,9 @@ export function lostJobFinder(
 ): () => Promise<boolean> {
   let afterRowId = 0;
   return async () => {
-    const jobs = await expectedJobs(db.sql, { state, afterRowId, graceMs: GRACE_MS });
-    const lost = await lostAmong(queues, jobs);
+    const jobs = await db.sql<JobOfCase[]>`
+      ${expectingJobs(db.sql, state)} and id > ${afterRowId} order by parked_on, c.id limit ${SWEEP_PAGE}`;
+    const lost = await lostAmong(queues, [...(state === "active" ? await urgentJobs(db.sql) : []), ...jobs]);
     afterRowId = jobs.length < SWEEP_PAGE ? 0 : (jobs.at(-1)?.caseRowId ?? 0);
     if (lost.length === 0) return false;
 
@@ -172,4 +174,21 @@ async function overdueOutcomes(sql: Sql, graceMs: number, limit: number): Promis
     where published_at is null and created_at <= worthit.now() - ${graceMs}::int * interval '1 ms'
     order by position limit ${limit}`;
   return rows.map(outcomeFrom);
+}
+
+/** Deletes the rows that nothing will read again. Returns whether there are more. */
+export async function deleteSpentRows({ db: { sql }, config }: System): Promise<boolean> {
+  await sql`
+    with workers as (delete from worthit.workers where alive_until < worthit.now() - interval '1 day'),
+         days as (delete from worthit.former_days where ends_at < worthit.now())
+    delete from worthit.fault_alerts where alerted_at < worthit.now() - interval '1 day'
+      and not exists (select from worthit.cases where fault is not null and fault_cause = cause)`;
+  // A number's ticket lets a retry of its step draw the same number, and a case that is done is never retried.
+  const { count } = await sql`
+    delete from worthit.records where (flow, space, key) in (
+      select flow, space, key from worthit.records r
+      where flow = any(${[...config.flows.keys()]}::text[]) and space = 'number'
+        and (select state = 'done' from worthit.cases where id = r.case_id)
+      limit ${SWEEP_PAGE} for update skip locked)`;
+  return count >= SWEEP_PAGE;
 }

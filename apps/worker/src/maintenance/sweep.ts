@@ -10,7 +10,9 @@ import {
 import type { Environment } from "@worthit/providers";
 import { startDelivery } from "./delivery.ts";
 import { startRateKeeper } from "./exchange-rate.ts";
+import { alertOnFaults, alertOnMissingFlows } from "./fault-alerts.ts";
 import {
+  deleteSpentRows,
   expireCases,
   lostJobFinder,
   presumeOrphans,
@@ -18,7 +20,7 @@ import {
   SWEEP_PAGE,
   wakeForProviders,
 } from "./recovery.ts";
-import { checkRedisMark } from "./redis-loss.ts";
+import { republishSome, watchRedis } from "./redis-loss.ts";
 
 /**
  * Mends, from Postgres, whatever a crash or an outage left undone, sends deliveries and keeps the exchange rate.
@@ -32,7 +34,7 @@ export async function startSweep(system: System, env: Environment = process.env)
       `Redis evicts keys (maxmemory-policy ${policy}), so it may drop unread events. Set it to noeviction.`,
     );
   }
-  await checkRedisMark(system);
+  await watchRedis(system);
   // A Redis user may lack the right to SCAN, which is no reason to stop.
   const others = await otherInstallations(system.redis, system.keys, system.installation.id).catch(() => []);
   if (others.some(({ running }) => running)) {
@@ -49,10 +51,14 @@ export async function startSweep(system: System, env: Environment = process.env)
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.rules))),
-    startLoop("Checking Redis for loss", 1000, log, () => checkRedisMark(system)),
+    startLoop("Alerting on faults", 1000, log, () => db.transaction(alertOnFaults)),
+    startLoop("Alerting on missing flows", 2000, log, () => alertOnMissingFlows(system)),
+    startLoop("Watching Redis", 1000, log, () => watchRedis(system)),
+    startExclusiveLoop(system, "Publishing lost outcomes again", 1000, () => republishSome(system)),
     startExclusiveLoop(system, "Publishing the outbox", 1000, () => publishOverdue(system)),
     startExclusiveLoop(system, "Replacing lost jobs", 1000, lostJobFinder(system, "active")),
     startExclusiveLoop(system, "Replacing the night's lost jobs", 5000, lostJobFinder(system, "deferred")),
+    startLoop("Deleting spent rows", 60_000, log, () => deleteSpentRows(system)),
     startLoop("Erasing personal data", 60_000, log, () => sweepPersonalData(system)),
   ];
   return { stop: async () => void (await Promise.all(loops.map((loop) => loop.stop()))) };

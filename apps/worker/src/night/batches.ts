@@ -67,3 +67,12 @@ export async function stepsHeldBy({ sql }: Tx, holds: SentHold[]) {
   const holdIds = new Set<string | null>(holds.map(({ holdId }) => holdId));
   return new Map(steps.filter(({ holdId }) => holdIds.has(holdId)).map((step) => [step.holdId, step]));
 }
+
+/** How many of a night's batches have ended, and the longest that one has taken or is taking. */
+export async function batchesOfNight(sql: Sql, day: string): Promise<{ ended: number; longestMs: number }> {
+  const [figures] = await sql<[{ ended: number; longestMs: number }]>`
+    select count(ended_at) as ended,
+           coalesce(1000 * extract(epoch from max(coalesce(ended_at, worthit.now()) - created_at)), 0)::bigint as longest_ms
+    from worthit.batches where night = ${day}::text::date`;
+  return figures;
+}

@@ -1,5 +1,5 @@
 import type { BatchCall } from "@worthit/cases";
-import { requeueCases, type Tx, writeSteps } from "@worthit/cases";
+import { lockCases, requeueCases, type Tx, writeSteps } from "@worthit/cases";
 import type { Failure, StepRef } from "@worthit/flow";
 import { recordset, type Sql } from "@worthit/ledger";
 
@@ -62,4 +62,45 @@ export async function endSteps(tx: Tx, ended: [DeferredStep, Failure][]): Promis
     tx,
     ended.map(([step]) => step),
   );
+}
+
+/** Far below what a batch may hold, so that one transaction and one request stay small. */
+const MAX_BATCH = { steps: 1000, bytes: 16 * 1024 * 1024 };
+
+/**
+ * The cases of the night's next steps, as many as one batch may carry. They come by deadline if `dueBefore` is given, and
+ * otherwise by value per cost. Without `withCall`, it gives only steps that run in their flow.
+ */
+export async function nextDeferred(
+  sql: Sql,
+  { withCall, dueBefore }: { withCall: boolean; dueBefore?: Date },
+): Promise<number[]> {
+  const order = dueBefore ? sql`expires_at, case_id` : sql`value_per_cost desc, case_id`;
+  const rows = await sql<{ caseRowId: number }[]>`
+    select case_id from (
+      select case_id, sum(call_bytes) over (order by ${order}) - call_bytes as bytes_before
+      from worthit.deferrals ${dueBefore ? sql`join worthit.cases on id = case_id and expires_at < ${dueBefore}` : sql``}
+      where hold_id is null and passed_over is null ${withCall ? sql`` : sql`and call is null`}
+      order by ${order} limit ${MAX_BATCH.steps}
+    ) ranked where bytes_before < ${MAX_BATCH.bytes}`;
+  return rows.map(({ caseRowId }) => caseRowId);
+}
+
+export async function lockDeferred(sql: Sql, caseRowIds: number[]): Promise<DeferredStep[]> {
+  if (caseRowIds.length === 0) return [];
+  const [, steps] = await Promise.all([lockCases(sql, caseRowIds), deferredSteps(sql, caseRowIds)]);
+  return steps;
+}
+
+/** A step that fails in this many of one night's batches waits for the next night. */
+const MAX_TRIES = 3;
+
+/** A round begins whenever a batch has ended, because its money is free again. Every step gets a fresh look. */
+export async function startRound(sql: Sql, endedBatches: number): Promise<void> {
+  await sql`update worthit.nights set ended_batches = ${endedBatches}, full_until = null where finished_at is null`;
+  await sql`update worthit.deferrals set passed_over = null where passed_over is not null and tries < ${MAX_TRIES}`;
+}
+
+export async function markFull(sql: Sql, until: Date): Promise<void> {
+  await sql`update worthit.nights set full_until = ${until} where finished_at is null`;
 }

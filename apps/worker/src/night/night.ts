@@ -16,6 +16,7 @@ import {
 import { failed, later } from "@worthit/flow";
 import { missesDeadline, NIGHT_MARGIN_MS, nextNight, type Sql } from "@worthit/ledger";
 import type { Batching } from "@worthit/providers";
+import { batchesOfNight } from "./batches.ts";
 import { batchesToPoll, collectBatch } from "./collect.ts";
 import { deferredSteps, endSteps } from "./deferrals.ts";
 import { postBatch, takeDeferred } from "./submit.ts";
@@ -45,24 +46,21 @@ export function startNightLoop(system: System, batching: Batching | null): Loop 
     );
     const more = took
       ? !batching || (await postBatch(system, batching, batchId))
-      : await db.transaction((tx) => endRound(tx, system));
+      : await db.transaction((tx) => endNight(tx, system));
     await system.dispatcher.flushed();
     return more;
   });
 }
 
 /**
- * Once nothing is under way, starts the night's next round if the last one spent money, and otherwise ends the
- * night. Returns whether there is more to do at once.
+ * Ends the night once nothing is under way, and no batch has freed money that is still to be offered.
+ * Returns whether there is more to do at once.
  */
-async function endRound(tx: Tx, { config, rules, log }: System): Promise<boolean> {
+async function endNight(tx: Tx, { config, rules, log }: System): Promise<boolean> {
   const night = await lockNight(tx.sql);
   const work = await nightWork(tx.sql);
   if (!night || work.untaken || work.batches > 0 || work.running) return false;
-  if (night.funded) {
-    await startRound(tx.sql);
-    return true;
-  }
+  if ((await batchesOfNight(tx.sql, night.day)).ended > night.endedBatches) return true;
 
   const next = nextNight(await nowIn(tx.sql), config.nightly.at, rules.timeZone);
   const late = await deferredSteps(
@@ -81,18 +79,10 @@ async function endRound(tx: Tx, { config, rules, log }: System): Promise<boolean
   return false;
 }
 
-/** A step that fails in this many of one night's batches waits for the next night. */
-const MAX_TRIES = 3;
-
 async function isNightDue(sql: Sql): Promise<boolean> {
   const due =
     await sql`select from worthit.cases where state = 'deferred' and wake_at <= worthit.now() limit 1`;
   return due.length > 0;
-}
-
-async function startRound(sql: Sql): Promise<void> {
-  await sql`update worthit.nights set funded = false where finished_at is null`;
-  await sql`update worthit.deferrals set passed_over = null where passed_over is not null and tries < ${MAX_TRIES}`;
 }
 
 async function finishNight(sql: Sql): Promise<void> {

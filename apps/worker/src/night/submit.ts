@@ -6,9 +6,9 @@ import {
   healthReportOf,
   holdRequestOf,
   holdSteps,
-  lockCases,
   lockNight,
   mayProbe,
+  nightWork,
   nowIn,
   readProviders,
   recordHealth,
@@ -22,23 +22,31 @@ import {
   writeSteps,
 } from "@worthit/cases";
 import type { Answer } from "@worthit/flow";
-import { type ChatRequest, type Failure, failed, messageOf } from "@worthit/flow";
+import { type ChatRequest, type Failure, failed, later, messageOf } from "@worthit/flow";
 import type { Obstacle, Sql } from "@worthit/ledger";
 import { budgetObstacle, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
 import type { Batching, ModelCall, Provider } from "@worthit/providers";
 import { chatCall, findModel } from "@worthit/providers";
-import { closeBatch, confirmBatch, unbilledHolds } from "./batches.ts";
+import { batchesOfNight, closeBatch, confirmBatch, unbilledHolds } from "./batches.ts";
 import {
   changeDeferrals,
   type DeferralChange,
   type DeferredStep,
   deferredSteps,
   endSteps,
+  lockDeferred,
+  markFull,
+  nextDeferred,
+  startRound,
 } from "./deferrals.ts";
 
-/** Far below what a batch may hold, so that one transaction and one request stay small. */
-const MAX_BATCH = { steps: 1000, bytes: 16 * 1024 * 1024 };
 const POST_TIMEOUT_MS = 120_000;
+/** Steps that are due this soon go before those of more value. */
+const CLOSE_DEADLINE_MS = 12 * 3_600_000;
+/** Once a batch has taken this long, steps that could not wait for two such batches are made as ordinary calls. */
+const SLOW_BATCH_MS = 10 * 60_000;
+/** A full night is looked at again after this long, since a raise or a new day can also bring money. */
+const FULL_FOR_MS = 60_000;
 
 /**
  * Takes the next deferred steps, best first. It wakes those that must run inside their flow, and holds the rest for
@@ -54,30 +62,52 @@ export async function takeDeferred(
   const unconfirmed = await unconfirmedBatch(tx.sql);
   if (!night || unconfirmed) return unconfirmed === batchId;
 
-  const caseRowIds = await nextDeferred(tx.sql, MAX_BATCH);
-  if (caseRowIds.length === 0) return false;
-  const [, steps, now] = await Promise.all([
-    lockCases(tx.sql, caseRowIds),
-    deferredSteps(tx.sql, caseRowIds),
+  const [{ ended: endedBatches, longestMs }, now] = await Promise.all([
+    batchesOfNight(tx.sql, night.day),
     nowIn(tx.sql),
   ]);
+  const isNewRound = endedBatches > night.endedBatches;
+  if (isNewRound) await startRound(tx.sql, endedBatches);
+
+  if (longestMs > SLOW_BATCH_MS) {
+    if (await wakePressing(tx, later(now, 2 * longestMs))) return true;
+    // A batch would hold for hours the money that those calls need for seconds.
+    if ((await nightWork(tx.sql)).running) return false;
+  }
+  const withCall = isNewRound || !night.fullUntil || night.fullUntil <= now;
+  const close = await nextDeferred(tx.sql, { withCall, dueBefore: later(now, CLOSE_DEADLINE_MS) });
+  const steps = await lockDeferred(
+    tx.sql,
+    close.length > 0 ? close : await nextDeferred(tx.sql, { withCall }),
+  );
+  if (steps.length === 0) return false;
   const forBatch = steps.filter((step) => fitsBatch(system.config, step, batchProvider));
   const inFlow = steps.filter((step) => !fitsBatch(system.config, step, batchProvider));
   await requeueCases(tx, inFlow);
   const health = (await readProviders(tx.sql)).find(({ name }) => name === batchProvider?.name);
   if (!health || (health.closedFor && !mayProbe(health, now))) return inFlow.length > 0;
 
-  const { held, passedOver, ended } = await weighAndHold(tx, system, forBatch, batchId);
+  const { held, passedOver, ended, full } = await weighAndHold(tx, system, forBatch, batchId);
   const changes = [
     ...passedOver,
     ...held.map(({ caseRowId, holdId }) => ({ caseRowId, holdId, tried: true })),
   ];
   await Promise.all([changeDeferrals(tx.sql, changes), writeSteps(tx.sql, held), endSteps(tx, ended)]);
-  if (held.length > 0) {
+  if (held.length > 0)
     await intendBatch(tx.sql, { id: batchId, night: night.day, size: held.length, postMs: POST_TIMEOUT_MS });
-    await markFunded(tx.sql);
-  }
+  if (full) await markFull(tx.sql, later(now, FULL_FOR_MS));
   return inFlow.length + ended.length + changes.length > 0;
+}
+
+/** Wakes the steps that are due too soon for a batch, to be made as ordinary calls. Returns whether there were any. */
+async function wakePressing(tx: Tx, dueBefore: Date): Promise<boolean> {
+  const steps = await lockDeferred(tx.sql, await nextDeferred(tx.sql, { withCall: true, dueBefore }));
+  await writeSteps(
+    tx.sql,
+    steps.map((step) => ({ ...step, detail: { ...step.detail, pressing: true } })),
+  );
+  await requeueCases(tx, steps);
+  return steps.length > 0;
 }
 
 type BatchStep = DeferredStep & { call: BatchCall };
@@ -97,6 +127,8 @@ interface Sorted {
   /** These stay deferred, and this round of the night does not look at them again. */
   passedOver: DeferralChange[];
   ended: [DeferredStep, Failure][];
+  /** The next step must wait for a batch to end. It keeps its turn, so that lesser work cannot starve it. */
+  full: boolean;
 }
 
 /** Weighs each step at the batch's price, and holds those that are worth it, as far as the money goes. */
@@ -106,7 +138,7 @@ async function weighAndHold(
   steps: BatchStep[],
   batchId: string,
 ): Promise<Sorted> {
-  const sorted: Sorted = { held: [], passedOver: [], ended: [] };
+  const sorted: Sorted = { held: [], passedOver: [], ended: [], full: false };
   function putOff(step: DeferredStep, obstacle: Obstacle): void {
     const timing = whenToRun(obstacle, { atNight: true });
     if (timing.when === "never") sorted.ended.push([step, failed(timing.reason, timing.message)]);
@@ -142,7 +174,8 @@ async function weighAndHold(
     const hold = holds[index];
     // Any other result is temporary, such as money that a running call holds, so the step keeps its turn.
     if (hold?.kind === "granted") sorted.held.push({ ...step, holdId: request.id });
-    if (hold?.kind === "exhausted") putOff(step, budgetObstacle(hold, request.amount));
+    if (hold?.kind === "exhausted" && hold.afterBatches) sorted.full = true;
+    else if (hold?.kind === "exhausted") putOff(step, budgetObstacle(hold, request.amount));
     if (hold?.kind === "too_many_unknowns") sorted.ended.push([step, TOO_MANY_UNKNOWNS]);
   }
   return sorted;
@@ -210,21 +243,6 @@ async function requestsOf(tx: Tx, batchId: string): Promise<{ holdId: string; re
       [...holds.values()].map((hold) => ({ ...hold, bill })),
     );
   return requests;
-}
-
-async function markFunded(sql: Sql): Promise<void> {
-  await sql`update worthit.nights set funded = true where finished_at is null`;
-}
-
-/** The next steps for the night, best value per cost first, as many as one batch may carry. */
-async function nextDeferred(sql: Sql, most: { steps: number; bytes: number }): Promise<number[]> {
-  const rows = await sql<{ caseRowId: number }[]>`
-    select case_id from (
-      select case_id, sum(call_bytes) over (order by value_per_cost desc, case_id) - call_bytes as bytes_before
-      from worthit.deferrals where hold_id is null and passed_over is null
-      order by value_per_cost desc, case_id limit ${most.steps}
-    ) ranked where bytes_before < ${most.bytes}`;
-  return rows.map(({ caseRowId }) => caseRowId);
 }
 
 async function unconfirmedBatch(sql: Sql): Promise<string | undefined> {

@@ -4,7 +4,8 @@ import { readJournals, unplaceSteps, writeSteps } from "../journal.ts";
 import { type CaseRow, lockCaseOfEvent } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
-import { escapeText } from "../postgres/schema/columns.ts";
+import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
+import type { Store } from "../store.ts";
 import type { System } from "../system.ts";
 import { type DecisionInput, type Declined, declined, noSuchCase, resume } from "./decide.ts";
 
@@ -78,4 +79,16 @@ async function closeCase(sql: Sql, row: CaseRow): Promise<void> {
     set state = 'done', route = 'human', fault = null, waiting_step = null, expires_at = null, epoch = epoch + 1,
         moved_at = worthit.now(), outcome_count = ${row.outcomeCount}, reply = ${row.reply && escapeText(row.reply)}
     where id = ${row.id}`;
+}
+
+/** The ids of the cases with a fault, oldest first. */
+export async function faultyCases(
+  { db }: Store,
+  { type, cause }: { type?: string; cause?: string },
+): Promise<string[]> {
+  const rows = await db.sql<{ eventId: string }[]>`
+    select event_id from worthit.cases
+    where fault is not null and type = coalesce(${type ?? null}, type) and (${!cause} or fault_cause = ${cause ?? null})
+    order by id`;
+  return rows.map(({ eventId }) => unescapeText(eventId));
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "@worthit/flow";
+import { canonical, messageOf, withoutNulls } from "@worthit/flow";
 import { recordset } from "@worthit/ledger";
 import { emit } from "../outbox.ts";
 import type { Job, Tx } from "../postgres/database.ts";
@@ -131,6 +131,7 @@ async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
     type: event.type,
     subject: event.subject === null ? null : escapeText(event.subject),
     data: JSON.stringify(event.data ?? null),
+    defaults: event.defaults?.toString("base64"),
     fingerprint: event.fingerprint,
     defer_asked: event.deferAsked,
     queue: event.queue,
@@ -151,13 +152,13 @@ async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
       on conflict do nothing`.execute(),
     tx.sql<(Job & { eventId: string })[]>`
       insert into worthit.cases
-        (event_id, type, subject_id, data, fingerprint, defer_asked, first_queue, queue, urgency,
+        (event_id, type, subject_id, data, data_bytes, defaults, fingerprint, defer_asked, first_queue, queue, urgency,
          deadline_at, expires_at, job_id, wake_at)
-      select event_id, type, (select id from worthit.subjects where name = subject), data::json, fingerprint,
-             defer_asked, queue, queue, urgency, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
+      select event_id, type, (select id from worthit.subjects where name = subject), data::json,
+             octet_length(data), decode(defaults, 'base64'), fingerprint, defer_asked, queue, queue, urgency, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
       from json_to_recordset(${recordset(rows)}::text::json) as r(
-        event_id text, type text, subject text, data text, fingerprint text, defer_asked boolean, queue text,
-        deadline_ms bigint, urgency float8),
+        event_id text, type text, subject text, data text, defaults text, fingerprint text, defer_asked boolean,
+        queue text, deadline_ms bigint, urgency float8),
       lateral (select worthit.now() + deadline_ms * interval '1 ms' as deadline_at) deadline
       on conflict (event_id) do nothing
       returning event_id, job_id as id, id as case_id, queue, urgency, 0 as delay_ms, type as name`.execute(),
@@ -168,10 +169,26 @@ async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
 
   const fresh = new Set(opened.map(({ eventId }) => eventId));
   const fingerprints = new Map(stored.map(({ eventId, fingerprint }) => [eventId, fingerprint]));
-  return rows.map(({ event_id, fingerprint }) => {
-    if (fingerprints.get(event_id) !== fingerprint) return "conflict";
-    return fresh.delete(event_id) ? "accepted" : "duplicate";
-  });
+  const results: OpenResult[] = [];
+  for (const event of events) {
+    const eventId = escapeText(event.eventId);
+    if (fingerprints.get(eventId) === event.fingerprint)
+      results.push(fresh.delete(eventId) ? "accepted" : "duplicate");
+    else results.push((await isResent(tx, event)) ? "duplicate" : "conflict");
+  }
+  return results;
+}
+
+/** The same event can parse to other data, if its schema generates a default or has changed. So the raw data decides. */
+async function isResent({ sql }: Tx, { eventId, type, subject, data }: NewCase): Promise<boolean> {
+  const [first] = await sql<{ type: string; subject: string | null; data: unknown }[]>`
+    select type, (select name from worthit.subjects where id = subject_id) as subject, data
+    from worthit.cases where event_id = ${escapeText(eventId)}`;
+  const contentOf = (...parts: unknown[]): string => canonical(withoutNulls(parts));
+  return (
+    first !== undefined &&
+    contentOf(first.type, first.subject, first.data) === contentOf(type, subject && escapeText(subject), data)
+  );
 }
 
 interface Rejection {

@@ -8,6 +8,8 @@ import {
   firstQueueOf,
   messageOf,
   parseData,
+  roundedNumberIn,
+  storedDefaults,
 } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
 import { z } from "zod";
@@ -17,6 +19,7 @@ export interface NewCase {
   type: string;
   subject: string | null;
   data: unknown;
+  defaults: Buffer | null;
   fingerprint: string;
   deferAsked: boolean;
   queue: QueueName;
@@ -82,11 +85,14 @@ export function parseEvent(
   try {
     const parsed = parseData(flow, data);
     if (parsed.error) return refusalOf(parsed.error.issues, ["data"]);
+    const rounded = roundedNumberIn(flow, data, parsed.defaults);
+    if (rounded) return rounded;
     return {
       eventId: id,
       type,
       subject,
       data,
+      defaults: storedDefaults(parsed.defaults),
       fingerprint: fingerprintOf(canonical([type, subject, parsed.data])),
       deferAsked: defer === true,
       queue: firstQueueOf(flow),

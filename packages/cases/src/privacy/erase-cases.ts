@@ -65,7 +65,8 @@ export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: D
          labels as (delete from worthit.labels where case_id = any(${ids}::bigint[])),
          alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
     update worthit.cases c
-    set event_id = r.erased_id, data = 'null', fingerprint = '', reply = null, fault = null, review = false,
+    set event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',
+        worker_id = null, reply = null, fault = null, review = false,
         state = 'done', route = coalesce(route, 'none'), epoch = epoch + 1, queue = null, job_id = null,
         wake_at = null, expires_at = null, parked_on = null, line_window = null, waiting_step = null,
         erased_at = worthit.now()

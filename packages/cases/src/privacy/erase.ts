@@ -3,7 +3,6 @@ import { erasedIdOf, lockForErasure, markUnacceptedErased } from "../intake/eras
 import { emit, type OutcomeDraft, outcomeOf } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
-import { OUTCOMES_KEPT_MS } from "../redis/dispatcher.ts";
 import type { System } from "../system.ts";
 import {
   CASES_PER_WRITE,
@@ -23,7 +22,7 @@ const ANY_TIME = new Date(0);
 export async function eraseSubject(system: System, found: PersonalData): Promise<void> {
   const { db, dispatcher } = system;
   await eraseUnacceptedEvents(system, found);
-  while (await db.transaction((tx) => eraseSomeCases(tx, found.subject)));
+  while (await db.transaction((tx) => eraseSomeCases(tx, found.subject, system.config.outcomesKeptMs)));
   // Look again, because ingest may have read an event before it was deleted from the stream, and rejected it since.
   await eraseUnacceptedEvents(system, await findPersonalData(system, found.subject));
   await dispatcher.flushed();
@@ -54,7 +53,7 @@ async function eraseUnacceptedEvents(
  * Erases one page of cases, and returns whether there are more. The subject's name is deleted last, so that an
  * interrupted erasure can still find the rest.
  */
-async function eraseSomeCases(tx: Tx, subject: string): Promise<boolean> {
+async function eraseSomeCases(tx: Tx, subject: string, noticeKeptMs: number): Promise<boolean> {
   const { sql } = tx;
   await lockForErasure(sql);
   const left = (await casesOfSubject(sql, subject)).map(({ id }) => id);
@@ -67,7 +66,7 @@ async function eraseSomeCases(tx: Tx, subject: string): Promise<boolean> {
   await expireOutcomes(
     sql,
     tx.outcomes.map(({ position }) => position),
-    OUTCOMES_KEPT_MS,
+    noticeKeptMs,
   );
   if (left.length > 0) return true;
 

@@ -2,11 +2,10 @@ import type { Sql } from "@worthit/ledger";
 import type { Redis } from "ioredis";
 import { namesIn } from "../intake/parse-event.ts";
 import { nowIn } from "../postgres/database.ts";
-import { OUTCOMES_KEPT_MS } from "../redis/dispatcher.ts";
 import type { System } from "../system.ts";
 
 /** An event can be 4 MiB, while an outcome is small. */
-const ENTRIES_PER_READ = { events: 50, outcomes: 1000 };
+const ENTRIES_PER_READ = { events: 10, outcomes: 1000 };
 export const MAX_PURGED = 100_000;
 
 /** An entry of a stream, with the id and subject of its event if those can be read. */
@@ -71,8 +70,8 @@ export async function purgeOutcomes({ db, redis, keys }: System, subject?: strin
  * Trims the stream exactly, which publishing does only roughly. Returns the time before which no outcome is left on
  * it.
  */
-export async function trimOutcomes({ redis, keys }: System): Promise<Date> {
-  const oldest = Date.now() - OUTCOMES_KEPT_MS;
+export async function trimOutcomes({ redis, keys, config }: System): Promise<Date> {
+  const oldest = Date.now() - config.outcomesKeptMs;
   await redis.xtrim(keys.outcomes, "MINID", oldest);
   return new Date(oldest);
 }

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { messageOf } from "@worthit/flow";
 import { Redis, type RedisOptions, ReplyError } from "ioredis";
 import { connectionError, requireEncodedLogin } from "../connection-errors.ts";
 import { type Log, throttledWarning } from "../loop.ts";
@@ -10,6 +11,7 @@ export interface Keys {
   queues: string;
   marker(installationId: string): string;
   chore(installationId: string, name: string): string;
+  probe: string;
 }
 
 /** The consumer group in which ingests read the events. */
@@ -19,6 +21,7 @@ export const keysOf = (prefix: string): Keys => ({
   events: `${prefix}:events`,
   outcomes: `${prefix}:outcomes`,
   queues: `${prefix}:queue`,
+  probe: `${prefix}:probe`,
   marker: (installationId) => `${prefix}:marker:${installationId}`,
   chore: (installationId, name) => `${prefix}:chore:${installationId}:${name}`,
 });
@@ -35,6 +38,8 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
     // BullMQ's 10 seconds.
     socketTimeout: 15_000,
     retryStrategy: (tries) => Math.min(tries * 100, 1000),
+    // After a switchover the old primary stays connected as a replica. A new connection finds the new primary.
+    reconnectOnError: ({ message }) => message.includes("READONLY"),
     ...options,
   });
   let cause: unknown;
@@ -66,6 +71,20 @@ export async function infoOf(redis: Redis, section: string, field: string): Prom
     .info(section)
     .catch((error) => (error instanceof ReplyError ? "" : Promise.reject(error)));
   return new RegExp(`^${field}:(\\S+)`, "m").exec(info)?.[1] ?? null;
+}
+
+export type RedisTrouble = "full" | "read_only";
+
+/** Tries a small write, since a Redis that refuses all work still answers PING. Throws if Redis is away. */
+export function troubleOf(redis: Redis, keys: Keys): Promise<RedisTrouble | null> {
+  return redis.set(keys.probe, "", "PX", 1000).then(
+    () => null,
+    (error) => {
+      if (messageOf(error).startsWith("OOM")) return "full";
+      if (messageOf(error).startsWith("READONLY")) return "read_only";
+      throw error;
+    },
+  );
 }
 
 const KEYS_PER_PAGE = 5000;

@@ -1,3 +1,4 @@
+import { TOP_URGENCY } from "@worthit/flow";
 import { QUEUES, type QueueName } from "@worthit/ledger";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
@@ -12,10 +13,8 @@ export interface JobData {
 
 export type Queues = Record<QueueName, Queue<JobData>>;
 
-const MAX_URGENT = 4;
-
 /** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
-const priorityOf = (urgency: number): number => 1 + Math.round((MAX_URGENT - urgency) * 100);
+const priorityOf = (urgency: number): number => 1 + Math.round((TOP_URGENCY - urgency) * 100);
 
 export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
   // BullMQ is loaded on demand, since it would add a third to the start of a command that only reads.
@@ -46,12 +45,11 @@ async function enqueue(queues: Queues, jobs: Job[]): Promise<void> {
   await Promise.all(adding);
 }
 
-export const OUTCOMES_KEPT_MS = 7 * 24 * 3_600_000;
-
 export interface DispatcherParts {
   redis: Redis;
   keys: Keys;
   queues: Queues;
+  keptMs: number;
   isSimulated(): Promise<boolean>;
   markPublished(positions: number[]): Promise<void>;
   onError(error: unknown): void;
@@ -87,17 +85,24 @@ export class Dispatcher {
   }
 
   async publish(outcomes: OutcomeRow[]): Promise<void> {
-    if (outcomes.length === 0) return;
-    const { redis, keys, isSimulated, markPublished } = this.#parts;
+    const errors = await this.append(outcomes);
+    // Those that Redis did take are marked, or a Redis that is nearly full would be sent them again and again.
+    const taken = outcomes.filter((_, index) => !errors[index]).map(({ position }) => position);
+    if (taken.length > 0) await this.#parts.markPublished(taken);
+    if (taken.length < outcomes.length) throw errors.find(Boolean);
+  }
+
+  /** Adds outcomes to the stream. Returns each one's error, or null where Redis took it. */
+  async append(outcomes: OutcomeRow[]): Promise<(Error | null)[]> {
+    if (outcomes.length === 0) return [];
+    const { redis, keys, keptMs, isSimulated } = this.#parts;
     const simulated = await isSimulated();
-    const oldest = Date.now() - OUTCOMES_KEPT_MS;
+    const oldest = Date.now() - keptMs;
     const pipeline = redis.pipeline();
     for (const outcome of outcomes) {
       const event = JSON.stringify(envelopeOf(outcome, simulated));
       pipeline.xadd(keys.outcomes, "MINID", "~", oldest, "*", "event", event);
     }
-    const failed = (await pipeline.exec())?.find(([error]) => error);
-    if (failed) throw failed[0];
-    await markPublished(outcomes.map(({ position }) => position));
+    return ((await pipeline.exec()) ?? []).map(([error]) => error);
   }
 }

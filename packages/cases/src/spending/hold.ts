@@ -74,9 +74,10 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
 
   const bidders = requests.filter((request) => !grants.has(request));
   const day = dayOf(now, rules.timeZone);
+  const formerDays = rules.formerDays?.flatMap((former) => (former.endsAt > now ? former.day : []));
   const [, results] = await Promise.all([
     writeSteps(sql, journal),
-    takeHolds(sql, bidders, { rules, day, linesAt: (windows) => linesAt(sql, windows) }),
+    takeHolds(sql, bidders, { rules, day, formerDays, linesAt: (windows) => linesAt(sql, windows) }),
   ]);
   const places = bidders.flatMap((request, index) => {
     const result = results[index] ?? { kind: "fenced" };
@@ -120,7 +121,7 @@ async function earlierHoldsOf(sql: Sql, requests: StepHold[]): Promise<Map<strin
     ) as r(id, case_id, step, fingerprint), lateral (
       select count(*) filter (where h.id = r.id and state = 'open') > 0 as repeated,
              count(*) filter (where state = 'open' or h.id = r.id) > 0 as in_flight,
-             count(*) filter (where state = 'presumed') as unknowns
+             count(*) filter (where state = 'presumed' and not orphaned) as unknowns
       from worthit.holds h where (h.case_id, h.step) = (r.case_id, r.step)
     ) earlier`;
   return new Map(rows.map((row) => [row.id, row]));

@@ -56,12 +56,20 @@ export async function savePlaces(
     where c.id = r.id`;
 }
 
-/** Cases also wait in line for providers, whose names have no slash, unlike the keys of windows. */
-export async function windowsWithLines(sql: postgres.Sql): Promise<WindowKey[]> {
+/** Of the lines that cases wait in, only those of budget windows have a slash in their key. */
+export const isWindowLine = (key: string): boolean => key.includes("/");
+
+/** The keys of all lines that have a case in them. It hops from key to key in the index, so long lines cost nothing. */
+export async function openLines(sql: postgres.Sql): Promise<string[]> {
   const [, rows] = await sql.batch([
     setTransactionLimits(sql),
     sql<{ key: WindowKey }[]>`
-      select distinct line_window as key from worthit.cases where line_window like '%/%'`,
+      with recursive lines(key) as (
+        select min(line_window) from worthit.cases where line_window is not null
+        union all
+        select (select min(line_window) from worthit.cases where line_window > key) from lines where key is not null
+      )
+      select key from lines where key is not null`,
   ]);
   return rows.map(({ key }) => key);
 }
@@ -92,6 +100,14 @@ export async function wakeInLine(
     order by id for no key update skip locked`;
   await requeueCases(tx, stillParked);
   return stillParked.length;
+}
+
+/** Wakes the first cases in a flow's line. Returns how many. */
+export async function wakeForFlow(tx: Tx, line: string, most: number): Promise<number> {
+  const front = await tx.sql<{ caseRowId: number; parked: boolean }[]>`
+    select id as case_id, true as parked from worthit.cases
+    where line_window = ${line} and parked_on = 'flow' order by urgency desc, id limit ${most}`;
+  return wakeInLine(tx, "flow", front);
 }
 
 // A provider's request rate is a token bucket in Postgres, which all workers draw from as they take their holds.

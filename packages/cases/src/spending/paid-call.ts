@@ -42,11 +42,17 @@ export type PaidCallResult<Result> =
 /** How long a hold outlives its call's time-out, to give the settlement time to arrive. */
 export const SETTLING_MS = 60_000;
 
+/** A call gets this long even if its step has less time left, since one that is cut is booked at its whole hold. */
+const MIN_CALL_MS = 1000;
+/** A call that has had this long and has not answered counts against its provider. */
+const FAIR_CALL_MS = 60_000;
+
 /** Holds the call's worst-case cost against the budgets, makes the call once, and books what it really cost. */
 export async function paidCall<Result>(
   payer: Payer<Result>,
   step: StepToPay,
   call: ModelCall<Result>,
+  timeLeftMs: () => number = () => Number.POSITIVE_INFINITY,
 ): Promise<PaidCallResult<Result>> {
   const owner = { workerId: payer.workerId, lifeMs: call.provider.timeoutMs + SETTLING_MS };
   const request = holdRequestOf(step, call, payer.queue, owner);
@@ -57,18 +63,22 @@ export async function paidCall<Result>(
     const hold = await payer.hold(request);
     if (hold.kind !== "granted") return hold;
     const startedMs = performance.now();
-    const attempt = await call.send(payer.clients, holdId);
-    return { kind: "called", attempt, elapsedMs: performance.now() - startedMs } as const;
+    const timeoutMs = Math.min(call.provider.timeoutMs, Math.max(timeLeftMs(), MIN_CALL_MS));
+    const attempt = await call.send(payer.clients, { holdId, timeoutMs });
+    return { kind: "called", attempt, timeoutMs, elapsedMs: performance.now() - startedMs } as const;
   });
   if (sent.kind !== "called") return sent;
 
-  const { attempt } = sent;
+  const { attempt, timeoutMs } = sent;
   const settlement = settlementOf(
     { holdId, caseRowId: step.caseRowId, model: call.model },
     call.price,
     attempt,
   );
-  const health = healthReportOf(call.provider.name, holdId, attempt);
+  // One flow's impatience must not make the provider unavailable to all the others.
+  const cutShort =
+    sent.elapsedMs >= timeoutMs - 5 && timeoutMs < Math.min(call.provider.timeoutMs, FAIR_CALL_MS);
+  const health = cutShort ? undefined : healthReportOf(call.provider.name, holdId, attempt);
   const isCurrent = await payer.settle({ ...settlement, health }, attempt);
   return { ...sent, holdId, bill: settlement.bill, fenced: !isCurrent };
 }

@@ -75,7 +75,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
       where c.erased_at is null
       group by c.id, h.step, questions, answered_at
       having max(taken_at) > answered_at
-          or count(*) filter (where h.state = 'presumed') > ${MAX_UNKNOWN_ATTEMPTS} * greatest(questions, 1)`,
+          or count(*) filter (where h.state = 'presumed' and not orphaned) > ${MAX_UNKNOWN_ATTEMPTS} * greatest(questions, 1)`,
   },
   {
     code: "no_lost_work",
@@ -84,7 +84,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
       select format('case %s has been %s since %s', event_id, state, moved_at)
       from worthit.cases c
       where state in ('active', 'deferred')
-        and (greatest(deadline_at, moved_at) < worthit.now() - interval '10 minutes'
+        and (greatest(deadline_at, moved_at, case when state = 'active' then wake_at end) < worthit.now() - interval '10 minutes'
              or (state = 'deferred') <> exists (select from worthit.deferrals where case_id = c.id))`,
   },
   {

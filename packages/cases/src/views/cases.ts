@@ -9,11 +9,11 @@ import {
   type StepKind,
 } from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
-import type { ProviderName } from "@worthit/providers";
 import Big from "big.js";
 import { and, asc, desc, eq, getTableColumns, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { askOf } from "../decisions/decide.ts";
+import type { TaskDetail } from "../journal.ts";
 import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
 import { cases, subjects } from "../postgres/schema/cases.ts";
@@ -35,9 +35,11 @@ export interface CaseSummary {
   receivedAt: string;
   deadline: string;
   queue: string | null;
-  /** Why it is deferred, or what it is parked on: "budget" or a provider. */
-  waitingFor: DeferralReason | ProviderName | null;
+  /** Why it is deferred, or what it is parked on: "budget", a provider, or a worker for its "flow". */
+  waitingFor: DeferralReason | CaseRow["parkedOn"];
   fault: string | null;
+  /** The same for all faults that one flow has at one place. */
+  faultCause: string | null;
   erasedAt: string | null;
   simulated: boolean;
 }
@@ -85,6 +87,7 @@ function summaryOf(store: Store, row: CaseListing): CaseSummary {
     queue,
     waitingFor: row.deferredFor ?? row.parkedOn,
     fault,
+    faultCause: fault && row.faultCause,
     erasedAt: row.erasedAt?.toISOString() ?? null,
     simulated: isSimulated(store),
   };
@@ -120,6 +123,10 @@ export async function caseView(store: Store, eventId: string): Promise<CaseView 
 
 function whyOf(step: StepRow): string[] {
   if (step.kind === "note") return resultsOf([step], "note").flatMap(({ why }) => why ?? []);
+  if (step.kind === "run") {
+    const { lastFailure }: TaskDetail = step.detail ?? {};
+    return lastFailure ? [`An attempt failed (${lastFailure.reason}). ${lastFailure.message}`] : [];
+  }
   if (step.kind !== "triage" && step.kind !== "claude" && step.kind !== "group") return [];
   const { weighing, nightWeighing, deferred, obstacle }: PaidDetail = step.detail ?? {};
   const [result] = resultsOf([step], step.kind);
@@ -133,13 +140,18 @@ function whyOf(step: StepRow): string[] {
   return lines.filter((line) => typeof line === "string");
 }
 
-const INBOX_PAGE = 200;
+const INBOX_PAGE = { cases: 200, bytes: 16 * 1024 * 1024 };
 
 /** Most urgent first, then by deadline. */
 export async function* inboxItems(store: Store): AsyncIterable<InboxItem> {
   const waiting = await listWaiting(store.db.read);
   while (waiting.length > 0) {
-    const page = waiting.splice(0, INBOX_PAGE);
+    let bytes = 0;
+    const last = waiting.findIndex(({ dataBytes }, index) => {
+      bytes += dataBytes;
+      return bytes >= INBOX_PAGE.bytes || index + 1 === INBOX_PAGE.cases;
+    });
+    const page = waiting.splice(0, last + 1 || waiting.length);
     const ids = page.map(({ id }) => id);
     const [journals, data] = await Promise.all([readJournals(store.db.sql, ids), dataOf(store.db.read, ids)]);
     yield* page.map((row) => {

@@ -42,3 +42,22 @@ export async function claimTemplate(
   if (!(await context.records.claim(`template:${digestOf(subject, text)}`, true)).won) return "repeated";
   return (await claimAnswer(context, subject, timeZone)) ? "granted" : "spent";
 }
+
+const ACKNOWLEDGEMENTS_IN_A_FLOOD = 5;
+
+/** "begins" is given to exactly one of a subject's messages in a day, which raises the alert. */
+export type Flood = "begins" | "goes_on";
+
+/** For a subject who has written several times today. Returns nothing while their messages are still acknowledged. */
+export async function floodOf(
+  { records, now }: RunContext,
+  subject: string,
+  timeZone: string,
+): Promise<Flood | undefined> {
+  const keyOf = (nth: number): string => `notice:${digestOf(subject, dayOf(now, timeZone), nth)}`;
+  const begun = await records.get(keyOf(0));
+  for (let nth = 1; !begun && nth <= ACKNOWLEDGEMENTS_IN_A_FLOOD; nth++) {
+    if ((await records.claim(keyOf(nth), true)).won) return undefined;
+  }
+  return (await records.claim(keyOf(0), true)).won ? "begins" : "goes_on";
+}

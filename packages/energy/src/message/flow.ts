@@ -40,9 +40,25 @@ export const message = defineFlow({
   async run(event, { step, thresholds, settings: { community }, timeZone }) {
     const { subject, receivedAt, data } = event;
     const reading = await step.run("read", (context) => readMemberMessage(context, event, timeZone));
-    const { danger, language, thread, takeover } = reading;
-    const known = { step, subject, receivedAt, timeZone, language, thread, contact: community?.contact };
+    const { danger, language, thread, takeover, flood } = reading;
+    const known = {
+      step,
+      subject,
+      receivedAt,
+      timeZone,
+      language,
+      thread,
+      flood,
+      contact: community?.contact,
+    };
 
+    if (flood === "begins") {
+      await step.alert("flood", {
+        code: "flood",
+        message:
+          "One subject has sent over ten messages today. The rest still reach the inbox, and get no automatic notice.",
+      });
+    }
     if (danger) {
       await step.note("route", {
         why: `The danger list matched "${danger.words}".`,

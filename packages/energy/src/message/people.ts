@@ -1,4 +1,5 @@
 import type { HumanOptions, Steps } from "@worthit/flow";
+import type { Flood } from "./allowance.ts";
 import { type Complaint, type ComplaintGrounds, registerComplaint } from "./complaint.ts";
 import { briefRequest, type ModelInput, type Turn } from "./model-input.ts";
 import { transcriptOf } from "./reading.ts";
@@ -12,6 +13,7 @@ export interface MessageContext extends ReplyStyle {
   receivedAt: Date;
   timeZone: string;
   thread: Turn[];
+  flood?: Flood;
   grounds?: ComplaintGrounds;
 }
 
@@ -62,15 +64,17 @@ export async function handOverWithBrief(
 
 async function acknowledge(context: MessageContext): Promise<Complaint | undefined> {
   const complaint = context.grounds && (await registerComplaint(context, context.grounds));
-  await context.step.reply("acknowledgement", { text: acknowledgementOf(context, complaint) });
+  if (!context.flood)
+    await context.step.reply("acknowledgement", { text: acknowledgementOf(context, complaint) });
   return complaint;
 }
 
 async function awaitDecision(context: MessageContext, item: InboxItem, complaint?: Complaint): Promise<void> {
   const { step, thread } = context;
   const due = complaint && `Complaint ${complaint.number}: reply by ${complaint.deadline.slice(0, 10)}.`;
-  const brief = [item.brief, due, ...transcriptOf(thread)].filter(Boolean).join("\n") || undefined;
+  const silence = context.flood && "The member has sent many messages today, and gets only what you write.";
+  const brief = [item.brief, due, silence, ...transcriptOf(thread)].filter(Boolean).join("\n") || undefined;
   const { text } = await step.human("decision", { ...item, brief, minutes: OPERATOR_MINUTES });
   if (text?.trim()) await step.reply("decided", { text, automatic: false });
-  else await step.reply("decided", { text: fixedText("decided", context) });
+  else if (!context.flood) await step.reply("decided", { text: fixedText("decided", context) });
 }

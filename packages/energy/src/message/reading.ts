@@ -1,6 +1,8 @@
 import type { EarlierCase, FlowEvent, RunContext } from "@worthit/flow";
+import { dayOf } from "@worthit/flow";
 import { DateTime } from "luxon";
-import { hasNoAnswersLeft, OUT_OF_ANSWERS } from "./allowance.ts";
+import type { Flood } from "./allowance.ts";
+import { floodOf, hasNoAnswersLeft, OUT_OF_ANSWERS } from "./allowance.ts";
 import { type DangerSign, findDanger } from "./danger/index.ts";
 import { Message, type MessageData } from "./data.ts";
 import { type Detected, detectLanguage, foldWords, type Language, oneOf } from "./language.ts";
@@ -39,6 +41,8 @@ export interface Conversation {
   thread: Turn[];
   /** Why a person takes the message, whatever it asks. */
   takeover?: string;
+  /** Set when the subject has sent so many messages today that this one gets no automatic notice. */
+  flood?: Flood;
 }
 
 async function readConversation(
@@ -48,10 +52,13 @@ async function readConversation(
 ): Promise<Conversation> {
   const { cases, waiting } = await context.history(EARLIER_MESSAGES);
   const thread = cases.flatMap((earlier) => turnsOf(earlier, subject, timeZone));
-  if (waiting) return { thread, takeover: "The member has another case waiting" };
+  const today = dayOf(context.now, timeZone);
+  const sentToday = cases.filter(({ receivedAt }) => dayOf(new Date(receivedAt), timeZone) === today);
+  const flood = sentToday.length === EARLIER_MESSAGES ? await floodOf(context, subject, timeZone) : undefined;
+  if (waiting) return { thread, flood, takeover: "The member has another case waiting" };
   // This early look only saves a model call. The limit itself is enforced by `claimAnswer`.
   const spent = cases.length > 0 && (await hasNoAnswersLeft(context, subject, timeZone));
-  return spent ? { thread, takeover: OUT_OF_ANSWERS } : { thread };
+  return spent ? { thread, flood, takeover: OUT_OF_ANSWERS } : { thread, flood };
 }
 
 function turnsOf({ data, receivedAt, replies }: EarlierCase, subject: string, zone: string): Turn[] {

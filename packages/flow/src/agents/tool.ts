@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../json.ts";
 import type { ClaudeOptions, RunContext } from "../steps.ts";
 
 export interface ToolContext extends RunContext {
-  /** Aborted when the tool's time is up. */
+  /** Aborts when the tool's `timeoutMs` is up. */
   signal: AbortSignal;
 }
 

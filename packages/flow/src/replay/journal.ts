@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import { ReplayFault } from "../errors.ts";
+import { JournalMismatch, ReplayFault } from "../errors.ts";
 import type { Json } from "../json.ts";
 import type {
   AlertOptions,
@@ -9,6 +9,7 @@ import type {
   Finding,
   NoteOptions,
   ReplyOptions,
+  TaskFailure,
   Triage,
 } from "../steps.ts";
 
@@ -34,7 +35,8 @@ export interface StepResults {
   claude: ChatResult;
   group: { ok: true } | Failure;
   human: Decision;
-  run: { value?: unknown };
+  /** Only `step.try` journals a failure. */
+  run: { value?: unknown; failure?: TaskFailure };
   reply: ReplyOptions;
   alert: AlertOptions;
   note: Note;
@@ -111,10 +113,10 @@ export class Journal {
 
     const other = this.#rows.find((row) => row.position === step.position && !sameStep(row, step));
     if (other?.name === name) {
-      throw new ReplayFault(`Step "${name}" now asks something other than what its journal recorded.`);
+      throw new JournalMismatch(`Step "${name}" now asks something other than what its journal recorded.`);
     }
     if (other)
-      throw new ReplayFault(`The flow reached step "${name}" where its journal has "${other.name}".`);
+      throw new JournalMismatch(`The flow reached step "${name}" where its journal has "${other.name}".`);
     // After a restart, finished steps have no position, and match any step that has the same name and asks the
     // same.
     return { step, row: this.#rows.find((row) => sameStep(row, step)) };
@@ -139,7 +141,8 @@ export class Journal {
 
   assertAllReached(): void {
     const missed = this.#rows.find((row) => row.position !== null && row.position >= this.#reached.size);
-    if (missed) throw new ReplayFault(`The flow ended before step "${missed.name}", which its journal has.`);
+    if (missed)
+      throw new JournalMismatch(`The flow ended before step "${missed.name}", which its journal has.`);
   }
 }
 

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { ReplayFault } from "../errors.ts";
 import type { Flow, FlowContext, FlowEvent } from "../flow.ts";
+import { copyOf, throughJson } from "../json.ts";
 import { outputSchemaOf, parseOutput } from "../output-schema.ts";
 import type { Questions } from "../questions.ts";
 import type {
@@ -10,6 +11,8 @@ import type {
   GroupOptions,
   Steps,
   Task,
+  TaskOptions,
+  TaskResult,
   Triage,
   TriageOptions,
 } from "../steps.ts";
@@ -24,6 +27,7 @@ import {
   textFingerprintOf,
 } from "./journal.ts";
 import { type ChatStep, type StepRunner, Suspension } from "./runner.ts";
+import { scopes } from "./scope.ts";
 import { checkOptions } from "./step-options.ts";
 
 export interface ReplayInput<Reason> {
@@ -39,8 +43,11 @@ export function replayFlow<Reason>(
   { event, context, journal, runner }: ReplayInput<Reason>,
 ): Promise<FlowEnding<Reason>> {
   const cursor = new StepCursor(new Journal(journal), runner);
-  const run = async (): Promise<unknown> => flow.run(event, { step: stepsOf(cursor, runner), ...context });
-  run().then(
+  // The flow gets copies, so that what it changes in them reaches neither the case nor another run.
+  const own = { ...event, receivedAt: new Date(event.receivedAt) };
+  const run = async (): Promise<unknown> =>
+    flow.run(own, { step: stepsOf(cursor, runner), ...copyOf(context) });
+  cursor.within(null, run).then(
     () => cursor.finish(),
     (error) => cursor.fail(error),
   );
@@ -59,7 +66,7 @@ class StepCursor<Reason> {
   readonly #journal: Journal;
   readonly #runner: StepRunner<Reason>;
   #resolve: (ending: FlowEnding<Reason>) => void = () => {};
-  #ended = false;
+  #ended: FlowEnding<Reason>["kind"] | null = null;
   #current: { name: string; done: Promise<unknown> } | null = null;
 
   constructor(journal: Journal, runner: StepRunner<Reason>) {
@@ -70,15 +77,34 @@ class StepCursor<Reason> {
     });
   }
 
+  readonly #escaped = (error: unknown): void => this.#runner.escaped?.(error);
+
+  /** Runs the flow's own code: its body, or the task of a step. */
+  within<T>(task: string | null, code: () => T): T {
+    return scopes.run({ task, escaped: this.#escaped }, code);
+  }
+
   /** Runs one call of the `step` API. Whatever it throws ends the run. */
   async step<T>(name: string, body: () => Promise<T>): Promise<T> {
+    if (this.#ended === "finished") this.#runner.tooLate?.(name);
+    const scope = scopes.getStore();
+    if (scope?.task && scope.escaped === this.#escaped && !this.#ended) {
+      const advice = "A task can hold no steps. Call it from the flow itself, before or after the task.";
+      const fault = new ReplayFault(
+        `Step "${name}" was called inside the task of "${scope.task}". ${advice}`,
+      );
+      this.fail(fault);
+      // The run ends when the task does, so the task must not be left waiting for this step.
+      throw fault;
+    }
     if (this.#current) {
       const advice = "Await each step before the next, or use step.all.";
       this.fail(new ReplayFault(`Step "${name}" began before "${this.#current.name}" ended. ${advice}`));
     }
     if (this.#ended) return never();
 
-    const done = Promise.resolve().then(body);
+    // An error in worthit's own code is not the flow's, so the step runs outside the flow's scope.
+    const done = scopes.run(undefined, () => Promise.resolve().then(body));
     this.#current = { name, done };
     try {
       const value = await done;
@@ -104,11 +130,12 @@ class StepCursor<Reason> {
     if (at.row?.result) {
       this.#runner.replayed?.(at);
       // The fingerprint covers the step's kind, so the row holds what `carryOut` once returned.
-      return at.row.result as Result;
+      return throughJson(at.row.result as Result);
     }
     const result = await carryOut();
     if (result instanceof Suspension) throw result;
-    return result;
+    // The result may not have been written yet, so the flow gets a copy that it is free to change.
+    return throughJson(result);
   }
 
   finish(): void {
@@ -128,7 +155,7 @@ class StepCursor<Reason> {
 
   #end(ending: FlowEnding<Reason>): void {
     if (this.#ended) return;
-    this.#ended = true;
+    this.#ended = ending.kind;
     // A step that is under way may be paying for a call, so the run is over only when that step is.
     const resolve = (): void => this.#resolve(ending);
     (this.#current?.done ?? Promise.resolve()).then(resolve, resolve);
@@ -204,15 +231,39 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     }
   }
 
-  async function runTask<T>(at: StepPosition, task: Task<T>): Promise<T> {
-    const { value } = await cursor.resultOf(at, () => runner.run(at, task));
+  function attempt(
+    at: StepPosition,
+    task: Task<unknown>,
+    options: TaskOptions,
+    returnsFailure: boolean,
+  ): Promise<StepResults["run"]> {
+    const { name } = at.step;
+    checkOptions("run", name, options);
+    const scoped: Task<unknown> = (context) => cursor.within(name, () => task(context));
+    return cursor.resultOf(at, () => runner.run(at, { ...options, task: scoped, returnsFailure }));
+  }
+
+  async function resultOfTask<T>(at: StepPosition, task: Task<T>, options: TaskOptions): Promise<T> {
+    const { value, failure } = await attempt(at, task, options, false);
+    if (failure)
+      throw new ReplayFault(
+        `Step "${at.step.name}" has failed as a step.try, so it has no value. ${failure.message}`,
+      );
     // The cast is safe, because the value came from this same task, now or in an earlier run.
     return value as T;
+  }
+
+  function tryTask<T>(name: string, task: Task<T>, options: TaskOptions = {}): Promise<TaskResult<T>> {
+    return cursor.step(name, async () => {
+      const { value, failure } = await attempt(cursor.reach(name, "run"), task, options, true);
+      return failure ?? { ok: true, value: value as T };
+    });
   }
 
   function all<T extends Record<string, unknown>>(
     name: string,
     tasks: { [K in keyof T]: Task<T[K]> },
+    options: TaskOptions = {},
   ): Promise<T> {
     return cursor.step(name, async () => {
       const reached = Object.entries<Task<unknown>>(tasks).map(([key, task]) => ({
@@ -220,7 +271,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
         task,
         at: cursor.reach(`${name}/${key}`, "run"),
       }));
-      const running = reached.map(async ({ key, task, at }) => [key, await runTask(at, task)]);
+      const running = reached.map(async ({ key, task, at }) => [key, await resultOfTask(at, task, options)]);
       // One task's failure must not end the run while another's effect is still on its way to the journal.
       await Promise.allSettled(running);
       return Object.fromEntries(await Promise.all(running));
@@ -243,7 +294,9 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     claude,
     group,
     all,
-    run: (name, task) => cursor.step(name, () => runTask(cursor.reach(name, "run"), task)),
+    try: tryTask,
+    run: <T>(name: string, task: Task<T>, options: TaskOptions = {}) =>
+      cursor.step(name, () => resultOfTask(cursor.reach(name, "run"), task, options)),
     human: (name, options) =>
       cursor.step(name, () => {
         checkOptions("human", name, options);

@@ -9,6 +9,7 @@ import type {
   ModelName,
   ReplyOptions,
   Task,
+  TaskOptions,
   TriageOptions,
 } from "../steps.ts";
 import type { Duration } from "../time.ts";
@@ -32,6 +33,12 @@ export interface ChatStep {
   maxWait?: Duration;
 }
 
+export interface TaskStep extends TaskOptions {
+  task: Task<unknown>;
+  /** True for `step.try`, whose flow is handed the failure. */
+  returnsFailure: boolean;
+}
+
 type StepOutcome<Kind extends keyof StepResults, Reason> = Promise<StepResults[Kind] | Suspension<Reason>>;
 
 /**
@@ -43,10 +50,14 @@ export interface StepRunner<Reason> {
   claude(at: StepPosition, call: ChatStep): StepOutcome<"claude", Reason>;
   group(at: StepPosition, options: GroupOptions): StepOutcome<"group", Reason>;
   human(at: StepPosition, options: HumanOptions): StepOutcome<"human", Reason>;
-  run(at: StepPosition, task: Task<unknown>): StepOutcome<"run", Reason>;
+  run(at: StepPosition, task: TaskStep): StepOutcome<"run", Reason>;
   reply(at: StepPosition, options: ReplyOptions): StepOutcome<"reply", Reason>;
   alert(at: StepPosition, options: AlertOptions): StepOutcome<"alert", Reason>;
   note(at: StepPosition, note: Note): StepOutcome<"note", Reason>;
   /** A step was answered from the journal. */
   replayed?(at: StepPosition): void;
+  /** The flow called a step after it had returned, so that step was not taken. */
+  tooLate?(name: string): void;
+  /** An error got past the flow, as from a timer or from a promise that nobody awaited. */
+  escaped?(error: unknown): void;
 }

@@ -7,7 +7,8 @@ import { isDuration } from "../time.ts";
 const minutes = z.number().min(0).max(1e6);
 const tokens = z.int().min(0).max(1e8);
 const decimal = z.string().regex(/^-?\d{1,15}(\.\d{1,12})?$/, 'expected a decimal such as "-12.50"');
-const maxWait = z.custom(isDuration, 'expected a length of time such as "2m"').optional();
+const duration = z.custom(isDuration, 'expected a length of time such as "2m"');
+const maxWait = duration.optional();
 const worth = z.object({
   minutes: minutes.optional(),
   money: z.union([decimal, z.number()]).optional(),
@@ -32,6 +33,12 @@ const OPTIONS = {
     proposal: z
       .object({ amount: decimal.optional(), currency: z.string().optional() })
       .refine(({ amount, currency }) => !amount === !currency, "expected amount and currency together")
+      .optional(),
+  }),
+  run: z.object({
+    timeout: duration.optional(),
+    retry: z
+      .object({ attempts: z.int().min(1).max(1000).optional(), backoff: duration.optional() })
       .optional(),
   }),
   reply: z.object({ text: z.string().min(1), savedMinutes: minutes.optional() }),

@@ -1,14 +1,22 @@
-import { describeIssues, messageOf } from "../errors.ts";
-import { contextOf, type Flow, parseData } from "../flow.ts";
+import { createHook } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeIssues, describeLateSteps, JournalMismatch, messageOf } from "../errors.ts";
+import type { Defaults } from "../event-data.ts";
+import { defaultsFrom, parseData, roundedNumberIn, storedDefaults } from "../event-data.ts";
+import { contextOf, type Flow } from "../flow.ts";
+import { throughJson } from "../json.ts";
 import type { TriageRequest } from "../questions.ts";
 import type { JournalEntry } from "../replay/journal.ts";
 import { type Notes, notesOf, type Route, resultsOf, routeOf, type StepPosition } from "../replay/journal.ts";
+import type { FlowEnding } from "../replay/replay.ts";
 import { type ReplayInput, replayFlow } from "../replay/replay.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { type StepRunner, Suspension } from "../replay/runner.ts";
+import { scopes } from "../replay/scope.ts";
 import { withShadowMode } from "../shadow.ts";
 import type { AlertOptions, HumanOptions, OutcomeType, ReplyOptions } from "../steps.ts";
 import type { Given } from "./given.ts";
+import type { TestStop } from "./test-runner.ts";
 import { type TestStep, testRunner } from "./test-runner.ts";
 
 export interface FlowRun extends Notes {
@@ -29,23 +37,24 @@ export interface FlowRun extends Notes {
 export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
   const flow = withShadowMode(tested);
   const { receivedAt = new Date() } = given.event;
-  const start = startOf(flow, given, receivedAt);
-  const firstUrgency = flow.urgency?.(start.event.data) ?? 0;
+  const start = starterOf(flow, given, receivedAt);
+  const { event } = start();
+  const firstUrgency = flow.urgency?.(event.data) ?? 0;
   const taken: TestStep[] = [];
 
-  const ending = await replayFlow(flow, {
-    ...start,
-    journal: [],
-    runner: testRunner(given, receivedAt, taken),
-  });
-  if (ending.kind === "threw") throw ending.error;
-  await assertReplays(flow, startOf(flow, given, receivedAt), taken);
+  const late: string[] = [];
+  const runner = { ...testRunner(given, receivedAt, taken), tooLate: (name: string) => void late.push(name) };
+  let ending: FlowEnding<TestStop>;
+  do ending = await withItsTimers(() => replayOver(taken, flow, start(), runner));
+  while (ending.kind === "suspended" && ending.why === "again");
+  if (late.length > 0) throw new Error(`The ${flow.type} flow ${describeLateSteps(late)}`);
+  await replayOver(taken, flow, start(), journalOnly);
 
   const done = ending.kind === "finished";
   return {
     state: done ? "done" : "waiting",
     route: routeOf(taken),
-    outcomes: outcomesOf(start.event.id, taken, done),
+    outcomes: outcomesOf(event.id, taken, done),
     urgency: resultsOf(taken, "note").reduce((last, note) => note.urgency ?? last, firstUrgency),
     replies: resultsOf(taken, "reply"),
     alerts: resultsOf(taken, "alert"),
@@ -55,34 +64,59 @@ export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
   };
 }
 
-/**
- * The event and context are made anew for each pass, as on a worker, so that the second pass sees nothing that the
- * first changed.
- */
-function startOf(flow: Flow, given: Given, receivedAt: Date): Pick<ReplayInput<never>, "event" | "context"> {
-  const { data, error } = parseData(flow, given.event.data);
-  if (error) throw new Error(`The event would be rejected: ${describeIssues(error.issues, ["data"])}`);
+type Start = Pick<ReplayInput<never>, "event" | "context">;
+
+/** As on a worker, the event goes through JSON, and is parsed anew for each run with the defaults of the first. */
+function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
   const { id = "test", subject = null } = given.event;
-  const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest" } = given;
-  return {
-    event: { id, type: flow.type, subject, receivedAt: new Date(receivedAt), data },
-    context: contextOf(flow, { thresholds, settings, currency, timeZone, mode: given.mode }),
+  const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest", mode } = given;
+  const policy = throughJson({ thresholds, settings, currency, timeZone, mode });
+  let kept: Defaults | undefined;
+  return () => {
+    const raw = throughJson({ data: given.event.data }).data;
+    const { data, error, defaults } = parseData(flow, raw, kept);
+    const refusal = error
+      ? describeIssues(error.issues, ["data"])
+      : roundedNumberIn(flow, raw, defaults)?.reason;
+    if (refusal) throw new Error(`The event would be rejected: ${refusal}`);
+    kept ??= defaultsFrom(storedDefaults(defaults));
+    return { event: { id, type: flow.type, subject, receivedAt, data }, context: contextOf(flow, policy) };
   };
 }
 
 const ADVICE = "Read clocks, random numbers and outside state inside step.run, and use only what it returns.";
 
-/** Replays a flow over the journal that it has just made, as a worker would after any wait or crash. */
-async function assertReplays(
-  flow: Flow,
-  start: Pick<ReplayInput<never>, "event" | "context">,
+/** Runs a flow over the journal that it has made so far, as a worker would after any wait or crash. */
+async function replayOver(
   taken: readonly TestStep[],
-): Promise<void> {
-  letClockTick();
-  const ending = await replayFlow(flow, { ...start, journal: taken.map(entryOf), runner: journalOnly });
-  if (ending.kind !== "threw") return;
+  flow: Flow,
+  start: Start,
+  runner: StepRunner<TestStop>,
+): Promise<FlowEnding<TestStop>> {
+  if (taken.length > 0) letClockTick();
+  const ending = await replayFlow(flow, { ...start, journal: taken.map(entryOf), runner });
+  if (ending.kind !== "threw") return ending;
+  if (runner !== journalOnly && !(ending.error instanceof JournalMismatch)) throw ending.error;
   const message = `The ${flow.type} flow did not do the same on replay. ${messageOf(ending.error)} ${ADVICE}`;
   throw new Error(message, { cause: ending.error });
+}
+
+const MAX_TIMER_WAIT_MS = 1000;
+
+/** Waits for the timers that a flow's body has left behind, since one of them may still call a step. */
+async function withItsTimers<T>(run: () => Promise<T>): Promise<T> {
+  const timers = new Set<number>();
+  const hook = createHook({
+    init: (id, type) => void (type === "Timeout" && scopes.getStore()?.task === null && timers.add(id)),
+    destroy: (id) => void timers.delete(id),
+  }).enable();
+  try {
+    const result = await run();
+    for (let waitedMs = 0; timers.size > 0 && waitedMs < MAX_TIMER_WAIT_MS; waitedMs += 10) await sleep(10);
+    return result;
+  } finally {
+    hook.disable();
+  }
 }
 
 /**
@@ -98,12 +132,12 @@ function entryOf({ name, kind, position, fingerprint, result }: TestStep): Journ
   return { ...unread, name, kind, position, fingerprint, result: structuredClone(result) };
 }
 
-async function waitAgain({ step, row }: StepPosition): Promise<Suspension<"waiting">> {
+async function waitAgain({ step, row }: StepPosition): Promise<Suspension<TestStop>> {
   if (row) return new Suspension("waiting");
   throw new Error(`It reached step "${step.name}", which it had not reached before.`);
 }
 
-const journalOnly: StepRunner<"waiting"> = {
+const journalOnly: StepRunner<TestStop> = {
   triage: waitAgain,
   claude: waitAgain,
   group: waitAgain,

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Json } from "../json.ts";
-import { throughJson } from "../json.ts";
+import { copyOf, throughJson } from "../json.ts";
 import type { StepPosition, StepRef } from "../replay/journal.ts";
 import { type StepRunner, Suspension } from "../replay/runner.ts";
-import type { Records } from "../steps.ts";
+import { attemptTask, failureOf, pauseAfter } from "../replay/task.ts";
+import type { Records, RunContext } from "../steps.ts";
 import { answersFrom, claudeAnswerFrom, decisionFrom, type Given, isFailure, needed } from "./given.ts";
 
 export interface TestStep extends StepRef {
@@ -13,44 +14,69 @@ export interface TestStep extends StepRef {
   result: object | null;
 }
 
+/** "again" means that the step has its result, and that a worker would now run the flow again from the top. */
+export type TestStop = "waiting" | "again";
+
+const USUAL_TIMEOUT_MS = 10 * 60_000;
+
 /** Takes each step with what the test gives, and writes it into `taken` at its position. */
-export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunner<"waiting"> {
+export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunner<TestStop> {
   const { records = new Map(), history = { cases: [], waiting: false }, decisions } = given;
   const caseKey = given.event.id ?? randomUUID();
 
   async function take<T extends object>(at: StepPosition, result: T, sent?: unknown): Promise<T> {
     taken[at.step.position] = { ...at.step, sent, result: throughJson(result) };
-    return throughJson(result);
+    return result;
+  }
+
+  /** On a worker, a paid step or a decision may come in a later run than the steps before it. */
+  async function takeLater(at: StepPosition, result: object, sent: unknown): Promise<Suspension<TestStop>> {
+    await take(at, result, copyOf(sent));
+    return new Suspension("again");
   }
 
   return {
     triage(at, { state, questions }) {
       const sent = { state, questions };
       const answers = needed(given.triage?.[at.step.name], "triage", at.step.name);
-      if (isFailure(answers)) return take(at, answers, sent);
+      if (isFailure(answers)) return takeLater(at, answers, sent);
       const triage = {
         answers: answersFrom(questions, answers),
         model: "given",
         calibrated: !given.uncalibrated,
       };
-      return take(at, { ok: true as const, ...triage }, sent);
+      return takeLater(at, { ok: true, ...triage }, sent);
     },
     async claude(at, call) {
       const answer = await claudeAnswerFrom(given.claude, at.step.name, call);
-      return take(at, answer, call);
+      return takeLater(at, answer, call);
     },
     async human(at, asked) {
       const { name, position } = at.step;
       const decision = typeof decisions === "function" ? decisions(name) : decisions?.[name];
-      if (decision) return take(at, decisionFrom(decision, name, asked, now), asked);
+      if (decision) return takeLater(at, decisionFrom(decision, name, asked, now), asked);
       taken[position] = { ...at.step, sent: asked, result: null };
       return new Suspension("waiting");
     },
     group: (at) => take(at, given.groups?.[at.step.name] ?? { ok: true as const }),
-    async run(at, task) {
+    async run(at, step) {
       const key = `${caseKey}/${at.step.name}`;
-      const context = { key, now, records: memoryRecords(records, key), history: async () => history };
-      return take(at, { value: await task(context) });
+      const contextWith = (signal: AbortSignal): RunContext => ({
+        key,
+        signal,
+        now: new Date(now),
+        records: memoryRecords(records, key),
+        history: async () => throughJson(history),
+      });
+      for (let failures = 1; ; failures += 1) {
+        const attempt = await attemptTask(step, contextWith, USUAL_TIMEOUT_MS);
+        if (attempt.ok) return take(at, { value: attempt.value });
+        // A task that was not written to be retried throws into the test at once.
+        const mayRetry = step.retry || step.returnsFailure;
+        if (mayRetry && pauseAfter(failures, step.retry) !== null) continue;
+        if (!step.returnsFailure) throw attempt.error;
+        return take(at, { failure: failureOf(attempt) });
+      }
     },
     reply: take,
     alert: take,
@@ -65,7 +91,8 @@ export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunn
 const receiptsOf = new WeakMap<Map<string, Json>, Map<string, number>>();
 
 /** A flow's records for a unit test, kept in the given map so that several runs can share them. */
-function memoryRecords(values: Map<string, Json>, stepKey: string): Records {
+export function memoryRecords(values: Map<string, Json>, stepKey: string): Records {
+  const draws = new Map<string, number>();
   const receipts = receiptsOf.get(values) ?? new Map<string, number>();
   receiptsOf.set(values, receipts);
   const store = (key: string, value: Json): void => void values.set(key, JSON.parse(JSON.stringify(value)));
@@ -82,7 +109,8 @@ function memoryRecords(values: Map<string, Json>, stepKey: string): Records {
       return { won: receipts.has(receipt), value: structuredClone(values.get(key) ?? null) };
     },
     async next(counter) {
-      const receipt = JSON.stringify([stepKey, "next", counter]);
+      draws.set(counter, (draws.get(counter) ?? 0) + 1);
+      const receipt = JSON.stringify([stepKey, "next", counter, draws.get(counter)]);
       const drawn = receipts.get(receipt);
       if (drawn !== undefined) return drawn;
       const next = Number(values.get(`counter:${counter}`) ?? 0) + 1;

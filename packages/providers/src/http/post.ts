@@ -28,11 +28,16 @@ class ReplyReader implements Dispatcher.DispatchHandler {
   #status = 0;
   #header: HeaderOf = () => null;
   #bytes = 0;
+  #finished = false;
 
   constructor({ timeoutMs, maxReplyBytes }: Post, resolve: (exchange: Exchange) => void) {
     this.#resolve = resolve;
     this.#maxBytes = maxReplyBytes;
-    this.#timer = setTimeout(() => this.#abandon(timedOut(timeoutMs)), timeoutMs);
+    // After the thread was blocked, timers fire before sockets are read. So a reply that has arrived gets its turn first.
+    this.#timer = setTimeout(
+      () => setImmediate(() => this.#finished || this.#abandon(timedOut(timeoutMs))),
+      timeoutMs,
+    );
   }
 
   onRequestStart(controller: Dispatcher.DispatchController): void {
@@ -73,6 +78,7 @@ class ReplyReader implements Dispatcher.DispatchHandler {
   }
 
   #finish(exchange: Exchange): void {
+    this.#finished = true;
     clearTimeout(this.#timer);
     this.#resolve(exchange);
   }

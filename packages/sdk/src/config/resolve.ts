@@ -50,6 +50,7 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
     providers,
     labels: config.labels,
     retentionMs: config.retention === null ? null : toMs(config.retention),
+    outcomesKeptMs: toMs(config.outcomesKept),
     stuckAfterMs: toMs(config.stuckAfter),
     workerTimeoutMs: toMs(config.workerTimeout),
     redisPrefix: config.redisPrefix,

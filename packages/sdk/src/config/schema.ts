@@ -139,6 +139,12 @@ export const ConfigSchema = z.strictObject({
     )
     .nullable()
     .default(null),
+  outcomesKept: z
+    .custom<Duration>(
+      (text) => isDuration(text) && toMs(text) >= toMs("1h"),
+      'expected an hour or more, such as "7d"',
+    )
+    .default("7d"),
   stuckAfter: durationSetting("5m"),
   workerTimeout: durationSetting("20s"),
   redisPrefix: z

@@ -91,6 +91,8 @@ export const Outcome = z.discriminatedUnion("type", [
     seq: ofCase.seq.optional(),
     code: z.string(),
     message: z.string(),
+    cause: z.string().optional().describe("For a fault: what `worthit retry --cause` takes."),
+    count: z.int().optional().describe("For a fault: how many cases in the inbox have that cause."),
   }),
 ]);
 export type Outcome = z.infer<typeof Outcome>;

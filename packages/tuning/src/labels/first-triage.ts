@@ -1,7 +1,8 @@
 import {
+  attemptTask,
   type Json,
+  memoryRecords,
   type Questions,
-  type Records,
   type RunContext,
   replayFlow,
   type StepPosition,
@@ -9,7 +10,6 @@ import {
   type StepRunner,
   Suspension,
   type TriageOptions,
-  throughJson,
 } from "@worthit/flow";
 import type { Replayable } from "../recorded.ts";
 
@@ -49,27 +49,16 @@ export async function triageAsked(
 
 /** For an event that was never a case: its flow's own code runs, with no history and with records that are thrown away. */
 export function fromScratch({ id, receivedAt }: Replayable["event"]): Earlier {
-  const records = scratchRecords();
+  const values = new Map<string, Json>();
   const history: RunContext["history"] = async () => ({ cases: [], waiting: false });
   return {
     async run({ step }, task) {
-      const value = await task({ key: `calibration/${id}/${step.name}`, now: receivedAt, records, history });
-      return throughJson({ value });
+      const key = `calibration/${id}/${step.name}`;
+      const context = { key, now: new Date(receivedAt), records: memoryRecords(values, key), history };
+      const attempt = await attemptTask(task, (signal) => ({ ...context, signal }), TASK_TIMEOUT_MS);
+      return attempt.ok ? { value: attempt.value } : undefined;
     },
   };
 }
 
-function scratchRecords(): Records {
-  const values = new Map<string, Json>();
-  let drawn = 0;
-  return {
-    get: async (key) => values.get(key),
-    put: async (key, value) => void values.set(key, value),
-    async claim(key, value) {
-      const held = values.get(key);
-      if (held === undefined) values.set(key, value);
-      return held === undefined ? { won: true, value } : { won: false, value: held };
-    },
-    next: async () => ++drawn,
-  };
-}
+const TASK_TIMEOUT_MS = 60_000;

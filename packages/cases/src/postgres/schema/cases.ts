@@ -13,7 +13,7 @@ import {
   text,
   uuid,
 } from "drizzle-orm/pg-core";
-import { anyText, document } from "./columns.ts";
+import { anyText, bytes, document } from "./columns.ts";
 
 /** Budgets know a subject by this number, so that the ledger holds no name. */
 export const subjects = worthit.table("subjects", {
@@ -35,6 +35,9 @@ export const cases = worthit.table(
     type: text().notNull(),
     subjectId: id(),
     data: document<unknown>().notNull(),
+    dataBytes: integer().notNull().default(0),
+    /** What the defaults in the flow's schema gave when the event was accepted. */
+    defaults: bytes(),
     /** A hash of the parsed type, subject and data, which tells a resent event from a reused id. */
     fingerprint: text().notNull(),
     deferAsked: boolean().notNull(),
@@ -53,13 +56,17 @@ export const cases = worthit.table(
     expiresAt: instant(),
     /** Raised by each claim and each move. A write that names an older one is refused. */
     epoch: integer().notNull().default(0),
-    /** Runs in a row that threw or never ended. */
+    /** The worker that is running the case. While that worker lives, nothing else starts the case again. */
+    workerId: uuid(),
+    /** Runs in a row in which the flow's body threw. A task's failures are counted with its step. */
     attempts: integer().notNull().default(0),
+    /** How often a worker has died while this case was on trial for the crash before. */
+    crashes: integer().notNull().default(0),
     movedAt: instant().notNull().default(now),
     /** What the case waits for. An active case has either this or a job. */
-    parkedOn: text().$type<"budget" | ProviderName>(),
+    parkedOn: text().$type<"budget" | "flow" | ProviderName>(),
     /**
-     * The budget window or the provider in whose line the case waits, and the amount that it needs. It keeps both
+     * The budget window, provider or flow in whose line the case waits, and the amount that it needs. It keeps both
      * when it is woken.
      */
     lineWindow: text(),
@@ -67,6 +74,8 @@ export const cases = worthit.table(
     /** A waiting case has either the human step that waits, or a fault. */
     waitingStep: text(),
     fault: anyText(),
+    /** The same for all faults that one flow has at one place, so that they share an alert. */
+    faultCause: text(),
 
     route: text({ enum: ROUTES }),
     review: boolean().notNull().default(false),
@@ -78,7 +87,11 @@ export const cases = worthit.table(
   (row) => [
     index("cases_by_arrival").on(row.receivedAt),
     index("cases_of_subject").on(row.subjectId, row.id),
-    index("cases_open").on(row.state, row.id).where(sql`state <> 'done'`),
+    index("cases_open").on(row.state, row.parkedOn, row.id).where(sql`state <> 'done'`),
+    index("cases_urgent")
+      .on(row.urgency.desc().nullsFirst(), row.id)
+      .where(sql`state = 'active' and parked_on is null and urgency > 0`),
+    index("cases_faulty").on(row.faultCause).where(sql`fault is not null`),
     index("cases_deferred").on(row.wakeAt).where(sql`state = 'deferred'`),
     index("cases_closed").on(row.movedAt).where(sql`state = 'done' and erased_at is null`),
     index("cases_flagged").on(row.id).where(sql`review`),

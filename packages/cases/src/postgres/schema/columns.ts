@@ -25,3 +25,5 @@ export const document = <T>() =>
 
 /** Many documents as the one parameter of `json_array_elements`, which unlike `json_to_recordset` lets a NUL through. */
 export const documents = (values: unknown[]): string => JSON.stringify(values);
+
+export const bytes = customType<{ data: Buffer }>({ dataType: () => "bytea" });

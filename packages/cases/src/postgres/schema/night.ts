@@ -44,8 +44,12 @@ export const nights = worthit.table(
     day: date().primaryKey(),
     openedAt: instant().notNull().default(now),
     finishedAt: instant(),
-    /** Whether the current round has sent a batch. Settling that batch may free money for another round. */
+    /** No longer read. An older process still writes it during an upgrade. */
     funded: boolean().notNull().default(false),
+    /** How many of its batches had ended when the current round began. */
+    endedBatches: integer().notNull().default(0),
+    /** Set when batches under way hold the money that the next step needs. None is added until one ends, or until then. */
+    fullUntil: instant(),
   },
   () => [uniqueIndex("nights_one_open").on(sql`(true)`).where(sql`finished_at is null`)],
 );

@@ -4,6 +4,7 @@ import { sql } from "drizzle-orm";
 import {
   boolean,
   check,
+  date,
   doublePrecision,
   index,
   integer,
@@ -52,9 +53,37 @@ export const paces = worthit.table("paces", {
 export const workers = worthit.table("workers", {
   id: uuid().primaryKey(),
   queue: text({ enum: QUEUES }).notNull(),
+  /** The types of the flows that it can run. Null for a command that only makes calls. */
+  flows: text().array(),
   /** Each heartbeat moves this time forward. Once it has passed, the worker counts as dead. */
   aliveUntil: instant().notNull(),
 });
+
+/** When each cause of faults last had its alert. */
+export const faultAlerts = worthit.table("fault_alerts", {
+  cause: text().primaryKey(),
+  alertedAt: instant().notNull(),
+});
+
+/** A day of an earlier `timeZone`. Its budgets go on applying until it ends, so that the change gives no new allowance. */
+export const formerDays = worthit.table("former_days", {
+  day: date().primaryKey(),
+  endsAt: instant().notNull(),
+});
+
+/** The outcomes that Redis has lost, and that have yet to be published again. The table has at most one row. */
+export const republishing = worthit.table(
+  "republishing",
+  {
+    only: boolean().primaryKey().default(true),
+    publishedSince: instant().notNull(),
+    afterPosition: id().notNull(),
+    lastPosition: id().notNull(),
+    /** The outcomes that Redis still has. */
+    exceptIds: uuid().array().notNull(),
+  },
+  () => [check("republishing_one_row", sql`"only"`)],
+);
 
 /** The outbox. */
 export const outcomes = worthit.table(

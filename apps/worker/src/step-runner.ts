@@ -1,0 +1,137 @@
+import { alertOf } from "@worthit/cases";
+import type { StepPosition, StepRunner, Triage } from "@worthit/flow";
+import {
+  describeLateSteps,
+  failed,
+  fingerprintOf,
+  ReplayFault,
+  Suspension,
+  throughJson,
+} from "@worthit/flow";
+import type { ModelCall } from "@worthit/providers";
+import { chatCall, costOn, modelOf, requireModel, triageCall } from "@worthit/providers";
+import { placeOf } from "@worthit/telemetry";
+import type { CaseRun, RunStop } from "./case-run.ts";
+import { reportOnFlow } from "./isolation.ts";
+import { PaidStep } from "./paid-step.ts";
+import { runTaskStep } from "./task-step.ts";
+
+/** Steps that come after a flow's end usually come together, so their alert waits this long for the others. */
+const LATE_STEPS_MS = 500;
+
+/** Carries out a flow's steps for real. */
+export function workerRunner(run: CaseRun): StepRunner<RunStop> {
+  const { system } = run.worker;
+  const { config } = system;
+  const late: string[] = [];
+
+  function done<Result extends object>(at: StepPosition, result: Result): Result {
+    run.record(run.writeOf(at, { result }));
+    return result;
+  }
+
+  return {
+    replayed: (at) => run.replayed(at),
+
+    tooLate(name) {
+      system.log.error(
+        { caseId: run.case.eventId, step: name },
+        "A flow called a step after it had returned",
+      );
+      if (late.push(name) > 1) return;
+      const report = (): void =>
+        reportOnFlow(
+          system,
+          run.case,
+          alertOf("late_steps", `The ${run.case.type} flow ${describeLateSteps(late)}`),
+        );
+      setTimeout(report, LATE_STEPS_MS).unref();
+    },
+
+    escaped(error) {
+      const { eventId, type } = run.case;
+      const at = placeOf(error);
+      system.log.error(
+        { caseId: eventId, type, at },
+        "Nothing caught an error of a flow's. Its case goes on",
+      );
+      const message = `An error got past the ${type} flow, from a timer or a promise that nobody awaited${at ? `, at ${at}` : ""}.`;
+      reportOnFlow(system, run.case, alertOf("stray_error", message));
+    },
+
+    triage(at, { state, questions, maxWait }) {
+      const { triage, triageFallback } = config.models;
+      const callTo = (model: string): ModelCall<Triage> => triageCall(config, { model, state, questions });
+      const standIns = triageFallback && triageFallback !== triage ? [callTo(triageFallback)] : [];
+      return new PaidStep(run, at, maxWait).pay({
+        home: "fast",
+        // No subject's budget applies, since a subject who has used theirs up may still report a danger.
+        subjectId: null,
+        weighed: null,
+        batchCall: null,
+        calls: [callTo(triage), ...standIns],
+      });
+    },
+
+    async claude(at, { model: name, request: unaddressed, worth, expect, maxWait }) {
+      const step = new PaidStep(run, at, maxWait);
+      const model = modelOf(config, name);
+      if (!model)
+        return step.end(failed("refused", "The model refused, and models.fallback names no other."));
+      const request = { ...unaddressed, model };
+      const call = chatCall(config, request, expect);
+      return step.pay({
+        home: "expensive",
+        subjectId: run.case.subjectId,
+        weighed: worth && { worth, expected: call.quote().expected },
+        batchCall: worth && { request, worth, expect },
+        calls: [call],
+      });
+    },
+
+    async group(at, { model: name, worth, expect }) {
+      const model = modelOf(config, name);
+      if (!model) throw new ReplayFault(`Step "${at.step.name}" uses models.${name}, which is empty.`);
+      const step = new PaidStep(run, at);
+      const weighed = { worth, expected: costOn(requireModel(config, model), expect) };
+      return step.weigh({ weighed, batchCall: null }) ?? step.end({ ok: true });
+    },
+
+    async human(at, options) {
+      const step = at.step.name;
+      run.record(run.writeOf(at, { detail: options }));
+      run.case.route = "human";
+      const { title, proposal } = options;
+      run.announce("case.waiting", {
+        step,
+        title,
+        proposal,
+        shown: fingerprintOf(options),
+        urgency: run.case.urgency,
+      });
+      return new Suspension({ move: { to: "person", step } });
+    },
+
+    run: (at, step) => runTaskStep(run, at, step),
+
+    async reply(at, options) {
+      const { text, automatic = true, review = false, savedMinutes } = options;
+      run.case.reply = text;
+      run.case.review ||= review;
+      run.announce("case.replied", { text, automatic });
+      if (savedMinutes) run.book({ step: at.step.name, savedMinutes });
+      return done(at, { ...options });
+    },
+
+    async alert(at, { code, message }) {
+      run.announce("alert.raised", { code, message });
+      return done(at, { code, message });
+    },
+
+    async note(at, note) {
+      run.case.urgency = note.urgency ?? run.case.urgency;
+      if (note.deadline) run.case.deadlineAt = new Date(note.deadline);
+      return done(at, throughJson(note));
+    },
+  };
+}

@@ -1,0 +1,46 @@
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Flows that are bad neighbours. They take worthit as an argument, so that a config file can pass the running one. */
+export function oddFlows({ defineFlow, z }) {
+  const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
+  const counted = (work) => async (context) => {
+    const runs = ((await context.records.get(context.key)) ?? 0) + 1;
+    await context.records.put(context.key, runs);
+    await work(context);
+    return runs;
+  };
+  return [
+    flow("hang", async (_, { step }) => {
+      const result = await step.try("wait", () => new Promise(() => {}), {
+        timeout: "3s",
+        retry: { attempts: 1 },
+      });
+      await step.note("result", { result });
+    }),
+    flow("stray", (_, { step }) =>
+      step.run("notify", async () => {
+        Promise.reject(new Error("The analytics call failed"));
+        setTimeout(() => JSON.parse("{"), 10);
+        await pause(100);
+      }),
+    ),
+    flow("block", async ({ data }, { step }) => {
+      const block = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, data.ms);
+      await step.note("result", { result: { runs: await step.run("crunch", counted(block)) } });
+    }),
+    flow("crash", (_, { step }) =>
+      step.run("boom", () => pause(300).then(() => process.kill(process.pid, "SIGKILL"))),
+    ),
+    flow("patient", ({ data }, { step }) =>
+      step.run("wait", () => pause(data.ms), { retry: { attempts: 1 } }),
+    ),
+    flow("huge", ({ data }, { step }) => step.run("measure", () => pause(20).then(() => data.text.length))),
+  ];
+}
+
+/** The text of a config file with these settings, their built-in flows, and the odd ones. */
+export const configWithOddFlows = (settings) => `
+  import * as worthit from "worthit";
+  import { oddFlows } from ${JSON.stringify(new URL(import.meta.url).pathname)};
+  const settings = ${JSON.stringify(settings)};
+  export default { ...settings, flows: [...(settings.flows ?? ["message"]), ...oddFlows(worthit)] };`;
