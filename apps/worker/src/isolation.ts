@@ -2,7 +2,6 @@ import type { CaseRow, OutcomeDraft, System } from "@worthit/cases";
 import { alertOf, emit, transactionWithRetries } from "@worthit/cases";
 import { Semaphore } from "async-mutex";
 import pLimit from "p-limit";
-import type { CaseRun } from "./case-run.ts";
 
 const TICK_MS = 100;
 /** A run gives up its worker's slot once it has spent this long in its flow's own code. */
@@ -10,14 +9,19 @@ const LONG_MS = 500;
 /** How much large event data one flow may have in a worker's memory. Parsing multiplies it several times. */
 const LARGE_BYTES_PER_FLOW = 16 * 1024 * 1024;
 
+interface WatchedRun {
+  case: Pick<CaseRow, "type">;
+  isInOwnCode: boolean;
+}
+
 /** Keeps the runs of one worker from harming each other, by their time, their memory or their thread. */
 export class Isolation {
   /** The most long runs of one flow. Further cases of that flow are parked. */
   readonly #flowBound: number;
   readonly #blockedAfterMs: number;
   readonly #system: System;
-  readonly #short = new Map<CaseRun, { ownMs: number; freeSlot(): void }>();
-  readonly #long = new Map<string, Set<CaseRun>>();
+  readonly #short = new Map<WatchedRun, { ownMs: number; freeSlot(): void }>();
+  readonly #long = new Map<string, Set<WatchedRun>>();
   readonly #tasks = new Set<TaskName>();
   readonly #memory = new Map<string, Semaphore>();
   readonly #timer = setInterval(() => this.#tick(), TICK_MS).unref();
@@ -34,7 +38,7 @@ export class Isolation {
   }
 
   /** Watches a run until it ends, and calls `freeSlot` if it turns out to be long. */
-  async watch<T>(run: CaseRun, freeSlot: () => void, work: () => Promise<T>): Promise<T> {
+  async watch<T>(run: WatchedRun, freeSlot: () => void, work: () => Promise<T>): Promise<T> {
     this.#short.set(run, { ownMs: 0, freeSlot });
     try {
       return await work();
