@@ -6,6 +6,7 @@ export default defineConfig({
     cli: "apps/cli/src/main.ts",
     index: "packages/sdk/src/index.ts",
     energy: "packages/sdk/src/energy.ts",
+    embed: "apps/embed/src/index.ts",
     testing: "packages/sdk/src/testing.ts",
   },
   platform: "node",

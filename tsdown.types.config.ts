@@ -2,7 +2,12 @@ import { defineConfig } from "tsdown";
 
 // The library's types, in files that import only zod. They take longer than the code, and no test needs them.
 export default defineConfig({
-  entry: ["packages/sdk/src/{index,energy,testing}.ts"],
+  entry: {
+    index: "packages/sdk/src/index.ts",
+    energy: "packages/sdk/src/energy.ts",
+    testing: "packages/sdk/src/testing.ts",
+    embed: "apps/embed/src/index.ts",
+  },
   tsconfig: "packages/sdk/tsconfig.json",
   fixedExtension: false,
   clean: false,

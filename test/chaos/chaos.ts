@@ -72,7 +72,8 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
       select count(*) filter (where kind = 'presumed') as presumed, count(*) filter (where kind = 'correction') as corrected,
              count(*) filter (where batch) as batched, (select count(*) from worthit.batches where state = 'lost') as lost_batches,
              (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget,
-             (select count(*) from worthit.records where key like 'booking:%') as booked
+             (select count(*) from worthit.records where key like 'booking:%') as booked,
+             (select count(*) from worthit.steps where kind = 'waitFor' and result ->> 'ok' = 'true') as signalled
       from worthit.ledger`;
       const lostCommits = Object.fromEntries(
         Object.entries(commitsOf(direct.config)).map(([name, commit]) => [
@@ -100,10 +101,10 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
 }
 
 /** A run that never came to these has shown less than it claims. */
-function neverHappened({ batched, outOfBudget }, lostCommits) {
+function neverHappened({ batched, outOfBudget, signalled }, lostCommits) {
   // A short run may post a single batch, and have that connection cut before its commit.
   const { batch: _, ...lost } = lostCommits;
-  return Object.entries({ batched, outOfBudget, ...lost })
+  return Object.entries({ batched, outOfBudget, signalled, ...lost })
     .filter(([, count]) => count === 0)
     .map(([name]) => `coverage: the count of "${name}" is 0`);
 }
@@ -143,7 +144,7 @@ async function comeToRest({ direct, clock }, platform, events, report) {
     const [left] = await direct.db.sql`
       select count(*) filter (where state = 'active' and parked_on is distinct from 'jev' and parked_on is distinct from 'claude') as moving,
              count(*) filter (where parked_on in ('jev', 'claude')) as parked,
-             count(*) filter (where state = 'deferred') as deferred,
+             count(*) filter (where state in ('deferred', 'sleeping') or due_at is not null) as deferred,
              (select count(*) from worthit.holds where state = 'open') as holds,
              (select count(*) from worthit.nights where finished_at is null) as nights,
              (select count(*) from worthit.outcomes where published_at is null)

@@ -23,7 +23,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     sql`select h.id, h.state, h.queue, h.day, case when h.step <> 'triage' then subject_id end as subject_id
         from worthit.holds h join worthit.cases c on c.id = h.case_id`,
     sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
-    sql`select event_id, state, fault, outcome_count from worthit.cases`,
+    sql`select event_id, state, fault, outcome_count, parent_id from worthit.cases`,
     sql`select event_id, name, result from worthit.steps join worthit.cases on id = case_id where kind = 'human' and result is not null`,
     sql`select count(*) from worthit.outcomes`,
     sql`select event_id, kind from worthit.steps join worthit.cases on id = case_id where kind in ('reply', 'human')`,
@@ -38,6 +38,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     ...moneyBreaches(simulator.bill().calls, books, direct.rules),
     ...workBreaches(events, cases, seen, effects),
     ...bookingBreaches(seen, bookings),
+    ...waitBreaches(seen),
     ...decisionBreaches(seen, decisions, wins),
     ...[...outcomes]
       .filter(([, versions]) => versions.length > 1)
@@ -82,8 +83,12 @@ function* workBreaches(events, cases, seen, effects) {
   const journalled = groupBy(effects, ({ eventId, kind }) => `${eventId} ${kind}`);
   const byEvent = groupBy(cases, (row) => row.eventId);
   const ofCase = groupBy(seen, ({ data }) => (data.seq ? data.caseId : []));
-  if (cases.length !== events.length) yield `work: ${events.length} events opened ${cases.length} cases`;
-  for (const { id } of events) {
+  const children = cases.flatMap(({ parentId, eventId }) => (parentId ? { id: eventId } : []));
+  const opened = cases.length - children.length;
+  if (opened !== events.length) yield `work: ${events.length} events opened ${opened} cases`;
+  for (const own of groupBy(cases, ({ parentId }) => parentId ?? []).values())
+    if (own.length !== 3) yield `work: ${own[0].eventId} is one of ${own.length} children, for 3 items`;
+  for (const { id } of [...events, ...children]) {
     const [row] = byEvent.get(id) ?? [];
     const own = ofCase.get(id) ?? [];
     if (row?.state !== "done" && row?.state !== "waiting") yield `work: ${id} is ${row?.state ?? "missing"}`;
@@ -95,6 +100,15 @@ function* workBreaches(events, cases, seen, effects) {
     }
     if (own.filter(({ data }) => data.final).length !== Number(row?.state === "done"))
       yield `effects: ${id} is ${row?.state}, with the wrong number of final outcomes`;
+  }
+}
+
+function* waitBreaches(seen) {
+  for (const { caseId, result } of seen.map(({ data }) => data)) {
+    if (!result?.errands) continue;
+    if (result.errands.join() !== "1,2,3") yield `waits: ${caseId} got ${result.errands} from its children`;
+    if (result.paid.ok && result.paid.value !== caseId)
+      yield `waits: ${caseId} took the signal of ${result.paid.value}`;
   }
 }
 
@@ -113,7 +127,7 @@ function* decisionBreaches(seen, decisions, wins) {
   for (const [key, own] of groupBy(verdicts, ({ data }) => `${data.caseId} ${data.step}`)) {
     const [{ type, data }] = own;
     const isPersons =
-      wins.has(key) &&
+      (data.timedOut ? !wins.get(key) && type === "case.rejected" : wins.has(key)) &&
       decided.get(key)?.by === data.by &&
       decided.get(key).approved === (type === "case.approved");
     if (own.length > 1 || !isPersons)

@@ -18,6 +18,7 @@ export function eventsOf(random, count) {
   return Array.from({ length: count }, (_, index) => {
     if (index % 100 === 50)
       return { id: `e-${index}`, ...BAD_NEIGHBOURS[Math.floor(index / 100) % BAD_NEIGHBOURS.length] };
+    if (index % 25 === 5) return { id: `e-${index}`, type: "chase" };
     const kind = random.pick(KINDS);
     const model =
       kind === "bill" ? messageEvent("") : random.pick(models.filter(({ type }) => type === kind));

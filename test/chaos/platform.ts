@@ -28,6 +28,14 @@ export function platformOf({ direct, fleet, token }, random) {
     }
   }
 
+  /** Now and then a signal or a cancel for a case that waits. It may come before its case, and more than once. */
+  function addressedTo({ id: caseId, type }) {
+    if (type !== "chase" || !random.chance(0.1)) return [];
+    return caseId.endsWith("80")
+      ? { id: `cancel-${caseId}`, type: "worthit.cancel", data: { caseId, by: "platform" } }
+      : { id: `signal-${caseId}`, type: "worthit.signal", data: { caseId, name: "paid", value: caseId } };
+  }
+
   return {
     outcomes,
     wins,
@@ -36,7 +44,8 @@ export function platformOf({ direct, fleet, token }, random) {
     async sendSome(events, from, to) {
       const fresh = events.slice(from, to);
       const resent = fresh.filter(() => random.chance(0.1)).map(() => random.pick(events.slice(0, to)));
-      await send([...fresh, ...resent]).catch(() => {});
+      const addressed = events.slice(Math.max(0, from - 100), to + 100).flatMap(addressedTo);
+      await send([...fresh, ...resent, ...addressed]).catch(() => {});
     },
 
     /** An event that Redis lost before ingest read it was never accepted, so it is the platform's to send again. */

@@ -4,6 +4,7 @@ import { thresholdsInForce } from "@worthit/tuning";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { bookingEvent } from "../support/bookings.ts";
+import { flowOf, ownEvent, question } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
 import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
@@ -30,6 +31,46 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     await site.rests(events.length);
     return site;
   }
+
+  test("fills a form for a second approver, shows what was asked, and cancels a tag from its progress bar", async () => {
+    const form = z.object({
+      account: z.enum(["energy", "repairs"]),
+      share: z.number(),
+      checked: z.boolean(),
+    });
+    const flow = flowOf(async (_, { step }) => {
+      await step.claude("read", question("Read this invoice"));
+      await step.human("book", { title: "Book it?", minutes: 1, form, approvers: 2 });
+      await step.waitFor("paid", { timeout: "14d" });
+    });
+    const site = await siteWith([ownEvent("c", {}, { tag: "march" })], { config: { flows: [flow] } });
+    const first = await signIn(browser, site, "approver", "/?id=c");
+    await first.getByLabel("account").selectOption("repairs");
+    await first.getByLabel("share").fill("0.5");
+    await first.getByRole("button", { name: "Approve", exact: true }).click();
+    await first.getByText("1 more must follow").waitFor();
+
+    const second = await signIn(browser, site, "approver-2", "/?id=c");
+    await second.getByText("So far: approver.").waitFor();
+    expect(await seriousViolations(second)).toEqual([]);
+    await second.getByRole("button", { name: "Approve", exact: true }).click();
+    await site.reaches("c", "sleeping");
+    expect((await site.outcomes("c")).at(-1).data.values).toEqual({
+      account: "repairs",
+      share: 0.5,
+      checked: false,
+    });
+
+    await second.goto("/case?id=c");
+    await second.getByText("What was sent").click();
+    await second.getByText("Read this invoice").waitFor();
+    await second.getByText("Signal: paid").waitFor();
+    await second.getByRole("link", { name: "march" }).click();
+    await second.getByText("0 / 1").waitFor();
+    await second.getByText("Cancel all that are open").click();
+    await second.getByRole("button", { name: "Cancel for good" }).click();
+    await second.getByText("1 / 1").waitFor();
+  });
 
   test("approves with an edit by keyboard, opens the next item, and loses a race gracefully", async () => {
     const events = [messageEvent("m-1", MARKUP), messageEvent("m-2", "Al doilea mesaj")];

@@ -11,6 +11,8 @@ test("a backup taken beside running workers is restored onto an empty Redis, and
   const { DATABASE_URL } = lost.env;
   if (process.env.UPDATE_DUMP) await writeDump(DATABASE_URL);
 
+  const announced = await lost.outcomes();
+
   // The commands of docs/operating/deploying.md.
   const file = join(lost.folder, "worthit.dump");
   await postgresProgram("pg_dump", ["--format=custom", "--schema=worthit", `--file=${file}`, DATABASE_URL]);
@@ -34,7 +36,7 @@ test("a backup taken beside running workers is restored onto an empty Redis, and
 
   endBatch();
   await finishAllWork(site, { env: { ...site.env, ...lost.simulator.env } });
-  expect(await site.outcomes()).toEqual(expect.arrayContaining(await lost.outcomes()));
+  expect(await site.outcomes()).toEqual(expect.arrayContaining(announced));
   const ledger = await site.ledger();
   expect(sumOf(ledger.filter(({ kind }) => kind === "call"))).toBe(lost.simulator.bill().totalUsd);
   expect(ledger.filter(({ kind }) => kind === "presumed")).toHaveLength(3);

@@ -102,9 +102,9 @@ test("a flow that throws the member's text, in its run and out of it", async () 
   await site.push({ id: "thrown", type: "careless", data: { text: MARK, stray: false } });
   expect(await logs(role, "A flow threw")).toMatchObject({ caseId: "thrown", at });
   await site.push({ id: "stray", type: "careless", data: { text: MARK, stray: true } });
-  const ended = await role.ended;
-  expect(await logs(role, "Nothing caught an error")).toMatchObject({ level: "fatal", at });
-  expect(ended.code).toBe(1);
+  expect(await logs(role, "Nothing caught an error")).toMatchObject({ caseId: "stray", at });
+  const ended = await role.signal("SIGTERM");
+  expect(ended.code).toBe(0);
   expectClean(site, ended);
 });
 

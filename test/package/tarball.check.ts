@@ -54,7 +54,8 @@ test("a second init changes nothing", async () => {
 });
 
 test("the references' examples pass, and the types need only zod and catch mistakes", async () => {
-  const blocks = [...(await blocksOf("guides/flows.md")), ...(await blocksOf("guides/pipelines.md"))];
+  const pages = ["flows", "pipelines", "dunning", "embedding"];
+  const blocks = (await Promise.all(pages.map((page) => blocksOf(`guides/${page}.md`)))).flat();
   for (const { file, code } of blocks) if (file) await project.write(file, code);
   await project.write("types.ts", await readFile(new URL("fixtures/types.ts", import.meta.url)));
   await project.sh("npm test && npx tsc --noEmit --skipLibCheck false");

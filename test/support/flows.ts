@@ -43,3 +43,15 @@ export function latch() {
   });
   return { opened, open };
 }
+
+export const flowOf = (run, rest = {}) => defineFlow({ type: "own", data: z.unknown(), run, ...rest });
+
+export const ownEvent = (id, data = {}, rest = {}) => ({ id, type: "own", data, ...rest });
+
+export const signalEvent = (id, caseId, name, value) => ({
+  id,
+  type: "worthit.signal",
+  data: { caseId, name, value },
+});
+
+export const question = (prompt, rest) => ({ model: "answer", prompt, worth: { minutes: 5 }, ...rest });

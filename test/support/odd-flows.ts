@@ -1,6 +1,6 @@
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Flows that are bad neighbours. They take worthit as an argument, so that a config file can pass the running one. */
+/** Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one. */
 export function oddFlows({ defineFlow, z }) {
   const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
   const counted = (work) => async (context) => {
@@ -34,6 +34,25 @@ export function oddFlows({ defineFlow, z }) {
     flow("patient", ({ data }, { step }) =>
       step.run("wait", () => pause(data.ms), { retry: { attempts: 1 } }),
     ),
+    flow("listen", (_, { step }) => step.waitFor("go", { timeout: "30d" })),
+    flow("fan", ({ data }, { step }) => step.each("all", { type: "leaf" }, Array(data.children).fill(0))),
+    flow("leaf", async () => {}),
+    flow("chase", async (_, { step }) => {
+      await step.sleep("rest", "2s");
+      const errands = await step.each("errands", { type: "errand" }, [1, 2, 3]);
+      const paid = await step.waitFor("paid", { schema: z.string(), timeout: "1h" });
+      await step.human("write-off", { title: "Write it off?", minutes: 1, timeout: "1h" });
+      await step.note("result", { result: { errands: errands.map(({ result }) => result?.nth), paid } });
+    }),
+    defineFlow({
+      type: "errand",
+      data: z.number(),
+      concurrency: { limit: 5 },
+      async run({ id, data: nth }, { step }) {
+        await step.claude("ask", { model: "answer", prompt: id, maxTokens: 200, worth: { minutes: 1 } });
+        await step.note("result", { result: { nth } });
+      },
+    }),
     flow("huge", ({ data }, { step }) => step.run("measure", () => pause(20).then(() => data.text.length))),
   ];
 }

@@ -11,9 +11,11 @@ import {
   inboxItems,
   ledgerViews,
   nightStatus,
+  nowIn,
   openSystem,
   requireMode,
 } from "@worthit/cases";
+import { later, toMs } from "@worthit/flow";
 import { startIngest } from "@worthit/ingest";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startSimulator } from "@worthit/simulator";
@@ -201,6 +203,10 @@ export async function openSite({
         await sql.unsafe(`create or replace function worthit.now() returns timestamptz language sql stable as
           $$ select date_trunc('milliseconds', statement_timestamp()) + (${aheadMs}) * interval '1 ms' $$`);
       });
+    },
+
+    async skip(length) {
+      await site.setClock(later(await nowIn(db.sql), toMs(length)));
     },
 
     calls: (provider) => simulator.bill().calls.filter((call) => call.provider === provider),

@@ -1,10 +1,8 @@
 import { closeFault, retryCase } from "@worthit/cases";
-import { defineFlow, z } from "@worthit/sdk";
 import { describe, expect, test } from "vitest";
+import { flowOf, question } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
 
-const flowOf = (run, rest = {}) => defineFlow({ type: "own", data: z.unknown(), run, ...rest });
-const question = (prompt) => ({ model: "answer", prompt, worth: { minutes: 5 } });
 const ASK = { title: "Go on?", minutes: 1 };
 
 async function caseOn(flow, config = {}) {
@@ -91,18 +89,21 @@ describe("a flow", () => {
     expect((await site.reaches("new", "done")).result).toMatchObject({ sure: 0.9 });
   });
 
-  test("that changed under a waiting case is a fault before anything new runs, and a restart repeats no effect", async () => {
+  test("that is strict, and changed under a waiting case, is a fault before anything new runs, and a restart repeats no effect", async () => {
     const effects = [];
     let prompt = "Before";
     const { site } = await caseOn(
-      flowOf(async (_, { step }) => {
-        await step.run("charge", () => void effects.push("charge"));
-        await step.reply("receipt", { text: "Received." });
-        await step.claude("kept", question("Same"));
-        await step.claude("changed", question(prompt));
-        await step.human("decision", ASK);
-        await step.run("ship", () => void effects.push("ship"));
-      }),
+      flowOf(
+        async (_, { step }) => {
+          await step.run("charge", () => void effects.push("charge"));
+          await step.reply("receipt", { text: "Received." });
+          await step.claude("kept", question("Same"));
+          await step.claude("changed", question(prompt));
+          await step.human("decision", ASK);
+          await step.run("ship", () => void effects.push("ship"));
+        },
+        { replay: "strict" },
+      ),
     );
     await site.reaches("c", "waiting");
     prompt = "After";

@@ -1,3 +1,4 @@
+import { parseJson } from "@worthit/flow";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DateTime } from "luxon";
 
@@ -32,4 +33,10 @@ export function minutes(text: string): number {
 export function day(text: string): string {
   if (/^\d{4}-\d\d-\d\d$/.test(text) && DateTime.fromISO(text).isValid) return text;
   throw new InvalidArgumentError("Expected a date such as 2026-09-30.");
+}
+
+export function jsonValue(text: string): unknown {
+  const value = parseJson(text);
+  if (value !== undefined) return value;
+  throw new InvalidArgumentError(`Expected JSON, such as '{"amount":"12.50"}' or '"some text"'.`);
 }

@@ -4,8 +4,10 @@ import { approve, reject } from "./commands/approve.ts";
 import { audit } from "./commands/audit.ts";
 import { budgets } from "./commands/budgets.ts";
 import { calibrate } from "./commands/calibrate.ts";
+import { cancel } from "./commands/cancel.ts";
 import { showCase } from "./commands/case.ts";
 import { cases } from "./commands/cases.ts";
+import { check } from "./commands/check.ts";
 import { close } from "./commands/close.ts";
 import { webConsole } from "./commands/console.ts";
 import { deliveries } from "./commands/deliveries.ts";
@@ -21,10 +23,12 @@ import { init } from "./commands/init.ts";
 import { ledger } from "./commands/ledger.ts";
 import { migrate } from "./commands/migrate.ts";
 import { operator } from "./commands/operator.ts";
+import { progress } from "./commands/progress.ts";
 import { rejected } from "./commands/rejected.ts";
 import { report } from "./commands/report.ts";
 import { retry } from "./commands/retry.ts";
 import { send } from "./commands/send.ts";
+import { signal } from "./commands/signal.ts";
 import { start } from "./commands/start.ts";
 import { take } from "./commands/take.ts";
 import { whatif } from "./commands/whatif.ts";
@@ -32,10 +36,10 @@ import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
-  "Run it:": [start, ingest, worker, webConsole, operator, migrate, doctor, exportSubject, erase],
-  "Give it work:": [send, drain],
+  "Run it:": [start, ingest, worker, webConsole, operator, migrate, check, doctor, exportSubject, erase],
+  "Give it work:": [send, signal, cancel, drain],
   "Decide:": [inbox, take, approve, reject, retry, close],
-  "Look:": [cases, showCase, rejected, deliveries, ledger, report, budgets, audit],
+  "Look:": [cases, showCase, progress, rejected, deliveries, ledger, report, budgets, audit],
   "Tune:": [calibrate, whatif],
 };
 

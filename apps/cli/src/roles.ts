@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setFlagsFromString } from "node:v8";
+import type { ObservedCase } from "@worthit/cases";
 import { type Config, type Log, type Stoppable, type System, within } from "@worthit/cases";
 import { blameCase, ConfigError, messageOf } from "@worthit/flow";
 import { chatTimeoutMs } from "@worthit/providers";
@@ -8,6 +9,7 @@ import { startSweep } from "@worthit/worker";
 import { Option } from "commander";
 import { connect, logAt } from "./context.ts";
 import { portNumber, portOption } from "./options.ts";
+import { complain, indented } from "./print/output.ts";
 import { aborted, stopSignal } from "./stop-signal.ts";
 
 /** One of the long-running parts of the system. A process can have any number. */
@@ -27,6 +29,8 @@ export async function serve(config: Config, roles: Role[], options: MetricsOptio
   const address = metricsAddress(options);
   const monitor = address && (await openMonitor(address, log));
   const system = await connect(config, log);
+  // Only `dev` and `demo` set this, since an error's message may quote a person.
+  if (process.env.WORTHIT_SHOW_FLOW_ERRORS) system.onFlowError = showFlowError;
   monitor?.watch(system);
   const tracing = await startTracing(system);
   const running: Awaited<ReturnType<Role>>[] = [];
@@ -57,6 +61,11 @@ function logCrashes(log: Log): void {
     );
     process.exit(1);
   });
+}
+
+function showFlowError(error: unknown, { eventId, type }: ObservedCase): void {
+  const text = (error instanceof Error && error.stack) || String(error);
+  for (const line of [`The ${type} flow threw, in case ${eventId}:`, ...indented(text, "  ")]) complain(line);
 }
 
 export function ingestRole({ host, port }: { host: string; port?: number }): Role {

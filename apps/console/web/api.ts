@@ -7,7 +7,7 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { CalibrationStatus, Sample } from "../src/shapes/calibration.ts";
-import type { Case, CasePage, Inbox } from "../src/shapes/cases.ts";
+import type { Case, CasePage, Inbox, TagProgress } from "../src/shapes/cases.ts";
 import type { Actions, Deliveries } from "../src/shapes/controls.ts";
 import type { Overview, Session } from "../src/shapes/overview.ts";
 
@@ -17,6 +17,7 @@ interface Reads {
   inbox: Inbox;
   cases: CasePage;
   case: Case;
+  progress: TagProgress[];
   overview: Overview;
   actions: Actions;
   deliveries: Deliveries;

@@ -1,14 +1,18 @@
-import type { CaseRow, Config, EndedCall } from "@worthit/cases";
+import type { CaseRow, Config, EndedCall, Tx } from "@worthit/cases";
 import {
   type ClaimedCase,
+  excludeErasure,
   LARGE_DATA_BYTES,
+  lockCases,
   type Move,
   outcomeOf,
   type Progress,
   readData,
   type StepWrite,
+  transactionWithRetries,
   withRetries,
 } from "@worthit/cases";
+import type { JournalEntry, StepRef } from "@worthit/flow";
 import {
   dayOf,
   later,
@@ -36,7 +40,7 @@ export const stuckMsOf = (config: Config): number => chatTimeoutMs(config) + con
 export const FENCED = new Suspension<RunStop>(null);
 
 type Unsaved = Pick<Progress, "steps" | "placed" | "outcomes" | "bookings">;
-export type StepFacts = Pick<StepWrite, "result" | "detail" | "failures">;
+export type StepFacts = Pick<StepWrite, "result" | "detail" | "failures" | "request">;
 
 const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings: [] });
 
@@ -163,10 +167,11 @@ export class CaseRun {
     this.#taken.push({ kind, result: result ?? null });
   }
 
-  replayed({ step, row }: StepPosition): void {
-    if (!row) return;
-    if (row.position === null) this.#unsaved.placed.push(step);
-    this.took(row);
+  found({ name, position, fingerprint: asks }: StepRef, row: JournalEntry): void {
+    const isNewQuestion = row.fingerprint !== asks && !(row.result && row.questionChanged);
+    if (row.position !== position || isNewQuestion)
+      this.#unsaved.placed.push({ name, position, asks, fingerprint: row.fingerprint });
+    if (row.result) this.took(row);
   }
 
   announce(type: OutcomeType, data?: object): void {
@@ -211,6 +216,17 @@ export class CaseRun {
     return (await this.flush()) ? [] : null;
   }
 
+  /** Does the work in a transaction that has locked the case. Returns null if another run has taken the case over. */
+  async underLock<T>(work: (tx: Tx) => Promise<T>): Promise<T | null> {
+    if (!(await this.flush())) return null;
+    const { id, epoch } = this.case;
+    const locked = transactionWithRetries(this.worker.system, async (tx) => {
+      const [, cases] = await Promise.all([excludeErasure(tx.sql).execute(), lockCases(tx.sql, [id])]);
+      return cases.get(id)?.epoch === epoch ? work(tx) : null;
+    });
+    return this.inWorthit(locked.finally(() => this.#watchdog?.refresh()));
+  }
+
   /** Takes back the steps of a hold that was fenced out. */
   unsaved(steps: StepWrite[]): void {
     this.#unsaved.steps.unshift(...steps);
@@ -241,7 +257,7 @@ export class CaseRun {
   }
 
   #expiryAfter(move: Move | null, now: Date): Date | null {
-    if (move?.to === "done") return null;
+    if (move?.to === "done" || move?.to === "sleep") return null;
     const { deadlineAt } = this.case;
     // A case that is past its deadline can only be waiting for a person, so the sweep has no reason to look at it
     // again.

@@ -4,6 +4,7 @@ import {
   clientsFor,
   connectRedis,
   flowLine,
+  flowOfLimit,
   isWindowLine,
   type JobData,
   openLines,
@@ -16,6 +17,7 @@ import {
   throttledWarning,
   unescapeText,
   wakeForFlow,
+  wakeForPermits,
   wakeLines,
   within,
   withRetries,
@@ -26,6 +28,7 @@ import type { Environment } from "@worthit/providers";
 import { requireModel } from "@worthit/providers";
 import type { WorkerContext } from "./context.ts";
 import { openWorkerContext, RESERVED_SLOTS, type WorkerOptions } from "./context.ts";
+import { SWEEP_PAGE } from "./maintenance/recovery.ts";
 import { startNightLoop } from "./night/night.ts";
 import { runCase } from "./run-case.ts";
 
@@ -210,6 +213,12 @@ function startLineWaker({
     // The runs that were woken last need time to show whether they are long.
     if (performance.now() - flowsWokenAtMs < 900) return;
     flowsWokenAtMs = performance.now();
+    // A run passes its permit on as it ends. This covers a worker that died, and a limit that a deploy has raised or removed.
+    const limits = lines.flatMap((line) => {
+      const flow = config.flows.get(flowOfLimit(line) ?? "");
+      return flow ? { line, limit: flow.concurrency?.limit ?? SWEEP_PAGE } : [];
+    });
+    if (limits.length > 0) await db.transaction((tx) => wakeForPermits(tx, limits));
     for (const type of config.flows.keys()) {
       const [line, room] = [flowLine(type, queue), isolation.roomFor(type)];
       if (room > 0 && lines.includes(line)) await db.transaction((tx) => wakeForFlow(tx, line, room));

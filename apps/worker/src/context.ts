@@ -1,14 +1,17 @@
 import { randomUUID } from "node:crypto";
+import type { ConcurrencyLimit, PartUse, PermitRequest } from "@worthit/cases";
 import {
   appliedThresholds,
   type Claim,
   type ClaimedCase,
   claimCases,
   type FoundRecord,
+  grantPermits,
   grouped,
   type HistoryQuery,
   type HoldResult,
   holdSteps,
+  keepParts,
   type Progress,
   queryRecords,
   type RecordQuery,
@@ -21,7 +24,9 @@ import {
   savePolicy,
   saveProgress,
   settle,
+  splitRequest,
   type Tx,
+  wakeForPermits,
   withRetries,
 } from "@worthit/cases";
 import { fingerprintOf, type Json, type Policy } from "@worthit/flow";
@@ -61,7 +66,14 @@ export interface WorkerContext {
   history(query: HistoryQuery): Promise<StoredHistory>;
   record(ask: RecordQuery<Json>): Promise<FoundRecord<Json>>;
   policy(id: string): Promise<Policy>;
+  permit(request: PermitRequest): Promise<boolean>;
+  /** Wakes the cases that a permit is now free for. */
+  passPermit(limit: ConcurrencyLimit): Promise<unknown>;
+  /** Stores the parts of a request that other cases may share, and returns the rest for the journal. */
+  keepRequest(caseRowId: number, request: object): Promise<object>;
 }
+
+const SHARED_PARTS = { most: 1000, knownForMs: 3_600_000 };
 
 export function openWorkerContext(
   system: System,
@@ -86,13 +98,17 @@ export function openWorkerContext(
 
   const together = <Item, Result>(
     write: (tx: Tx, items: Item[]) => Promise<Result[]>,
-    after: (items: Item[], results: Result[]) => void,
+    after?: (items: Item[], results: Result[]) => void,
   ) =>
     grouped(async (items: Item[]) => {
       const results = await db.transaction((tx) => write(tx, items));
-      after(items, results);
+      after?.(items, results);
       return results;
     }, retries);
+
+  const keepPart = together<PartUse, boolean>((tx, uses) => keepParts(tx.sql, uses));
+  /** When each part that is known to be shared must be marked as used again. Until then it needs no write. */
+  const sharedUntil = new Map<string, number>();
 
   const workerId = randomUUID();
   return {
@@ -125,6 +141,21 @@ export function openWorkerContext(
     ),
     history: grouped((queries) => readHistories(db.sql, queries), retries),
     record: grouped((asks) => queryRecords(db.sql, asks), retries),
+    permit: together((tx, requests) => grantPermits(tx.sql, requests)),
+    passPermit: together<ConcurrencyLimit, null>(async (tx, limits) => {
+      await wakeForPermits(tx, [...new Map(limits.map((limit) => [limit.line, limit])).values()]);
+      return limits.map(() => null);
+    }),
+    async keepRequest(caseRowId, request) {
+      const { stored, parts } = splitRequest(request);
+      for (const part of parts) {
+        if ((sharedUntil.get(part.hash) ?? 0) > Date.now() || !(await keepPart({ ...part, caseRowId })))
+          continue;
+        if (sharedUntil.size >= SHARED_PARTS.most) sharedUntil.clear();
+        sharedUntil.set(part.hash, Date.now() + SHARED_PARTS.knownForMs);
+      }
+      return stored;
+    },
     async policy(id) {
       const policy = policies.get(id) ?? (await withRetries(() => readPolicy(db.sql, id), retries));
       policies.set(id, policy);

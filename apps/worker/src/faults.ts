@@ -4,7 +4,9 @@ import { placeOf } from "@worthit/telemetry";
 import type { CaseRun, RunStop } from "./case-run.ts";
 
 /** The error's message may quote the event. So it is stored with the case, and the log gets only where it was thrown. */
-export function logThrow({ case: { eventId, type }, worker }: CaseRun, error: unknown, facts: object): void {
+export function logThrow({ case: row, worker }: CaseRun, error: unknown, facts: object): void {
+  const { eventId, type } = row;
+  worker.system.onFlowError?.(error, row);
   worker.system.log.error(
     { caseId: eventId, type, ...facts, at: placeOf(error) },
     "A flow threw. If it keeps on, the inbox will have the error",

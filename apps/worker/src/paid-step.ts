@@ -25,6 +25,8 @@ import { FENCED } from "./case-run.ts";
 
 /** What a triage or Claude step needs to be weighed and called. */
 export interface CallPlan<Result> extends StepValue {
+  /** What it sends, for the journal. */
+  request: object;
   /** The queue on which it runs by day. */
   home: QueueName;
   /** Null if no subject's budget applies. */
@@ -61,6 +63,7 @@ export class PaidStep {
   readonly #atNight: boolean;
   #failures: number;
   #night: Date | undefined;
+  #request: object | undefined;
 
   constructor(run: CaseRun, at: StepPosition, maxWait?: Duration) {
     this.#run = run;
@@ -79,6 +82,10 @@ export class PaidStep {
 
   async #pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
     await this.#run.acquit();
+    const { worker, case: row } = this.#run;
+    const isJournalled = this.#at.row?.fingerprint === this.#at.step.fingerprint;
+    if (worker.system.config.keepPrompts && !isJournalled)
+      this.#request = await worker.keepRequest(row.id, plan.request);
     const notNow = this.weigh(plan, plan.calls[0].provider);
     if (notNow) return notNow;
     const queue = this.#atNight ? "nightly" : plan.home;
@@ -312,7 +319,7 @@ export class PaidStep {
   }
 
   #writeOf(result?: object): StepWrite {
-    const facts = { result, detail: this.#detail, failures: this.#failures };
+    const facts = { result, detail: this.#detail, failures: this.#failures, request: this.#request };
     return this.#run.writeOf(this.#at, facts, this.#startedAt);
   }
 }

@@ -1,15 +1,7 @@
-import type { Claim, ClaimedCase, EndedRun } from "@worthit/cases";
-import { within } from "@worthit/cases";
+import type { Claim, ClaimedCase, ConcurrencyLimit, EndedRun } from "@worthit/cases";
+import { limitLine, startOf, within } from "@worthit/cases";
 import type { FlowEnding } from "@worthit/flow";
-import {
-  contextOf,
-  defaultsFrom,
-  describeIssues,
-  parseData,
-  ReplayFault,
-  replayFlow,
-  TOP_URGENCY,
-} from "@worthit/flow";
+import { ReplayFault, replayFlow, TOP_URGENCY } from "@worthit/flow";
 import type { RunStop } from "./case-run.ts";
 import { CaseRun } from "./case-run.ts";
 import type { WorkerContext } from "./context.ts";
@@ -41,6 +33,9 @@ export async function runCase(worker: WorkerContext, turn: Turn): Promise<boolea
     .catch((error): Ending => ({ kind: "threw", error }));
   run.end();
   const to = await endRun(run, ending);
+  // A case that has just joined the line looks too, since the last permit may have come free on its way there.
+  const limit = limitOn(run);
+  if (limit) await worker.passPermit(limit);
   const elapsedMs = performance.now() - startedMs;
   const ended = { case: run.case, queue: worker.queue, to, threw: ending.kind === "threw", elapsedMs };
   worker.system.log.debug(
@@ -63,16 +58,23 @@ async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promi
   if (!flow || (isolation.roomFor(row.type) === 0 && row.urgency < TOP_URGENCY))
     return { kind: "suspended", why: { move: { to: "parked", on: "flow" } } };
 
+  const limit = limitOn(run);
+  if (
+    limit &&
+    !(await run.inWorthit(
+      run.worker.permit({ ...limit, id: row.id, epoch: row.epoch, urgency: row.urgency }),
+    ))
+  )
+    return { kind: "suspended", why: { move: { to: "parked", on: "flow", line: limit.line } } };
+
   await run.loadLargeData("event", [row]);
-  const { data, error } = parseData(flow, row.data, defaultsFrom(row.defaults));
-  if (error)
-    throw new ReplayFault(`The flow no longer accepts this event: ${describeIssues(error.issues, ["data"])}`);
-  return replayFlow(flow, {
-    event: { id: row.eventId, type: row.type, subject: row.subject, receivedAt: row.receivedAt, data },
-    context: contextOf(flow, await run.worker.policy(row.policyId)),
-    journal,
-    runner: workerRunner(run),
-  });
+  const start = startOf(flow, row, await run.worker.policy(row.policyId));
+  return replayFlow(flow, { ...start, journal, runner: workerRunner(run) });
+}
+
+function limitOn({ worker, case: { type, subjectId } }: CaseRun): ConcurrencyLimit | undefined {
+  const flow = worker.system.config.flows.get(type);
+  return flow?.concurrency && { line: limitLine(flow, subjectId), limit: flow.concurrency.limit };
 }
 
 /**

@@ -1,9 +1,11 @@
-import { alertOf } from "@worthit/cases";
+import type { Ask } from "@worthit/cases";
+import { alertOf, askOf, shownOf } from "@worthit/cases";
 import type { StepPosition, StepRunner, Triage } from "@worthit/flow";
 import {
   describeLateSteps,
+  endOfWait,
   failed,
-  fingerprintOf,
+  formSchemaOf,
   ReplayFault,
   Suspension,
   throughJson,
@@ -15,6 +17,7 @@ import type { CaseRun, RunStop } from "./case-run.ts";
 import { reportOnFlow } from "./isolation.ts";
 import { PaidStep } from "./paid-step.ts";
 import { runTaskStep } from "./task-step.ts";
+import { eachStep, sleepStep, waitForStep } from "./waiting-steps.ts";
 
 /** Steps that come after a flow's end usually come together, so their alert waits this long for the others. */
 const LATE_STEPS_MS = 500;
@@ -31,7 +34,7 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
   }
 
   return {
-    replayed: (at) => run.replayed(at),
+    found: (step, row) => run.found(step, row),
 
     tooLate(name) {
       system.log.error(
@@ -51,6 +54,7 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
     escaped(error) {
       const { eventId, type } = run.case;
       const at = placeOf(error);
+      system.onFlowError?.(error, run.case);
       system.log.error(
         { caseId: eventId, type, at },
         "Nothing caught an error of a flow's. Its case goes on",
@@ -64,6 +68,7 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       const callTo = (model: string): ModelCall<Triage> => triageCall(config, { model, state, questions });
       const standIns = triageFallback && triageFallback !== triage ? [callTo(triageFallback)] : [];
       return new PaidStep(run, at, maxWait).pay({
+        request: { state, questions },
         home: "fast",
         // No subject's budget applies, since a subject who has used theirs up may still report a danger.
         subjectId: null,
@@ -81,6 +86,7 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       const request = { ...unaddressed, model };
       const call = chatCall(config, request, expect);
       return step.pay({
+        request,
         home: "expensive",
         subjectId: run.case.subjectId,
         weighed: worth && { worth, expected: call.quote().expected },
@@ -97,21 +103,33 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       return step.weigh({ weighed, batchCall: null }) ?? step.end({ ok: true });
     },
 
-    async human(at, options) {
+    async human(at, { form, ...options }) {
       const step = at.step.name;
-      run.record(run.writeOf(at, { detail: options }));
+      // The options go through JSON first, so that `shown` is the same as when it is worked out from the journal.
+      const ask: Ask = at.row ? askOf(at.row) : throughJson({ ...options, form: form && formSchemaOf(form) });
+      const write = run.writeOf(at, { detail: ask });
+      run.record(write);
       run.case.route = "human";
-      const { title, proposal } = options;
+      const { title, proposal, shown, form: fields, approvers, role, timeout } = shownOf(ask);
+      const dueAt = timeout && endOfWait(timeout, write.startedAt);
+      const { urgency } = run.case;
       run.announce("case.waiting", {
         step,
         title,
         proposal,
-        shown: fingerprintOf(options),
-        urgency: run.case.urgency,
+        shown,
+        urgency,
+        form: fields,
+        approvers,
+        role,
+        timesOutAt: dueAt,
       });
-      return new Suspension({ move: { to: "person", step } });
+      return new Suspension({ move: { to: "person", step, dueAt } });
     },
 
+    sleep: async (at, until) => sleepStep(run, at, until),
+    waitFor: (at, options) => waitForStep(run, at, options),
+    each: (at, each) => eachStep(run, at, each),
     run: (at, step) => runTaskStep(run, at, step),
 
     async reply(at, options) {

@@ -23,6 +23,8 @@ export interface Config extends ModelCatalog {
   stuckAfterMs: number;
   /** How long closed cases and rejected events keep their content. Null is for ever. */
   retentionMs: number | null;
+  /** Whether the journal keeps what each paid step sent. */
+  keepPrompts: boolean;
   /** How long the Redis stream keeps an outcome. */
   outcomesKeptMs: number;
   redisPrefix: string;

@@ -2,10 +2,11 @@ import { setMaxListeners } from "node:events";
 import type { QueueName } from "@worthit/ledger";
 import type { Attempt, ProviderName } from "@worthit/providers";
 import type { Redis } from "ioredis";
-import type { CaseRow, Move } from "./lifecycle.ts";
+import type { CaseRow } from "./lifecycle.ts";
 import { throttledWarning, within } from "./loop.ts";
 import { markPublished } from "./outbox.ts";
 import { grouped, type RetryOptions } from "./postgres/group-commit.ts";
+import type { Move } from "./progress.ts";
 import { connectRedis, type Keys, keysOf } from "./redis/connection.ts";
 import { Dispatcher, openQueues, type Queues } from "./redis/dispatcher.ts";
 import type { SentHold } from "./spending/paid-call.ts";
@@ -26,6 +27,8 @@ export interface System extends Store {
   retries: RetryOptions;
   /** Metrics and traces, where they are turned on. */
   observers: Observer[];
+  /** Is given each error of a flow's, whole. The log has only its place, since its message may quote an event. */
+  onFlowError?(error: unknown, of: ObservedCase): void;
 }
 
 const REDIS_TIMEOUT_MS = 10_000;

@@ -6,8 +6,24 @@ export class ConfigError extends Error {}
 /** The flow no longer does what its journal says, or breaks a rule of replay. Running it again cannot help. */
 export class ReplayFault extends Error {}
 
+/** What has become of a flow's effects since its open cases began. A name also stands for the steps under it. */
+export interface Changes {
+  added?: readonly string[];
+  removed?: readonly string[];
+  /** The new name for each old one. */
+  renamed?: Readonly<Record<string, string>>;
+}
+
 /** The fault of a flow that takes another path than its journal records. */
-export class JournalMismatch extends ReplayFault {}
+export class JournalMismatch extends ReplayFault {
+  /** The changes that could explain it, the likeliest first. */
+  readonly explanations: Changes[];
+
+  constructor(message: string, explanations: Changes[] = []) {
+    super(message);
+    this.explanations = explanations;
+  }
+}
 
 export const describeLateSteps = (names: string[]): string =>
   `returned before it called ${names

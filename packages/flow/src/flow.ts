@@ -1,4 +1,5 @@
-import type { z } from "zod";
+import { z } from "zod";
+import type { Changes } from "./errors.ts";
 import { describeIssues, ReplayFault } from "./errors.ts";
 import type { Exhibit, Exhibits, Label } from "./exhibits.ts";
 import type { Json } from "./json.ts";
@@ -58,10 +59,30 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
   /** The decisions whose thresholds `worthit calibrate` can measure. */
   gates?: readonly Gate[];
+  /** Explains an edit to the flow's effects, for the cases that are still open. */
+  changes?: Changes;
+  /** With "strict", an open case has a fault unless every step and question is as its journal recorded. */
+  replay?: "strict";
+  /** Opens a case at each time that `cron` names, in the config's time zone. `data` may be a function of that time. */
+  schedule?: { cron: string; data?: Json | ((dueAt: Date) => unknown) };
+  /** The most cases of this flow, or of each subject in it, that may run at once on all workers together. */
+  concurrency?: { limit: number; by?: "subject" };
   run(event: FlowEvent<Data>, context: FlowContext<T, Settings>): Promise<unknown>;
 }
 
 const FLOW_TYPE = /^[A-Za-z][\w.-]{0,99}$/;
+
+const names = z.array(z.string()).optional();
+const Rules = z
+  .object({
+    changes: z
+      .strictObject({ added: names, removed: names, renamed: z.record(z.string(), z.string()).optional() })
+      .optional(),
+    replay: z.literal("strict").optional(),
+    schedule: z.object({ cron: z.string() }).optional(),
+    concurrency: z.strictObject({ limit: z.int().min(1), by: z.literal("subject").optional() }).optional(),
+  })
+  .refine(({ changes, replay }) => !(changes && replay), 'a strict flow allows no "changes"');
 
 export function defineFlow<Data, T extends Thresholds = Record<never, number>, Settings = undefined>(
   flow: Flow<Data, T, Settings>,
@@ -70,8 +91,13 @@ export function defineFlow<Data, T extends Thresholds = Record<never, number>, S
     throw new TypeError(`"${flow.type}" cannot be a flow's type. Use letters, digits, ".", "-" and "_".`);
   }
   deadlineMsOf(flow);
+  const { error } = Rules.safeParse(flow);
+  if (error) throw new TypeError(`The ${flow.type} flow has a wrong option: ${describeIssues(error.issues)}`);
   return flow;
 }
+
+export const isFlow = (value: unknown): value is Flow =>
+  typeof value === "object" && value !== null && "type" in value && "data" in value && "run" in value;
 
 export const deadlineMsOf = (flow: Pick<Flow, "deadline">): number => toMs(flow.deadline ?? "48h");
 export const firstQueueOf = (flow: Pick<Flow, "queue">): "fast" | "expensive" => flow.queue ?? "fast";

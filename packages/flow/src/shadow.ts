@@ -3,7 +3,7 @@ import type { Flow, FlowContext, FlowMode } from "./flow.ts";
 import type { JournalEntry } from "./replay/journal.ts";
 import { resultsOf } from "./replay/journal.ts";
 import { checkOptions } from "./replay/step-options.ts";
-import type { Decision, HumanOptions, ReplyOptions, Steps } from "./steps.ts";
+import type { HumanOptions, HumanResult, ReplyOptions, Steps } from "./steps.ts";
 
 export const SHADOW_DRAFT = "shadow/draft";
 const READING_MINUTES = 1;
@@ -45,7 +45,7 @@ class Shadow {
     return {
       ...this.#step,
       reply: (name, options) => this.#reply(name, options),
-      human: (name, options) => this.#human(name, options),
+      human: <Values>(name: string, options: HumanOptions) => this.#human<Values>(name, options),
     };
   }
 
@@ -59,14 +59,16 @@ class Shadow {
     });
   }
 
-  #human(name: string, options: HumanOptions): Promise<Decision> {
+  #human<Values>(name: string, options: HumanOptions): Promise<HumanResult<Values>> {
     this.#handedOver ||= !options.proposal;
     const lines = [
       options.brief,
       ...this.#held.map(({ text }) => `Not sent, in shadow mode: ${text}`),
       !options.proposal && "Shadow mode sends no automatic notice of your decision.",
     ];
-    return this.#step.human(name, { ...options, brief: lines.filter(Boolean).join("\n") || undefined });
+    const brief = lines.filter(Boolean).join("\n") || undefined;
+    // The form is passed on as it is, so its values keep their type.
+    return this.#step.human(name, { ...options, brief }) as Promise<HumanResult<Values>>;
   }
 
   async release(): Promise<void> {

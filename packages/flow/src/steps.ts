@@ -1,7 +1,7 @@
 import type { Worth } from "@worthit/ledger";
 import type { z } from "zod";
 import type { ChatAnswer, ChatMessage, Effort, ToolSpec } from "./chat.ts";
-import type { AsJson, Json } from "./json.ts";
+import type { AsJson, Json, JsonObject } from "./json.ts";
 import type { Answers, Questions, TriageRequest } from "./questions.ts";
 import type { Duration } from "./time.ts";
 
@@ -98,6 +98,14 @@ export interface HumanOptions {
   avoids?: boolean;
   /** Items with the same label are alike enough to be decided together. */
   alike?: string;
+  /** Fields that the person fills in to approve. */
+  form?: z.ZodObject;
+  /** After this long with no decision, the step ends as not approved. */
+  timeout?: Duration;
+  /** How many different people must approve the same thing. Defaults to 1. */
+  approvers?: number;
+  /** Only an operator with this role may decide: "admin", or a role of your own, such as "finance". */
+  role?: string;
 }
 
 export interface Decision {
@@ -110,6 +118,40 @@ export interface Decision {
   /** The proposal as it was approved, with the person's amount if they gave one. */
   proposal: Proposal | null;
   edited: boolean;
+  /** What was entered in the form. Null unless the step has one and was approved. */
+  values?: JsonObject | null;
+  timedOut?: boolean;
+  /** Everyone who approved it as it now stands. */
+  approvedBy?: string[];
+}
+
+export type HumanResult<Values = JsonObject> = Omit<Decision, "values"> & {
+  values: Values | null;
+  timedOut: boolean;
+  approvedBy: string[];
+};
+
+export interface WaitOptions<T = unknown> {
+  /** Without it, the case waits until the signal comes or the case is cancelled. */
+  timeout?: Duration;
+  /** A signal whose value does not fit is rejected, and the wait goes on. */
+  schema?: z.ZodType<T>;
+  /** The signal's name. Defaults to the step's. */
+  signal?: string;
+}
+
+export type WaitResult<T> = { ok: true; value: T } | { ok: false; reason: "timeout" };
+
+/** How a child case ended. `result` is what its notes gave, and "closed" means by a person, after a fault. */
+export type ChildResult =
+  | { ok: true; caseId: string; result: JsonObject }
+  | { ok: false; caseId: string; reason: "cancelled" | "closed" };
+
+/** What a sender knows of a flow: its events' `type`, and the `data` that they carry. */
+export interface Accepts<Input> {
+  type: string;
+  /** Never set. It only carries the type. */
+  readonly "~input"?: Input;
 }
 
 /** A small store of JSON values, shared by all cases of one flow. Each method is atomic. */
@@ -248,7 +290,20 @@ export interface Steps {
   ): Promise<{ ok: true; value: T } | Failure>;
 
   /** Waits in the inbox until a person decides. */
-  human(name: string, options: HumanOptions): Promise<Decision>;
+  human<Form extends z.ZodObject>(
+    name: string,
+    options: HumanOptions & { form: Form },
+  ): Promise<HumanResult<AsJson<z.output<Form>>>>;
+  human(name: string, options: HumanOptions): Promise<HumanResult>;
+
+  /** Waits for a length of time, or until a moment. The case takes no worker meanwhile. */
+  sleep(name: string, until: Duration | Date): Promise<void>;
+
+  /** Waits for a signal to this case. Its value goes through JSON, as a task's does. */
+  waitFor<T = unknown>(name: string, options?: WaitOptions<T>): Promise<WaitResult<AsJson<T>>>;
+
+  /** Opens a child case of another flow for each item, and waits until all have ended. The results are in the items' order. */
+  each<Input>(name: string, flow: Accepts<Input>, items: readonly NoInfer<Input>[]): Promise<ChildResult[]>;
 
   /** Runs your own code once. What it returns goes through JSON, so a `Date` comes back as a string. */
   run<T>(name: NameIfChanged<T>, task: Task<T>, options?: TaskOptions): Promise<AsJson<T>>;
@@ -281,7 +336,7 @@ export const failed = (reason: FailureReason, message: string): Failure => ({ ok
 /** The urgency of a report of danger, which nothing may hold up. */
 export const TOP_URGENCY = 4;
 
-export const CASE_STATES = ["active", "deferred", "waiting", "done"] as const;
+export const CASE_STATES = ["active", "deferred", "waiting", "sleeping", "done"] as const;
 
 export type CaseState = (typeof CASE_STATES)[number];
 

@@ -44,7 +44,7 @@ function flowOf(program, seen) {
       seen.push(await ways[kind]());
     }
   }
-  return { run: (_, { step }) => take(step, program, "s") };
+  return { replay: "strict", run: (_, { step }) => take(step, program, "s") };
 }
 
 /** One case. A run is cut, by a suspension or by a crash, when it has carried out `room` new steps. */
@@ -106,7 +106,7 @@ test("any flow, cut anywhere and replayed from its journal, does the same and re
   await fc.assert(same, { seed: 10 });
 });
 
-test("any flow that has lost a finished step, or changed its kind, is a fault before anything new runs", async () => {
+test("any strict flow that has lost a finished step, or changed its kind, is a fault before anything new runs", async () => {
   const changes = fc.constantFrom([], [{ kind: "note" }, { kind: "run" }]);
   const faults = fc.asyncProperty(programs, changes, async (program, ending) => {
     const one = openCase();

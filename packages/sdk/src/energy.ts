@@ -1,6 +1,7 @@
 import * as energy from "@worthit/energy";
+import type { Accepts } from "@worthit/flow";
 import type { z } from "zod";
-import type { Accepts } from "./flow.ts";
+import type {} from "./flow.ts";
 
 export type { DiscrepancyData, InvoiceProposal, MessageData } from "@worthit/energy";
 

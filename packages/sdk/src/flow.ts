@@ -1,12 +1,6 @@
+import type { Accepts } from "@worthit/flow";
 import { defineFlow as checked, type Flow, type Thresholds } from "@worthit/flow";
 import type { z } from "zod";
-
-/** What a producer knows of a flow: its events' `type`, and the `data` that they carry. */
-export interface Accepts<Input> {
-  type: string;
-  /** Never set. It only carries the type. */
-  readonly "~input"?: Input;
-}
 
 /** Checks a flow. Its `run` gets what the `data` schema gives, and a producer sends what that schema takes. */
 export function defineFlow<

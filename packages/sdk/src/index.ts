@@ -1,5 +1,6 @@
 export { decodeText, TextError } from "@worthit/files";
 export type {
+  Accepts,
   AgentOptions,
   AgentResult,
   AlertOptions,
@@ -7,7 +8,9 @@ export type {
   Answers,
   AsJson,
   CallRecord,
+  Changes,
   Check,
+  ChildResult,
   ClaudeOptions,
   Decision,
   Duration,
@@ -25,6 +28,7 @@ export type {
   History,
   HistoryEntry,
   HumanOptions,
+  HumanResult,
   InputFile,
   Json,
   NoteOptions,
@@ -48,6 +52,8 @@ export type {
   Trace,
   Triage,
   TriageOptions,
+  WaitOptions,
+  WaitResult,
 } from "@worthit/flow";
 export {
   choice,
@@ -64,9 +70,10 @@ export type { Worth } from "@worthit/ledger";
 export { z } from "zod";
 export { defineConfig } from "./config/define.ts";
 export type { WorthitConfig } from "./config/schema.ts";
-export { type Accepts, defineFlow } from "./flow.ts";
+export { defineFlow } from "./flow.ts";
 export { Outcome } from "./platform/outcome.ts";
 export {
+  type CaseSender,
   httpProducer,
   type NewEvent,
   type Producer,

@@ -8,7 +8,7 @@ import { chatCall, listedCatalog, modelOf, triageCall } from "@worthit/providers
 export { type ClaudeTurn, failure, type Given, toolCalls } from "@worthit/flow";
 
 export interface FlowRun extends UnpricedRun {
-  /** An estimate: each answered step's expected tokens at list prices, with no batch discount. */
+  /** An estimate: each answered step's expected tokens at list prices, its children's too, with no batch discount. */
   costUsd: string;
 }
 
@@ -19,10 +19,15 @@ export interface FlowRun extends UnpricedRun {
 export async function runFlow(flow: Flow, given: Given): Promise<FlowRun> {
   const run = await runUnpriced(flow, given);
   const catalog = listedCatalog(given.models);
-  const billed = run.steps.filter(({ result }) => !isFailure(result) || result.reason === "unusable");
+  const billed = stepsIn(run).filter(({ result }) => !isFailure(result) || result.reason === "unusable");
   const costs = billed.map((step) => estimatedCost(catalog, given, step));
   return { ...run, costUsd: toUsd(costs.reduce((sum, cost) => sum + cost, 0n)) };
 }
+
+const stepsIn = ({ steps, children }: UnpricedRun): UnpricedRun["steps"] => [
+  ...steps,
+  ...children.flatMap(stepsIn),
+];
 
 function estimatedCost(catalog: ModelCatalog, given: Given, step: UnpricedRun["steps"][number]): PicoUsd {
   function listed(name: string): string {

@@ -27,6 +27,8 @@ export interface Simulator {
   foundryEnv: JevEnv & Record<"ANTHROPIC_FOUNDRY_API_KEY" | "ANTHROPIC_FOUNDRY_BASE_URL", string>;
   requests: ReceivedRequest[];
   bill(): Bill;
+  /** Replaces the examples that it answers by. */
+  learn(examples: readonly Example[]): void;
   /** Replaces the current script. */
   script(handler: Script | undefined): void;
   /** Ends open connections too. Rejects with the first error that a script threw, so that no test misses it. */
@@ -45,11 +47,10 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     },
   };
   const batches = new Batches(context, options.batchMs ?? 200);
-  const claudeContext = {
-    ...context,
+  const claudeContext = Object.assign(context, {
     batches,
     deployments: new Map(Object.entries(options.deployments ?? {})),
-  };
+  });
 
   const listen = (provider: Provider, handle: (request: Request) => Promise<Reply>): Promise<Server> =>
     serve({
@@ -75,6 +76,9 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     },
     requests,
     bill: () => context.billing.bill(),
+    learn(examples) {
+      context.classifier = new Classifier(examples);
+    },
     script(handler) {
       context.director.script = handler;
     },

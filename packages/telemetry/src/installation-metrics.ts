@@ -39,7 +39,7 @@ export function installationMetrics(system: System): (redisIsUp: boolean) => Pro
     for (const group of groups) await group(system, gaugesIn(registry));
     return registry.metrics();
   };
-  const inPostgres = [queues, money, providers, inbox, outbox, night];
+  const inPostgres = [queues, money, providers, inbox, sleepers, outbox, night];
   const alone = oneAtATime(READ_WITHIN_MS, reading(inPostgres), warn);
   const shared = oneAtATime(
     READ_WITHIN_MS,
@@ -128,6 +128,18 @@ async function inbox({ db }: System, gauge: AddGauge): Promise<void> {
     [{ kind: "fault" }, faults],
   ]);
   gauge("worthit_inbox_age_seconds", "How long the inbox's oldest item has waited.", oldestSeconds);
+}
+
+async function sleepers({ db }: System, gauge: AddGauge): Promise<void> {
+  const [{ cases, overdueSeconds }] = await db.sql<[{ cases: number; overdueSeconds: number }]>`
+    select (select count(*) from worthit.cases where state = 'sleeping') as cases,
+           greatest(0, extract(epoch from worthit.now() - (select min(due_at) from worthit.cases)))::float8 as overdue_seconds`;
+  gauge("worthit_sleeping_cases", "Cases that wait for a time, a signal or their children.", cases);
+  gauge(
+    "worthit_wake_overdue_seconds",
+    "How long the earliest wake-up or time-out has been due.",
+    overdueSeconds,
+  );
 }
 
 async function outbox({ db }: System, gauge: AddGauge): Promise<void> {

@@ -1,6 +1,7 @@
 export { calibrateAnswers } from "./calibration/from-answers.ts";
 export type { Aim, Calibration, Measurement } from "./calibration/types.ts";
 export { claimOf, listed, titleOf } from "./calibration/wording.ts";
+export * from "./estimate.ts";
 export { readCalibrationFile } from "./files/index.ts";
 export { planTriage, type TriagePlan } from "./labels/labelled-events.ts";
 export { calibrateOwnLabels } from "./labels/own-labels.ts";

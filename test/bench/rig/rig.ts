@@ -6,14 +6,18 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { openIntake, openSystem } from "@worthit/cases";
+import * as worthit from "@worthit/sdk";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startServices } from "@worthit/services";
 import { createLog } from "@worthit/telemetry";
 import postgres from "postgres";
 import { messageEvent } from "../../support/messages.ts";
+import { configWithOddFlows, oddFlows } from "../../support/odd-flows.ts";
 import { CLI } from "../../support/processes.ts";
 
 const NO_LIMIT_IN_SIGHT = { day: "100000 USD" };
+
+const BUILT_IN = ["message", "discrepancy", "invoice"];
 
 export const median = (figures) => figures.toSorted((a, b) => a - b)[Math.floor(figures.length / 2)];
 
@@ -86,9 +90,13 @@ export async function onRig(work) {
         ...changes,
         budgets: { ...budgets, ...changes.budgets },
       };
-      await writeFile(join(cwd, "worthit.config.json"), JSON.stringify(input));
+      await writeFile(join(cwd, "worthit.config.js"), configWithOddFlows({ flows: BUILT_IN, ...input }));
       const urls = { databaseUrl: await rig.database(), redisUrl: services.redisUrl };
-      const system = await openSystem({ config: resolveConfig(input), log: createLog("warn"), ...urls });
+      const system = await openSystem({
+        config: resolveConfig({ ...input, flows: [...(input.flows ?? BUILT_IN), ...oddFlows(worthit)] }),
+        log: createLog("warn"),
+        ...urls,
+      });
       await system.redis.flushall();
       const env = {
         ...providers,

@@ -2,8 +2,8 @@ import { DecisionInput, type Declined, decide } from "@worthit/cases";
 import { ConfigError, describeIssues } from "@worthit/flow";
 import type { Command } from "commander";
 import { withSystem } from "../context.ts";
-import { command, jsonOption, minutes } from "../options.ts";
-import { complain, fail, print, printJson } from "../print/output.ts";
+import { command, jsonOption, jsonValue, minutes } from "../options.ts";
+import { complain, counted, fail, print, printJson } from "../print/output.ts";
 
 export function decisionInputOf(options: object): DecisionInput {
   const input = DecisionInput.safeParse(options);
@@ -27,6 +27,7 @@ function deciding(verb: Command, approved: boolean): Command {
       "--amount <amount>",
       "when approving: an amount in place of the proposal's, of the same sign and at most twice as large",
     )
+    .option("--values <json>", "when approving: what goes in the step's form", jsonValue)
     .option("--minutes <n>", "the minutes that this really took", minutes)
     .addOption(jsonOption())
     .action((id: string, options: { json?: boolean }) => {
@@ -36,12 +37,14 @@ function deciding(verb: Command, approved: boolean): Command {
         if (!result.ok) return reportDeclined(id, result);
         if (result.raisedFrom)
           complain(`${id}: you approved more than the ${result.raisedFrom} that was proposed.`);
-        if (options.json) return printJson({ id, ...result.decision });
+        if (options.json) return printJson({ id, ...result.decision, awaits: result.awaits });
         const { by, proposal } = result.decision;
         const money = approved && proposal?.amount ? ` for ${proposal.amount} ${proposal.currency}` : "";
         const words =
           result.decision.text === null ? " You gave no words of your own; --text does that." : "";
-        await print(`${id}: ${approved ? "approved" : "rejected"} by ${by}${money}.${proposal ? "" : words}`);
+        const more = `Nothing is released until ${counted(result.awaits, "more approver")} agree${result.awaits > 1 ? "" : "s"}.`;
+        const rest = result.awaits > 0 ? ` ${more}` : proposal || result.decision.values ? "" : words;
+        await print(`${id}: ${approved ? "approved" : "rejected"} by ${by}${money}.${rest}`);
       });
     });
 }

@@ -1,4 +1,5 @@
 import { type CaseView, caseView, type LedgerView, type StepView } from "@worthit/cases";
+import type { ChatMessage } from "@worthit/flow";
 import { resultsOf } from "@worthit/flow";
 import { z } from "zod";
 import { withReader } from "../context.ts";
@@ -8,10 +9,11 @@ import { fieldsOf, historyLines, labelled, type Stage, stageHeading, stagesOf } 
 
 export const showCase = command("case", "show one case, with every step and why", "case m-1")
   .argument("<id>", "the event's id")
+  .option("--prompts", "also show what each paid step sent, and its whole answer")
   .addOption(jsonOption())
-  .action((id: string, { json }: { json?: boolean }) =>
+  .action((id: string, { json, prompts }: { json?: boolean; prompts?: boolean }) =>
     withReader(showCase, async (store) => {
-      const view = await caseView(store, id);
+      const view = await caseView(store, id, { prompts });
       if (!view)
         return fail(
           `There is no case ${JSON.stringify(id)}. If it was sent, it has been erased, or is in "worthit rejected".`,
@@ -26,9 +28,11 @@ export const showCase = command("case", "show one case, with every step and why"
 
 function caseLines(view: CaseView, zone: string): string[] {
   const state = [
-    view.state,
+    view.cancelled ? "cancelled" : view.state,
     view.waitingFor && `(${view.waitingFor})`,
     view.route && `· route ${view.route}`,
+    view.tag && `· tag ${view.tag}`,
+    view.parentId && `· child of ${view.parentId}`,
   ];
   return [
     `Case ${view.id} · ${view.type}${view.subject === null ? "" : ` · ${view.subject}`}`,
@@ -56,9 +60,10 @@ function sectionsOf(view: CaseView): string[][] {
   return view.steps.flatMap((step) => {
     const stage = stages.find(({ note }) => note === step);
     if (stage) return [stageSection(stage)];
-    if (isFolded(step) && stages.some(({ steps }) => steps.includes(step))) return [];
-    const heading = `${step.name} (${step.kind})${step.finishedAt ? "" : ", waiting"}`;
-    return [[heading, ...step.why, ...step.calls.map(describeCall), ...bodyOf(step)]];
+    if (isFolded(step) && step.request === undefined && stages.some(({ steps }) => steps.includes(step)))
+      return [];
+    const heading = `${step.name} (${step.kind})${step.finishedAt ? "" : view.state === "done" ? ", not finished" : ", waiting"}`;
+    return [[heading, ...step.why, ...step.calls.map(describeCall), ...requestLines(step), ...bodyOf(step)]];
   });
 }
 
@@ -84,6 +89,20 @@ function describeCall({ model, kind, batch, inputTokens, outputTokens, costUsd }
   return `${kind === "correction" ? "Correction: " : ""}${model}${batch ? " in a batch" : ""}, ${tokens}: $${costUsd}`;
 }
 
+function requestLines({ request }: StepView): string[] {
+  if (request === undefined) return [];
+  if (request === null) return ["What it sent was not kept."];
+  const asText = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  const parts = Object.entries(request).flatMap(([field, value]) =>
+    field === "messages" ? value.map(({ role, content }: ChatMessage) => [role, content]) : [[field, value]],
+  );
+  return [
+    "Sent:",
+    ...parts.flatMap(([label, value]) => indented(`${label}: ${asText(value)}`, "  ")),
+    "Got back:",
+  ];
+}
+
 const Asked = z.object({ title: z.string(), proposal: z.unknown().optional() });
 
 function bodyOf(step: StepView): string[] {
@@ -104,14 +123,27 @@ function bodyOf(step: StepView): string[] {
         : [],
     ),
     ...resultsOf(steps, "claude").flatMap((answer) =>
-      answer.ok && answer.text ? clipped(answer.text, 400) : [],
+      !answer.ok
+        ? []
+        : step.request !== undefined
+          ? [answer.text, ...answer.toolCalls.map((call) => JSON.stringify(call))]
+          : answer.text
+            ? clipped(answer.text, 400)
+            : [],
     ),
     ...(asked
       ? [asked.title, ...(asked.proposal ? [`Proposal: ${JSON.stringify(asked.proposal)}`] : [])]
       : []),
-    ...resultsOf(steps, "human").map(
-      ({ approved, by, at, edited }) =>
-        `${approved ? "Approved" : "Rejected"} by ${by} at ${at}${edited ? ", with an edit" : ""}`,
+    ...resultsOf(steps, "human").flatMap(
+      ({ approved, by, at, edited, timedOut, approvedBy = [by], values }) => [
+        timedOut
+          ? `Timed out at ${at}`
+          : `${approved ? `Approved by ${approvedBy.join(" and ")}` : `Rejected by ${by}`} at ${at}${edited ? ", with an edit" : ""}`,
+        ...(values ? [`Values: ${JSON.stringify(values)}`] : []),
+      ],
+    ),
+    ...resultsOf(steps, "waitFor").flatMap((waited) =>
+      waited.ok && waited.value !== undefined ? clipped(JSON.stringify(waited.value), 200) : [],
     ),
     ...resultsOf(steps, "run").flatMap(({ value }) =>
       value === undefined ? [] : clipped(JSON.stringify(value), 200),

@@ -10,6 +10,8 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
   .addOption(new Option("--route <route>", "only those that took this route").choices(ROUTES))
   .option("--type <type>", "only this flow's")
   .option("--subject <id>", "only this subject's")
+  .option("--tag <tag>", "only those with this tag")
+  .option("--parent <id>", "only this case's children")
   .option("--review", "only those whose reply is flagged for review")
   .addOption(jsonOption())
   .action(({ json, ...filter }: CaseFilter & { json?: boolean }) =>
@@ -23,7 +25,11 @@ export const cases = command("cases", "list cases, oldest first", "cases --state
           type: (row) => row.type,
           subject: (row) => row.subject,
           state: (row) =>
-            row.fault ? "fault" : `${row.state}${row.waitingFor ? ` (${row.waitingFor})` : ""}`,
+            row.fault
+              ? "fault"
+              : row.cancelled
+                ? "cancelled"
+                : `${row.state}${row.waitingFor ? ` (${row.waitingFor})` : ""}`,
           route: (row) => `${row.route ?? ""}${row.review ? " (review)" : ""}`,
           "cost $": (row) => row.costUsd,
           reply: (row) => clipped(row.reply ?? "", 50),

@@ -52,6 +52,11 @@ function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): str
     brief: item.brief,
     proposal: item.proposal && proposalText(item.proposal),
     draft: item.draft,
+    form: item.form && `Fill it in with --values: ${JSON.stringify(item.form.properties)}`,
+    values: item.values && JSON.stringify(item.values),
+    approvers:
+      item.approvers && `${item.approvers} needed. So far: ${item.approvedBy?.join(", ") ?? "nobody"}`,
+    role: item.role,
     fault:
       item.fault &&
       `${item.fault}\nMend it with "worthit retry ID [--restart]", or end it with "worthit close ID".`,
@@ -62,6 +67,7 @@ function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): str
     item.step && `step ${item.step}`,
     `urgency ${item.urgency}`,
     `due ${timeIn(zone, item.deadline)}`,
+    item.dueAt && `times out ${timeIn(zone, item.dueAt)}`,
     item.taken && `taken by ${item.taken.by} at ${timeIn(zone, item.taken.at)}`,
   ];
   return [

@@ -10,6 +10,7 @@ const loadConsole = () => import("@worthit/console");
 
 interface AddOptions {
   role: OperatorRole;
+  also?: string[];
   passwordStdin?: boolean;
   json?: boolean;
 }
@@ -17,13 +18,14 @@ interface AddOptions {
 const add = command("add", "add an operator, and print their password once", "operator add NAME --role admin")
   .argument("<name>", "the name that their decisions will carry")
   .addOption(new Option("--role <role>", "what they may do").choices(ROLES).default("approver"))
+  .option("--also <role...>", "roles of your own that a step may ask for, such as finance")
   .option("--password-stdin", "read the password from standard input, rather than make one up")
   .addOption(jsonOption())
-  .action((name: string, { role, passwordStdin, json }: AddOptions) =>
+  .action((name: string, { role, also, passwordStdin, json }: AddOptions) =>
     withStore(add, async (store) => {
       const { addOperator } = await loadConsole();
       const given = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
-      const password = await addOperator(store, { name, role, password: given });
+      const password = await addOperator(store, { name, role, also, password: given });
       if (!password)
         return fail(`"${name}" is an operator already. To change a role or password, remove them first.`);
       if (json) return printJson({ name, role, password: given ? undefined : password });
@@ -54,7 +56,7 @@ const list = command("list", "list the operators", "operator list")
         empty: 'There are no operators. Add one with "worthit operator add NAME".',
         columns: {
           name: (row) => row.name,
-          role: (row) => row.role,
+          role: (row) => [row.role, ...row.also].join(", "),
           token: (row) => (row.hasToken ? "yes" : ""),
           added: (row) => timeIn(store.rules.timeZone, row.addedAt.toISOString()),
         },

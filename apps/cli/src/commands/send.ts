@@ -1,15 +1,26 @@
 import { parseArgs } from "node:util";
+import type { IncomingEvent, Store, System } from "@worthit/cases";
 import { type Intake, openIntake, type Receipt } from "@worthit/cases";
 import { filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
-import { ConfigError } from "@worthit/flow";
-import { configOf, withSystem } from "../context.ts";
+import { ConfigError, isObject, throughJson } from "@worthit/flow";
+import { configOf, withReader, withSystem } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
+import { estimateLines } from "../print/estimate.ts";
 import { complain, print, printJson } from "../print/output.ts";
 
 type Result = { files: string[]; line?: number } & (
   | Receipt
   | { status: "unpaired" | "refused"; reason: string }
 );
+
+interface Options {
+  type?: string;
+  subject?: string;
+  tag?: string;
+  json?: boolean;
+  estimate?: boolean;
+  options?: boolean;
+}
 
 /** How many events may be on their way to Postgres at once. */
 const WINDOW = 500;
@@ -21,60 +32,73 @@ export const send = command(
   "push events: JSON, JSON Lines, or files that a flow reads",
   "send events.jsonl",
   "send invoice.xml",
+  "send backfill.jsonl --tag march --estimate",
   "send --type discrepancy distributor.csv gateway.csv --price 0.73",
   "send --type discrepancy month.zip --price 0.73 --unit gateway=kW --unit distributor=kWh",
 )
   .argument("[file...]", 'files, folders or ZIPs; "-" is standard input')
   .option("--type <type>", "the flow, where the files do not say")
   .option("--subject <id>", "whom the events are about, where they do not say")
+  .option("--tag <tag>", 'a name for this run of events, for "progress" and "cancel"')
+  .option("--estimate", "say what the events would cost, and send nothing")
   .option("--options", "list the options for what a file does not say, such as --price, --unit and --zone")
   .addOption(jsonOption())
   .allowUnknownOption()
-  .action(
-    async (
-      args: string[],
-      {
-        type,
-        subject,
-        json,
-        options: list,
-      }: { type?: string; subject?: string; json?: boolean; options?: boolean },
-    ) => {
-      const flows = [...(await configOf(send)).flows.values()];
-      const declared = flows.flatMap((flow) =>
-        Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
-      );
-      if (list)
-        return print(...declared.map(({ flow, name, help }) => `--${name.padEnd(10)} ${flow.type}: ${help}`));
-      const { paths, options } = splitArguments(
-        args,
-        declared.map(({ name }) => name),
-      );
+  .action(async (args: string[], { type, subject, tag, json, estimate, options: list }: Options) => {
+    const { flows: byType, policy } = await configOf(send);
+    const flows = [...byType.values()];
+    const declared = flows.flatMap((flow) =>
+      Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
+    );
+    if (list)
+      return print(...declared.map(({ flow, name, help }) => `--${name.padEnd(10)} ${flow.type}: ${help}`));
+    const { paths, options } = splitArguments(
+      args,
+      declared.map(({ name }) => name),
+    );
+    const read = withEnvelope(readEvents(filesAt(paths), { flows, type, subject, options, policy }), { tag });
+    return estimate
+      ? withReader(send, (store) => tellCost(store, read, json))
+      : withSystem(send, (system) => sendAll(system, read, json));
+  });
 
-      await withSystem(send, async (system) => {
-        const parcels = readEvents(filesAt(paths), {
-          flows,
-          type,
-          subject,
-          options,
-          policy: system.config.policy,
-        });
-        const counts = { accepted: 0, duplicate: 0, rejected: 0, unpaired: 0, refused: 0 };
-        let paired = 0;
-        for await (const result of resultsOf(parcels, openIntake(system))) {
-          counts[result.status] += 1;
-          if ("id" in result && result.files.length > 1) paired += 1;
-          if (json) await printJson(result);
-          else await tell(result, counts.accepted + counts.duplicate);
-        }
-        const summary = Object.entries({ paired, ...counts }).filter(
-          ([name, count]) => count > 0 || name === "accepted",
-        );
-        if (!json) await print(summary.map(([name, count]) => `${count} ${name}`).join(", "));
-        if (counts.rejected + counts.unpaired + counts.refused > 0) process.exitCode = 1;
-      });
-    },
+/** Adds the fields that were given as options to each event that does not have them. */
+async function* withEnvelope(read: AsyncIterable<ReadResult>, fields: object): AsyncIterable<ReadResult> {
+  const given = throughJson(fields);
+  try {
+    for await (const result of read)
+      yield result.kind === "event" && isObject(result.event)
+        ? { ...result, event: { ...given, ...result.event } }
+        : result;
+  } catch (error) {
+    throw error instanceof ReadUsageError ? new ConfigError(error.message) : error;
+  }
+}
+
+async function sendAll(system: System, read: AsyncIterable<ReadResult>, json?: boolean): Promise<void> {
+  const counts = { accepted: 0, duplicate: 0, rejected: 0, unpaired: 0, refused: 0 };
+  let paired = 0;
+  for await (const result of resultsOf(read, openIntake(system))) {
+    counts[result.status] += 1;
+    if ("id" in result && result.files.length > 1) paired += 1;
+    if (json) await printJson(result);
+    else await tell(result, counts.accepted + counts.duplicate);
+  }
+  const summary = Object.entries({ paired, ...counts }).filter(
+    ([name, count]) => count > 0 || name === "accepted",
   );
+  if (!json) await print(summary.map(([name, count]) => `${count} ${name}`).join(", "));
+  if (counts.rejected + counts.unpaired + counts.refused > 0) process.exitCode = 1;
+}
+
+async function tellCost(store: Store, read: AsyncIterable<ReadResult>, json?: boolean): Promise<void> {
+  async function* incoming(): AsyncIterable<IncomingEvent> {
+    for await (const result of read)
+      yield result.kind === "event" ? { event: result.event } : { body: "", reason: result.reason };
+  }
+  const estimate = await (await import("@worthit/tuning")).estimateEvents(store, incoming());
+  await (json ? printJson(estimate) : print(...estimateLines(estimate)));
+}
 
 /** Every failure is listed, and the first few that went through. */
 async function tell(result: Result, sentSoFar: number): Promise<void> {
@@ -130,13 +154,9 @@ const keysOf = (value: string): string[] =>
 
 async function* resultsOf(parcels: AsyncIterable<ReadResult>, intake: Intake): AsyncIterable<Result> {
   const pending: Promise<Result>[] = [];
-  try {
-    for await (const result of parcels) {
-      pending.push(resultOf(result, intake));
-      if (pending.length >= WINDOW) yield* await Promise.all(pending.splice(0));
-    }
-  } catch (error) {
-    throw error instanceof ReadUsageError ? new ConfigError(error.message) : error;
+  for await (const result of parcels) {
+    pending.push(resultOf(result, intake));
+    if (pending.length >= WINDOW) yield* await Promise.all(pending.splice(0));
   }
   yield* await Promise.all(pending);
 }

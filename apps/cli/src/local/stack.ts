@@ -1,10 +1,12 @@
 import { fork } from "node:child_process";
 import { resolve } from "node:path";
 import { type Config, clientsFor, openSystem, requireMode, type System } from "@worthit/cases";
+import type { Example } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
 import { z } from "zod";
 import { logAt } from "../context.ts";
 import { newSecret } from "../roles.ts";
+import { aborted } from "../stop-signal.ts";
 
 export interface StackOptions {
   config: Config;
@@ -21,7 +23,9 @@ export interface Stack {
   env: Record<"DATABASE_URL" | "REDIS_URL" | "WORTHIT_INGEST_TOKEN", string> & NodeJS.ProcessEnv;
   start(...args: string[]): Promise<string | undefined>;
   startWorkers(): Promise<unknown>;
-  /** Rejects as soon as one of the processes started so far has died. */
+  /** Stops the processes started so far, and teaches the simulator the config that the next ones will have. */
+  clear(next: Config): Promise<void>;
+  /** Rejects as soon as a process dies that had started well. */
   failure(): Promise<unknown>;
 }
 
@@ -65,13 +69,19 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
       WORTHIT_INGEST_TOKEN: process.env.WORTHIT_INGEST_TOKEN || newSecret(),
       // Metrics are off, since the processes could not all use one port.
       WORTHIT_METRICS_PORT: "",
+      WORTHIT_SHOW_FLOW_ERRORS: "1",
       WORTHIT_LOG_LEVEL: process.env.WORTHIT_LOG_LEVEL || "warn",
     };
     const children: Child[] = [];
     undo.push(() => Promise.all(children.map((child) => child.stop())));
+    const died = new AbortController();
     const start = (...args: string[]): Promise<string | undefined> => {
       const child = startChild(args, env);
       children.push(child);
+      child.ready.then(
+        () => child.alive.catch((error) => died.abort(error)),
+        () => {},
+      );
       return child.ready;
     };
     await work({
@@ -79,16 +89,23 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
       env,
       start,
       startWorkers: () => Promise.all(QUEUES.map((queue) => start("worker", queue))),
-      failure: () => Promise.all(children.map((child) => child.alive)),
+      async clear(next) {
+        await Promise.all(children.splice(0).map((child) => child.stop()));
+        simulator?.learn(examplesOf(next));
+      },
+      failure: () => aborted(died.signal).then(() => died.signal.throwIfAborted()),
     });
   } finally {
     for (const step of undo.reverse()) await step();
   }
 }
 
-async function startSimulatorFor({ flows }: Config) {
+const examplesOf = ({ flows }: Config): Example[] =>
+  [...flows.values()].flatMap((flow) => flow.examples ?? []);
+
+async function startSimulatorFor(config: Config) {
   const { startSimulator } = await import("@worthit/simulator");
-  return startSimulator({ examples: [...flows.values()].flatMap((flow) => flow.examples ?? []) });
+  return startSimulator({ examples: examplesOf(config) });
 }
 
 interface Child {

@@ -80,14 +80,17 @@ export async function printList<Row>(
 
 const WIDTH = 30;
 
+export const barOf = (done: number, total: number): string =>
+  `[${"#".repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, ".")}] ${done}/${total}`;
+
 /** On standard error: redrawn in place on a terminal, and a line for each tenth anywhere else. */
-export function progressBar(total: number): { show(done: number): void; end(): void } {
+export function progressBar(firstTotal: number): { show(done: number, total?: number): void; end(): void } {
   const { stderr } = process;
   let lastTenth = -1;
   return {
-    show(done) {
+    show(done, total = firstTotal) {
       const tenth = Math.floor((10 * done) / total);
-      const bar = `[${"#".repeat(Math.floor((WIDTH * done) / total)).padEnd(WIDTH, ".")}] ${done}/${total}`;
+      const bar = barOf(done, total);
       if (stderr.isTTY) stderr.write(`\r${bar}`);
       else if (tenth > lastTenth) stderr.write(`${bar}\n`);
       lastTenth = tenth;

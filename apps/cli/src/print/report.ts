@@ -9,7 +9,12 @@ export function reportLines(report: Report): string[] {
     Object.entries(counts)
       .flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []))
       .join(", ");
-  const open = some({ active: states.active, deferred: states.deferred, "with a person": states.waiting });
+  const open = some({
+    active: states.active,
+    deferred: states.deferred,
+    sleeping: states.sleeping,
+    "with a person": states.waiting,
+  });
 
   const costBasis = basis.cost === "mixed" ? `measured, but for $${report.presumedUsd} presumed` : basis.cost;
   const minutesBasis =

@@ -1,5 +1,6 @@
 import { hash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 import type { credentials, operators, Store } from "@worthit/cases";
+import { ROLES } from "@worthit/cases";
 import { ConfigError } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 
@@ -12,14 +13,26 @@ const PASSWORD_LENGTH = { least: 12, most: 200 };
 /** Returns the password, which is made up if none is given, or null if the name is taken. */
 export async function addOperator(
   { db }: Store,
-  { name, role, password = newSecret(15) }: Operator & { password?: string },
+  {
+    name,
+    role,
+    also = [],
+    password = newSecret(15),
+  }: Pick<Operator, "name" | "role"> & { also?: string[]; password?: string },
 ): Promise<string | null> {
   if (!OPERATOR_NAME.test(name))
     throw new ConfigError("A name is up to 100 letters and digits, with spaces or . @ _ ' + - between them.");
   const { least, most } = PASSWORD_LENGTH;
   if (password.length < least || password.length > most)
     throw new ConfigError(`A password needs ${least} to ${most} characters.`);
-  const added = await insertOperator(db.sql, { name, role, passwordHash: await hashPassword(password) });
+  if (ROLES.some((builtIn) => also.includes(builtIn)))
+    throw new ConfigError(`--also takes roles of your own. Give ${ROLES.join(", ")} with --role.`);
+  const added = await insertOperator(db.sql, {
+    name,
+    role,
+    also,
+    passwordHash: await hashPassword(password),
+  });
   return added ? password : null;
 }
 
@@ -60,15 +73,16 @@ export async function isPassword(password: string, stored = ""): Promise<boolean
 }
 
 export type OperatorRow = typeof operators.$inferSelect;
-export type Operator = Pick<OperatorRow, "name" | "role">;
+export type Operator = Pick<OperatorRow, "name" | "role" | "also">;
 
 /** False if the name is taken. */
 async function insertOperator(
   sql: Sql,
-  { name, role, passwordHash }: Omit<OperatorRow, "addedAt">,
+  { name, role, also, passwordHash }: Omit<OperatorRow, "addedAt">,
 ): Promise<boolean> {
   const { count } = await sql`
-    insert into worthit.operators (name, role, password_hash) values (${name}, ${role}, ${passwordHash})
+    insert into worthit.operators (name, role, also, password_hash)
+    values (${name}, ${role}, ${also}::text[], ${passwordHash})
     on conflict do nothing`;
   return count > 0;
 }
@@ -88,7 +102,7 @@ export type OperatorListing = Operator & { addedAt: Date; hasToken: boolean };
 
 export function listOperators(sql: Sql): Promise<OperatorListing[]> {
   return sql<OperatorListing[]>`
-    select name, role, added_at,
+    select name, role, also, added_at,
            exists (select from worthit.credentials where operator = name and kind = 'token') as has_token
     from worthit.operators order by name`.execute();
 }
@@ -124,7 +138,7 @@ export async function holderOf(
   secretHash: string,
 ): Promise<Operator | undefined> {
   const [holder] = await sql<Operator[]>`
-    select name, role from worthit.credentials join worthit.operators on name = operator
+    select name, role, also from worthit.credentials join worthit.operators on name = operator
     where secret_hash = ${secretHash} and kind = ${kind} and (expires_at is null or expires_at > worthit.now())`;
   return holder;
 }

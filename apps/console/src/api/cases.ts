@@ -18,6 +18,8 @@ const Search = z.object({
   state: z.enum(CASE_STATES).optional(),
   route: z.enum(ROUTES).optional(),
   type: z.string().max(100).optional(),
+  tag: z.string().optional(),
+  parent: CaseId.optional().describe("Only this case's children"),
   day: Day.optional().describe("The local day of arrival"),
   review: z.literal("unread").optional().describe("Only flagged replies that nobody has read"),
   before: z.coerce.number().int().optional(),

@@ -12,7 +12,7 @@ import type { Sql } from "@worthit/ledger";
 import { z } from "zod";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { Decision, Inbox } from "../shapes/cases.ts";
-import { answers, CaseId, Done } from "../shapes/common.ts";
+import { answers, CaseId, Done, Fields } from "../shapes/common.ts";
 import { DecisionResults } from "../shapes/controls.ts";
 import { inboxOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
@@ -50,12 +50,15 @@ export function inboxRoutes(api: Api, system: System): void {
       config,
       schema: {
         summary: "Approve or reject one item. 409 if it has changed, or someone else was first.",
-        body: z.strictObject({ ...Seen.shape, approved, text, amount, minutes }),
+        body: z.strictObject({ ...Seen.shape, approved, text, amount, minutes, values: Fields.optional() }),
         response: answers(Decision),
       },
     },
-    async ({ body: { id, ...input }, operator }) =>
-      unlessDeclined(await decide(system, id, { ...input, by: operator.name })).decision,
+    async ({ body: { id, values, ...input }, operator }) => {
+      const given = { ...input, values: DecisionInput.shape.values.parse(values), by: operator.name };
+      const { decision, awaits } = unlessDeclined(await decide(system, id, given));
+      return { ...decision, awaits };
+    },
   );
 
   api.post(

@@ -9,11 +9,13 @@ import { controlRoutes } from "./controls.ts";
 import { deliveryRoutes } from "./deliveries.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { bookRoutes } from "./ledger.ts";
+import { openCaseRoutes } from "./open-cases.ts";
 import { uploadRoutes } from "./upload.ts";
 
 const ROUTE_GROUPS = [
   inboxRoutes,
   caseRoutes,
+  openCaseRoutes,
   bookRoutes,
   controlRoutes,
   deliveryRoutes,

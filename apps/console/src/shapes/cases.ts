@@ -46,6 +46,11 @@ export const Question = z
     draft: z.string().optional(),
     proposal: Proposal.optional(),
     alike: z.string().optional().describe("Items of one type with the same label can be decided together"),
+    form: Fields.optional().describe("A JSON Schema for the `values` that an approval needs"),
+    values: Fields.optional().describe("What an earlier approver entered"),
+    approvers: z.number().optional(),
+    approvedBy: z.array(z.string()).optional().describe("Who has approved it as it now stands"),
+    role: z.string().optional().describe("Only an operator with this role may decide"),
   })
   .meta({ id: "Question" });
 export type Question = z.infer<typeof Question>;
@@ -58,6 +63,10 @@ export const Decision = z
     text: z.string().nullable(),
     proposal: Proposal.nullable(),
     edited: z.boolean(),
+    values: Fields.nullish(),
+    timedOut: z.boolean().optional(),
+    approvedBy: z.array(z.string()).optional(),
+    awaits: z.number().optional().describe("How many more people must approve before anything is released"),
   })
   .meta({ id: "Decision" });
 export type Decision = z.infer<typeof Decision>;
@@ -89,6 +98,10 @@ export const CaseSummary = z.object({
   review: z.boolean(),
   reply: z.string().nullable(),
   costUsd: Decimal,
+  tag: z.string().nullable(),
+  parentId: CaseId.nullable(),
+  cancelled: z.boolean(),
+  dueAt: Time.nullable().describe("When a sleeping case wakes at the latest, or an approval times out"),
 });
 export type CaseSummary = z.infer<typeof CaseSummary>;
 
@@ -146,6 +159,16 @@ export const Step = z.object({
   checks: z.array(z.object({ name: z.string(), value: z.number(), threshold: z.number() })),
   text: z.string().nullable(),
   value: z.unknown().optional().describe("What the flow's own code returned"),
+  request: Fields.nullish().describe("What a paid step sent. Null if it was not kept."),
+  wait: z
+    .object({
+      until: Time.optional(),
+      signal: z.string().optional(),
+      children: z.number().optional(),
+      timedOut: z.boolean(),
+    })
+    .optional()
+    .describe("What a sleep, a wait for a signal or a wait for children is for"),
   stage: Stage.optional().describe("A pipeline's or a specialist's trace"),
   trace: z.unknown().optional().describe("A trace of any other shape"),
   decision: Decision.nullable(),
@@ -170,3 +193,14 @@ export const Case = CaseSummary.extend({
   steps: z.array(Step),
 });
 export type Case = z.infer<typeof Case>;
+
+export const TagProgress = z.object({
+  tag: z.string(),
+  cases: z.number(),
+  states: z.record(z.enum(CASE_STATES), z.number()),
+  faults: z.number(),
+  cancelled: z.number(),
+  costUsd: Decimal,
+  expectedUsd: Decimal.nullable(),
+});
+export type TagProgress = z.infer<typeof TagProgress>;

@@ -1,13 +1,15 @@
 import {
+  askOf,
   type CaseRow,
   type CaseView,
   caseFrom,
   caseView,
   type StepView,
   type Store,
+  shownOf,
   whoHasTaken,
 } from "@worthit/cases";
-import { type Answers, fingerprintOf, notesOf, parseData, resultsOf } from "@worthit/flow";
+import { type Answers, notesOf, parseData, resultsOf } from "@worthit/flow";
 import { describeWeighing, type Weighing as Figures, type Sql } from "@worthit/ledger";
 import { casesToLabel } from "@worthit/tuning";
 import { z } from "zod";
@@ -26,7 +28,7 @@ import {
 const MAX_RAW_CHARS = 20_000;
 
 function questionOf(step: string, detail: object | null): Question {
-  return Question.parse({ ...detail, step, shown: fingerprintOf(detail) });
+  return Question.parse({ ...shownOf(askOf({ detail })), step });
 }
 
 export async function inboxOf(store: Store, page: { limit: number; offset: number }): Promise<Inbox> {
@@ -43,7 +45,7 @@ export async function inboxOf(store: Store, page: { limit: number; offset: numbe
 }
 
 export async function caseOf(store: Store, id: string): Promise<Case | undefined> {
-  const view = await caseView(store, id);
+  const view = await caseView(store, id, { prompts: true });
   if (!view) return undefined;
   const asks = view.state === "waiting" && !view.fault;
   const waiting = asks && view.steps.findLast(({ kind, result }) => kind === "human" && !result);
@@ -109,15 +111,19 @@ function timelineStep(step: StepView): Step {
   const weighings = weighingsOf(step.detail ?? {});
   // The sums go as figures, so that the page can say them in its own language.
   const sums = weighings.map(describeWeighing);
+  const [waited] = resultsOf([step], "waitFor");
+  const isWait = step.kind === "sleep" || step.kind === "waitFor" || step.kind === "each";
   return {
     ...step,
-    why: step.why.filter((line) => !sums.some((sum) => line.includes(sum))),
+    request: step.request && { ...step.request },
+    wait: isWait ? { ...step.detail, timedOut: waited?.ok === false } : undefined,
+    why: isWait ? [] : step.why.filter((line) => !sums.some((sum) => line.includes(sum))),
     weighings,
     answers: triage ? answersOf(triage.answers) : [],
     uncalibrated: triage?.calibrated === false,
     checks: note?.checks ?? [],
     text: textOf(step) || null,
-    value: resultsOf([step], "run")[0]?.value,
+    value: waited?.ok ? waited.value : resultsOf([step], "run")[0]?.value,
     stage,
     trace: stage ? undefined : note?.trace,
     decision: resultsOf([step], "human")[0] ?? null,

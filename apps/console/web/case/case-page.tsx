@@ -2,7 +2,8 @@ import type { ReactNode } from "react";
 import { Link, useSearchParams } from "wouter";
 import { useRead, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { Card, Loaded, Value } from "../ui/parts.tsx";
+import { Card, CaseLink, Loaded, Value } from "../ui/parts.tsx";
+import { CancelForm } from "./cancel-form.tsx";
 import { Evidence } from "./evidence.tsx";
 import { StateTag } from "./tags.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -29,6 +30,18 @@ export function CasePage(): ReactNode {
                   {[found.type, found.subject, f.time(found.receivedAt), `${t.cost} ${f.usd(found.costUsd)}`]
                     .filter(Boolean)
                     .join(" · ")}
+                  {found.tag && (
+                    <>
+                      {" "}
+                      · <Link href={withQuery("/cases", { tag: found.tag })}>{found.tag}</Link>
+                    </>
+                  )}
+                  {found.parentId && (
+                    <>
+                      {" "}
+                      · <CaseLink id={found.parentId}>{t.parent}</CaseLink>
+                    </>
+                  )}
                 </p>
               </div>
               {found.state === "waiting" && (
@@ -46,9 +59,10 @@ export function CasePage(): ReactNode {
                     <Value value={found.result} />
                   </Card>
                 )}
+                {found.state !== "done" && <CancelForm target={{ id }} label={t.cancelCase} />}
               </div>
               <Card title={t.timeline}>
-                <Timeline steps={found.steps} />
+                <Timeline of={found} />
               </Card>
             </div>
           </>

@@ -4,6 +4,7 @@ import type { CaseSummary } from "../../src/shapes/cases.ts";
 import { useDesk } from "../context.ts";
 import { CaseLink, Table } from "../ui/parts.tsx";
 import { CaseList } from "./case-list.tsx";
+import { Tags } from "./tag-progress.tsx";
 import { StateTag } from "./tags.tsx";
 
 export function CasesPage(): ReactNode {
@@ -27,7 +28,7 @@ export function CasesPage(): ReactNode {
       <form
         className="inputs"
         onChange={({ currentTarget, target }) =>
-          target.getAttribute("name") !== "text" && apply(currentTarget)
+          !["text", "tag"].includes(target.getAttribute("name") ?? "") && apply(currentTarget)
         }
         onSubmit={(event) => {
           event.preventDefault();
@@ -38,6 +39,11 @@ export function CasesPage(): ReactNode {
           {t.searchFor}
           <input type="search" name="text" maxLength={200} defaultValue={search.text} />
         </label>
+        <label>
+          {t.tag}
+          <input name="tag" key={search.tag} defaultValue={search.tag} />
+        </label>
+        {search.parent && <input type="hidden" name="parent" value={search.parent} />}
         {choices.map(([name, label, options]) => (
           <label key={name}>
             {label}
@@ -59,6 +65,7 @@ export function CasesPage(): ReactNode {
           {t.search}
         </button>
       </form>
+      <Tags tag={search.tag} />
       <CaseList search={search} empty={t.noCases}>
         {(cases) => <CaseTable cases={cases} />}
       </CaseList>

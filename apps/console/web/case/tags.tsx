@@ -6,9 +6,10 @@ import { Tag } from "../ui/parts.tsx";
 export const DANGER = 4;
 const URGENT = 2.5;
 
-export function StateTag({ of: { state, route, fault } }: { of: CaseSummary }): ReactNode {
+export function StateTag({ of: { state, route, fault, cancelled } }: { of: CaseSummary }): ReactNode {
   const { t } = useDesk();
   if (fault) return <Tag tone="bad">{t.fault}</Tag>;
+  if (cancelled) return <Tag>{t.cancelled}</Tag>;
   if (state === "done" && route) return <Tag tone="good">{t.doneBy[route]}</Tag>;
   return <Tag tone={state === "waiting" ? "warn" : "plain"}>{t.states[state]}</Tag>;
 }

@@ -1,9 +1,11 @@
-import { Bell, Code, Gauge, Layers, Send, Signpost, Sparkles, User } from "lucide-react";
+import { Bell, Code, Gauge, Layers, Moon, Radio, Send, Signpost, Sparkles, Split, User } from "lucide-react";
 import type { ReactNode } from "react";
-import type { Decision, Step, TriageAnswer, Weighing } from "../../src/shapes/cases.ts";
+import { Link } from "wouter";
+import type { Case, Decision, Step, TriageAnswer, Weighing } from "../../src/shapes/cases.ts";
+import { withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { spaced } from "../formats.ts";
-import { Bar, Empty, Folded, Tag } from "../ui/parts.tsx";
+import { Bar, Empty, Folded, Tag, Value } from "../ui/parts.tsx";
 import { StageTrace } from "./stage.tsx";
 
 const ICONS = {
@@ -15,9 +17,12 @@ const ICONS = {
   reply: Send,
   alert: Bell,
   note: Signpost,
+  sleep: Moon,
+  waitFor: Radio,
+  each: Split,
 };
 
-export function Timeline({ steps }: { steps: Step[] }): ReactNode {
+export function Timeline({ of: { id, state, steps } }: { of: Case }): ReactNode {
   const { t, f } = useDesk();
   if (steps.length === 0) return <Empty>{t.noSteps}</Empty>;
   return (
@@ -31,12 +36,13 @@ export function Timeline({ steps }: { steps: Step[] }): ReactNode {
               <div className="spread">
                 <h3>
                   {step.stage ? t.stage : t.kinds[step.kind]} <small>{step.stage?.stage ?? step.name}</small>{" "}
-                  {!step.finishedAt && <Tag tone="warn">{t.pending}</Tag>}
+                  {!step.finishedAt && <Tag tone="warn">{state === "done" ? t.notFinished : t.pending}</Tag>}
                 </h3>
                 <time dateTime={step.startedAt} title={f.time(step.startedAt)}>
                   {f.clock(step.startedAt)}
                 </time>
               </div>
+              {step.wait && <Wait of={step.wait} caseId={id} />}
               <StepBody step={step} />
             </div>
           </li>
@@ -59,6 +65,7 @@ function StepBody({ step }: { step: Step }): ReactNode {
         <Probabilities key={answer.question} of={answer} />
       ))}
       {step.checks.length > 0 && <Checks checks={step.checks} />}
+      {step.request && <Folded title={t.request} value={step.request} />}
       {step.text &&
         (step.kind === "claude" ? (
           <Folded title={t.answer} value={parsed(step.text)} />
@@ -85,6 +92,25 @@ function StepBody({ step }: { step: Step }): ReactNode {
         ),
       )}
     </>
+  );
+}
+
+function Wait({
+  of: { until, signal, children, timedOut },
+  caseId,
+}: {
+  of: NonNullable<Step["wait"]>;
+  caseId: string;
+}): ReactNode {
+  const { t, f } = useDesk();
+  if (children !== undefined)
+    return <Link href={withQuery("/cases", { parent: caseId })}>{t.children(f.number(children))}</Link>;
+  return (
+    <p className="words">
+      {[signal && t.signal(signal), until && t.until(f.moment(until)), timedOut && t.timedOut]
+        .filter(Boolean)
+        .join(" · ")}
+    </p>
   );
 }
 
@@ -154,12 +180,17 @@ function Checks({ checks }: Pick<Step, "checks">): ReactNode {
   );
 }
 
-function Decided({ decision: { approved, by, at, edited, proposal } }: { decision: Decision }): ReactNode {
+function Decided({ decision }: { decision: Decision }): ReactNode {
   const { t, f } = useDesk();
+  const { approved, by, at, edited, proposal, timedOut, approvedBy = [by], values } = decision;
   const amount = proposal?.amount && f.proposed(proposal.amount, proposal.currency);
+  const verdict = timedOut ? t.timedOut : t.decidedBy(approved, approved ? approvedBy.join(", ") : by);
   return (
-    <p className={`notice ${approved ? "good" : "bad"}`}>
-      {[t.decidedBy(approved, by), f.time(at), amount, edited && t.edited].filter(Boolean).join(" · ")}
-    </p>
+    <>
+      <p className={`notice ${approved ? "good" : "bad"}`}>
+        {[verdict, f.time(at), amount, edited && t.edited].filter(Boolean).join(" · ")}
+      </p>
+      {values && <Value value={values} />}
+    </>
   );
 }

@@ -3,6 +3,7 @@ import type { Decision, Proposal, Question } from "../../src/shapes/cases.ts";
 import { hasStatus, useWrite } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { Card, Trouble, Value } from "../ui/parts.tsx";
+import { FormFields, typedFrom, valuesFrom } from "./form-fields.tsx";
 import { useKeptText, useKeys, useMinutesOn, useSettled } from "./hooks.ts";
 
 /** At most two decimals, so that neither "1,234" nor "1.234" can be taken for what was not meant. */
@@ -15,17 +16,18 @@ interface DecisionFormProps {
 }
 
 export function DecisionForm({ id, question, onDone }: DecisionFormProps): ReactNode {
-  const { t, f, may, announce } = useDesk();
-  const { step, shown, draft = "", proposal } = question;
+  const { t, f, may, session, announce } = useDesk();
+  const { step, shown, draft = "", proposal, form, values, approvers, approvedBy = [], role } = question;
   const key = JSON.stringify([id, step, shown]);
   const [text, setText] = useKeptText(`text ${key}`, draft);
   const [typedAmount, setTypedAmount] = useKeptText(`amount ${key}`, proposal?.amount ?? "");
+  const [typed, setTyped] = useKeptText(`form ${key}`, JSON.stringify(form ? typedFrom(form, values) : {}));
   const [mistake, setMistake] = useState("");
   const editor = useRef<HTMLTextAreaElement>(null);
   const minutes = useMinutesOn(key);
   const settled = useSettled();
-  const decision = useWrite<object, Decision>("inbox/decide", ({ approved }) => {
-    announce(`${approved ? t.approved : t.rejected}: ${question.title}`);
+  const decision = useWrite<object, Decision>("inbox/decide", ({ approved, awaits }) => {
+    announce(`${awaits ? t.awaitsApprovers(awaits) : approved ? t.approved : t.rejected}: ${question.title}`);
     onDone();
   });
 
@@ -43,6 +45,7 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
     const edits = {
       text: text !== draft && text.trim() ? text : undefined,
       amount: approved && repriced ? amount : undefined,
+      values: approved && form ? valuesFrom(form, JSON.parse(typed)) : undefined,
     };
     decision.mutate({ id, step, shown, approved, minutes: minutes(), ...edits });
   }
@@ -57,6 +60,19 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
     <>
       {proposal && <Proposed proposal={proposal} />}
       <Card title={t.yourDecision}>
+        {role && <p className="muted">{t.needsRole(role)}</p>}
+        {approvers !== undefined && approvers > 1 && (
+          <p className="notice plain">{t.approvals(approvers, approvedBy)}</p>
+        )}
+        {form && (
+          <fieldset className="stack" disabled={locked}>
+            <FormFields
+              form={form}
+              typed={JSON.parse(typed)}
+              onChange={(all) => setTyped(JSON.stringify(all))}
+            />
+          </fieldset>
+        )}
         {proposal?.amount !== undefined && (
           <label>
             {t.amountIn(f.unit(proposal.currency ?? ""))}
@@ -87,7 +103,7 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
           </p>
         )}
         {hasStatus(decision.error, 409) ? (
-          <p className="notice warn">{t.changed}</p>
+          <p className="notice warn">{approvedBy.includes(session.name) ? t.youApproved : t.changed}</p>
         ) : (
           <Trouble error={decision.error} />
         )}

@@ -10,7 +10,8 @@ export interface Entry {
 export function entriesOf(items: InboxItem[]): Entry[] {
   const entries = new Map<string, InboxItem[]>();
   for (const item of items) {
-    const key = item.question?.alike ? `${item.type}/${item.question.alike}` : `/${item.id}`;
+    const key =
+      item.question?.alike && !item.question.form ? `${item.type}/${item.question.alike}` : `/${item.id}`;
     entries.set(key, [...(entries.get(key) ?? []), item]);
   }
   return [...entries].map(([key, items]) => ({ key, items }));

@@ -43,6 +43,7 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
                   found.subject,
                   f.time(found.receivedAt),
                   t.due(f.fromNow(found.deadline)),
+                  found.dueAt && t.timesOut(f.fromNow(found.dueAt)),
                 ]
                   .filter(Boolean)
                   .join(" · ")}{" "}
@@ -108,7 +109,11 @@ function Overtaken({ of: { steps }, onDone }: { of: Case; onDone(): void }): Rea
   const decision = steps.findLast((step) => step.decision)?.decision;
   return (
     <div className="notice warn" role="alert">
-      <p>{decision ? t.overtaken(decision.approved, decision.by, f.time(decision.at)) : t.noLongerWaiting}</p>
+      <p>
+        {decision && !decision.timedOut
+          ? t.overtaken(decision.approved, decision.by, f.time(decision.at))
+          : t.noLongerWaiting}
+      </p>
       <button type="button" onClick={onDone}>
         {t.nextItem}
       </button>

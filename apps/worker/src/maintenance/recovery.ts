@@ -4,6 +4,7 @@ import {
   caseFrom,
   emit,
   firstInLine,
+  forgetOldSignals,
   isRunning,
   type Job,
   mayProbe,
@@ -190,5 +191,5 @@ export async function deleteSpentRows({ db: { sql }, config }: System): Promise<
       where flow = any(${[...config.flows.keys()]}::text[]) and space = 'number'
         and (select state = 'done' from worthit.cases where id = r.case_id)
       limit ${SWEEP_PAGE} for update skip locked)`;
-  return count >= SWEEP_PAGE;
+  return Math.max(count, await forgetOldSignals(sql, SWEEP_PAGE)) >= SWEEP_PAGE;
 }

@@ -21,6 +21,7 @@ import {
   wakeForProviders,
 } from "./recovery.ts";
 import { republishSome, watchRedis } from "./redis-loss.ts";
+import { serveSchedules, wakeDue } from "./timers.ts";
 
 /**
  * Mends, from Postgres, whatever a crash or an outage left undone, sends deliveries and keeps the exchange rate.
@@ -50,6 +51,8 @@ export async function startSweep(system: System, env: Environment = process.env)
     ...(config.rateFeed ? [startRateKeeper(system, config.rateFeed)] : []),
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
+    paged("Waking sleeping cases", () => db.transaction(wakeDue)),
+    startLoop("Serving schedules", 1000, log, () => serveSchedules(system)),
     paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.rules))),
     startLoop("Alerting on faults", 1000, log, () => db.transaction(alertOnFaults)),
     startLoop("Alerting on missing flows", 2000, log, () => alertOnMissingFlows(system)),

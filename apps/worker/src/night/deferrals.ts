@@ -1,5 +1,14 @@
-import type { BatchCall } from "@worthit/cases";
-import { lockCases, requeueCases, type Tx, writeSteps } from "@worthit/cases";
+import type { BatchCall, System } from "@worthit/cases";
+import {
+  dryRun,
+  inPages,
+  lockCases,
+  openCasesAmong,
+  PAGE,
+  requeueCases,
+  type Tx,
+  writeSteps,
+} from "@worthit/cases";
 import type { Failure, StepRef } from "@worthit/flow";
 import { recordset, type Sql } from "@worthit/ledger";
 
@@ -103,4 +112,37 @@ export async function startRound(sql: Sql, endedBatches: number): Promise<void> 
 
 export async function markFull(sql: Sql, until: Date): Promise<void> {
   await sql`update worthit.nights set full_until = ${until} where finished_at is null`;
+}
+
+/**
+ * A deferred step's request is stored, and a deploy may have changed it since. This sends such cases back to their flows,
+ * which ask the new question. A step that is in a batch already stays there.
+ */
+export async function recallChangedQuestions(system: System): Promise<void> {
+  const { db } = system;
+  const pages = inPages(
+    (afterId) => db.sql<{ id: number }[]>`
+      select case_id as id from worthit.deferrals where case_id > ${afterId} and call is not null and hold_id is null
+      order by case_id limit ${PAGE}`,
+  );
+  for await (const page of pages) {
+    const changed: number[] = [];
+    for await (const open of openCasesAmong(
+      system,
+      page.map(({ id }) => id),
+    )) {
+      // This worker may lack a flow whose calls it only batches.
+      const next = open.flow && (await dryRun(open));
+      const isSame = next?.kind === "suspended" && next.why.row?.fingerprint === next.why.step.fingerprint;
+      if (next && !isSame) changed.push(open.row.id);
+    }
+    if (changed.length === 0) continue;
+    await db.transaction(async (tx) => {
+      const steps = await lockDeferred(tx.sql, changed);
+      await requeueCases(
+        tx,
+        steps.filter(({ holdId }) => !holdId),
+      );
+    });
+  }
 }

@@ -18,7 +18,7 @@ import { missesDeadline, NIGHT_MARGIN_MS, nextNight, type Sql } from "@worthit/l
 import type { Batching } from "@worthit/providers";
 import { batchesOfNight } from "./batches.ts";
 import { batchesToPoll, collectBatch } from "./collect.ts";
-import { deferredSteps, endSteps } from "./deferrals.ts";
+import { deferredSteps, endSteps, recallChangedQuestions } from "./deferrals.ts";
 import { postBatch, takeDeferred } from "./submit.ts";
 
 const PAGE = 1000;
@@ -31,7 +31,11 @@ export function startNightLoop(system: System, batching: Batching | null): Loop 
   const { db, log } = system;
   const warn = throttledWarning(log, "A batch could not be read, and will be tried again");
 
+  let isReviewed = false;
+
   return startLoop("The night", 500, log, async () => {
+    if (!isReviewed) await recallChangedQuestions(system);
+    isReviewed = true;
     if (!(await openNight(db.sql))) {
       if (!(await isNightDue(db.sql))) return false;
       await beginNight(system);

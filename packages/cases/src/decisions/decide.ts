@@ -1,12 +1,21 @@
-import { type Decision, dayOf, fingerprintOf, type HumanOptions, resultsOf } from "@worthit/flow";
+import type { JsonObject } from "@worthit/flow";
+import { canonical, type Decision, dayOf, fillForm, resultsOf, timedOutDecision } from "@worthit/flow";
+import type { Booking } from "@worthit/ledger";
 import { bookOutcomes, plain, type Sql } from "@worthit/ledger";
 import Big from "big.js";
 import { z } from "zod";
+import { dryRun, openCasesAmong } from "../dry-run.ts";
 import { readJournals, type StepRow, writeSteps } from "../journal.ts";
 import { type CaseRow, lockCaseOfEvent, requeueCases } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
+import { escapeText } from "../postgres/schema/columns.ts";
+import type { OperatorRole } from "../postgres/schema/console.ts";
+import { ROLES } from "../postgres/schema/console.ts";
+import type { Store } from "../store.ts";
 import type { System } from "../system.ts";
+import type { Ask } from "./ask.ts";
+import { askOf, decisionAfter, shownOf } from "./ask.ts";
 
 export const DecisionInput = z.object({
   approved: z.boolean(),
@@ -28,6 +37,8 @@ export const DecisionInput = z.object({
     )
     .transform((amount) => amount.replace(",", "."))
     .optional(),
+  /** What is entered in the step's form. */
+  values: z.record(z.string(), z.json()).optional(),
   /** The minutes that the person really spent on the decision. */
   minutes: z.number().min(0).max(10_000).optional(),
 });
@@ -38,12 +49,14 @@ interface Decided {
   decision: Decision;
   /** What was proposed, when the person approved more than that. */
   raisedFrom?: string;
+  /** How many more people must approve. Until they have, nothing is released. */
+  awaits: number;
 }
 
 /** Why nothing was changed. "conflict" means that the case is not as the person believed. */
 export interface Declined {
   ok: false;
-  code: "not_found" | "conflict" | "invalid";
+  code: "not_found" | "conflict" | "invalid" | "forbidden";
   message: string;
 }
 
@@ -51,16 +64,18 @@ export const declined = (code: Declined["code"], message: string): Declined => (
 export const noSuchCase = (eventId: string): Declined =>
   declined("not_found", `There is no case ${JSON.stringify(eventId)}.`);
 
-/** What a human step showed. The worker stored its options as the step's detail. */
-export const askOf = (step: StepRow): HumanOptions => step.detail as HumanOptions;
-
-/** Records a person's decision on the step that waits. Of two at once, one wins and the other is declined. */
-export function decide(
-  { db, rules }: System,
+/**
+ * Records a person's decision on the step that waits. Of two at once, one wins and the other is declined. `roles` are the
+ * person's, for a caller that knows them. Otherwise they are those of the operator of that name.
+ */
+export async function decide(
+  system: System,
   eventId: string,
   input: DecisionInput,
+  roles?: readonly string[],
 ): Promise<Decided | Declined> {
-  return db.transaction(async (tx) => {
+  const form = input.approved ? await formOf(system, eventId) : undefined;
+  return system.db.transaction(async (tx) => {
     const row = await lockCaseOfEvent(tx.sql, eventId);
     if (!row) return noSuchCase(eventId);
     const [journal, now] = await Promise.all([readJournals(tx.sql, [row.id]), nowIn(tx.sql)]);
@@ -72,39 +87,109 @@ export function decide(
     if ("ok" in step) return step;
 
     const ask = askOf(step);
-    const decision = decisionOf(ask, input, now);
-    const { approved, by, at, proposal, edited, text } = decision;
-    const data = {
-      step: step.name,
-      by,
-      at,
-      proposal,
-      edited,
-      draft: approved ? (text ?? undefined) : undefined,
-    };
-    await emit(tx, [outcomeOf(row, approved ? "case.approved" : "case.rejected", data)]);
-    await writeSteps(tx.sql, [{ ...step, position: step.position ?? 0, result: decision }]);
+    if (ask.role && !(roles ?? (await rolesOf(tx.sql, input.by))).includes(ask.role))
+      return declined(
+        "forbidden",
+        `Only an operator with the role "${ask.role}" may decide it, and ${input.by} is not one.`,
+      );
+    const filled = valuesOf(ask, form?.step === step.name ? form.schema : undefined, input);
+    if ("reason" in filled) return declined("invalid", filled.reason);
+    const decision = decisionAfter(ask, { ...input, ...filled }, now);
+    if (!decision)
+      return declined("conflict", `${input.by} has already approved it. It needs another person.`);
 
-    const operatorMinutes = input.minutes ?? ask.minutes;
-    const avoids =
-      approved && ask.avoids && proposal?.amount !== undefined && proposal.currency === rules.currency;
+    const awaits = decision.approved ? (ask.approvers ?? 1) - (decision.approvedBy?.length ?? 1) : 0;
     const booking = {
       caseRowId: row.id,
       step: step.name,
       queue: null,
-      day: dayOf(now, rules.timeZone),
-      operatorMinutes,
-      measured: input.minutes !== undefined,
-      savedMinutes:
-        ask.byHandMinutes === undefined ? 0 : new Big(ask.byHandMinutes).minus(operatorMinutes).toNumber(),
-      avoided: avoids ? plain(new Big(proposal.amount).abs()) : undefined,
+      day: dayOf(now, system.rules.timeZone),
     };
-    await bookOutcomes(tx.sql, [booking], rules);
-    await resume(tx, row);
+    const figures = figuresOf(ask, awaits > 0 ? null : decision, input.minutes, system.rules.currency);
+    await bookOutcomes(tx.sql, [{ ...booking, ...figures }], system.rules);
+    if (awaits > 0)
+      await writeSteps(tx.sql, [
+        { ...step, position: step.position ?? 0, result: undefined, detail: { ...ask, pending: decision } },
+      ]);
+    else await conclude(tx, row, step, decision);
+
     const proposed = ask.proposal?.amount ?? "0";
-    const raised = new Big(proposal?.amount ?? 0).abs().gt(new Big(proposed).abs());
-    return { ok: true, decision, ...(raised && { raisedFrom: proposed }) };
+    const raised = new Big(decision.proposal?.amount ?? 0).abs().gt(new Big(proposed).abs());
+    return { ok: true, decision, awaits, ...(raised && { raisedFrom: proposed }) };
   });
+}
+
+/** Ends a locked case's human step, tells the platform, and lets the flow go on. */
+async function conclude(tx: Tx, row: CaseRow, step: StepRow, decision: Decision): Promise<void> {
+  const { approved, text, ...rest } = decision;
+  const data = { step: step.name, ...rest, draft: approved ? (text ?? undefined) : undefined };
+  await emit(tx, [outcomeOf(row, approved ? "case.approved" : "case.rejected", data)]);
+  await writeSteps(tx.sql, [{ ...step, position: step.position ?? 0, result: decision }]);
+  await resume(tx, row);
+}
+
+/** Ends the human step of a locked case whose time is up. */
+export async function timeOut(tx: Tx, row: CaseRow): Promise<void> {
+  const [journal, now] = await Promise.all([readJournals(tx.sql, [row.id]), nowIn(tx.sql)]);
+  const step = journal.find(({ name, result }) => name === row.waitingStep && !result);
+  if (!step) return resume(tx, row);
+  const { proposal, approvedBy } = shownOf(askOf(step));
+  await conclude(tx, row, step, timedOutDecision(proposal, now, approvedBy));
+}
+
+/** What a verdict books. Every approver spends minutes, and only the `final` decision saves any. */
+function figuresOf(
+  ask: Ask,
+  final: Decision | null,
+  minutes: number | undefined,
+  currency: string,
+): Partial<Booking> {
+  const operatorMinutes = minutes ?? ask.minutes;
+  const { amount, currency: paidIn } = (final?.approved && ask.avoids && final.proposal) || {};
+  return {
+    operatorMinutes,
+    measured: minutes !== undefined,
+    savedMinutes:
+      ask.byHandMinutes === undefined
+        ? 0
+        : new Big(final ? ask.byHandMinutes : 0).minus(operatorMinutes).toNumber(),
+    avoided: amount !== undefined && paidIn === currency ? plain(new Big(amount).abs()) : undefined,
+  };
+}
+
+async function rolesOf(sql: Sql, name: string): Promise<string[]> {
+  const [operator] = await sql<{ role: OperatorRole; also: string[] }[]>`
+    select role, also from worthit.operators where name = ${name.replaceAll("\0", "")}`;
+  return operator ? [...ROLES.slice(0, ROLES.indexOf(operator.role) + 1), ...operator.also] : [];
+}
+
+/** The stored JSON Schema lacks a form's refinements and transforms, so the form itself is fetched from the flow. */
+async function formOf(
+  store: Store,
+  eventId: string,
+): Promise<{ step: string; schema: z.ZodObject } | undefined> {
+  const [waiting] = await store.db.sql<Pick<StepRow, "caseRowId" | "detail">[]>`
+    select case_id, detail from worthit.cases c join worthit.steps s on (s.case_id, s.name) = (c.id, c.waiting_step)
+    where event_id = ${escapeText(eventId)} and result is null`;
+  if (!waiting || !askOf(waiting).form) return undefined;
+  for await (const open of openCasesAmong(store, [waiting.caseRowId])) {
+    const ending = await dryRun(open);
+    if (ending.kind === "suspended" && ending.why.form)
+      return { step: ending.why.step.name, schema: ending.why.form };
+  }
+  return undefined;
+}
+
+function valuesOf(
+  ask: Ask,
+  form: z.ZodObject | undefined,
+  { approved, values }: DecisionInput,
+): { values?: JsonObject } | { reason: string } {
+  if (!approved || !ask.form)
+    return values ? { reason: "Values can only be given when approving a step that has a form." } : {};
+  const earlier = ask.pending?.values;
+  if (earlier && (!values || canonical(values) === canonical(earlier))) return { values: earlier };
+  return fillForm(form ?? z.fromJSONSchema(ask.form), values ?? {});
 }
 
 function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow | Declined {
@@ -114,6 +199,7 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
   if (!waiting || (input.step !== undefined && input.step !== waiting.name)) {
     const meant = asks.filter(({ name }) => name === (input.step ?? name));
     const earlier = resultsOf(meant, "human").at(-1);
+    if (earlier?.timedOut) return declined("conflict", `It timed out, at ${earlier.at}.`);
     if (earlier) {
       return declined(
         "conflict",
@@ -122,7 +208,7 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
     }
     const why = waiting
       ? `It waits on step "${waiting.name}", not "${input.step}".`
-      : `It is ${row.state}, and waits for nobody.`;
+      : `It is ${row.cutShort ?? row.state}, and waits for nobody.`;
     return declined("conflict", why);
   }
   if (input.step === undefined && asks.length > 1) {
@@ -132,7 +218,7 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
     );
   }
   const ask = askOf(waiting);
-  if (input.shown !== undefined && input.shown !== fingerprintOf(ask)) {
+  if (input.shown !== undefined && input.shown !== shownOf(ask).shown) {
     return declined("conflict", "What the case proposes has changed since it was shown. Look at it again.");
   }
   const objection = objectionTo(input, ask.proposal?.amount);
@@ -157,23 +243,6 @@ function objectionTo({ approved, amount }: DecisionInput, proposed: string | und
   if (given.abs().gt(own.abs().times(2)))
     return `${both} is more than twice that. Check the decimal mark, or reject the proposal and send the right figures.`;
   return undefined;
-}
-
-function decisionOf(
-  { draft, proposal }: HumanOptions,
-  { approved, by, text, amount }: DecisionInput,
-  now: Date,
-): Decision {
-  const repriced =
-    amount !== undefined && proposal?.amount !== undefined && !new Big(amount).eq(proposal.amount);
-  return {
-    approved,
-    by,
-    at: now.toISOString(),
-    text: text ?? (approved ? (draft ?? null) : null),
-    proposal: repriced ? { ...proposal, amount } : (proposal ?? null),
-    edited: repriced || (text !== undefined && text !== draft),
-  };
 }
 
 export async function resume(tx: Tx, row: CaseRow, options?: { restart: boolean }): Promise<void> {

@@ -1,10 +1,10 @@
 import { dayOf } from "@worthit/flow";
-import { bookOutcomes, type Sql } from "@worthit/ledger";
+import { bookOutcomes } from "@worthit/ledger";
 import { readJournals, unplaceSteps, writeSteps } from "../journal.ts";
-import { type CaseRow, lockCaseOfEvent } from "../lifecycle.ts";
+import { type CaseRow, endCases, lockCaseOfEvent } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
-import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
+import { unescapeText } from "../postgres/schema/columns.ts";
 import type { Store } from "../store.ts";
 import type { System } from "../system.ts";
 import { type DecisionInput, type Declined, declined, noSuchCase, resume } from "./decide.ts";
@@ -67,18 +67,9 @@ export function closeFault(
       minutes ? [{ ...booking, operatorMinutes: minutes, measured: true }] : [],
       rules,
     );
-    await closeCase(tx.sql, { ...row, reply: text ?? row.reply });
+    await endCases(tx, [{ ...row, route: "human", reply: text ?? row.reply }], "closed");
     return { ok: true as const };
   });
-}
-
-/** Ends a locked case without its flow. */
-async function closeCase(sql: Sql, row: CaseRow): Promise<void> {
-  await sql`
-    update worthit.cases
-    set state = 'done', route = 'human', fault = null, waiting_step = null, expires_at = null, epoch = epoch + 1,
-        moved_at = worthit.now(), outcome_count = ${row.outcomeCount}, reply = ${row.reply && escapeText(row.reply)}
-    where id = ${row.id}`;
 }
 
 /** The ids of the cases with a fault, oldest first. */

@@ -1,13 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { canonical, messageOf, withoutNulls } from "@worthit/flow";
-import { recordset } from "@worthit/ledger";
-import { emit } from "../outbox.ts";
-import type { Job, Tx } from "../postgres/database.ts";
+import { messageOf } from "@worthit/flow";
+import type { Config } from "../config.ts";
+import type { Tx } from "../postgres/database.ts";
 import { grouped } from "../postgres/group-commit.ts";
-import { escapeText } from "../postgres/schema/columns.ts";
 import type { System } from "../system.ts";
 import { erasedAmong, erasedIdOf, erasedTextOf } from "./erased-events.ts";
-import { type EventRefusal, type NewCase, namesIn, parseEvent, tooDeep, tooLarge } from "./parse-event.ts";
+import { openCases } from "./open-cases.ts";
+import type { Addressed } from "./parse-event.ts";
+import {
+  type EventRefusal,
+  type NewCase,
+  namesIn,
+  ownIdPrefix,
+  parseEvent,
+  tooDeep,
+  tooLarge,
+} from "./parse-event.ts";
+import type { Rejection } from "./rejections.ts";
+import { keepRejections } from "./rejections.ts";
+import { deliverToCases } from "./signals.ts";
 
 /** An event as it arrived: as bytes, as text, parsed, or as something that its reader has already given up on. */
 export type IncomingEvent = {
@@ -29,19 +40,40 @@ interface Arrival {
   arrivalId: string;
   body: string;
   event: unknown;
-  parsed: NewCase | EventRefusal;
+  parsed: NewCase | Addressed | EventRefusal;
 }
 
 export function openIntake(system: System): Intake {
-  const store = grouped(
-    (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals)),
-    system.retries,
-    ({ body }) => body.length,
-  );
-  return (incoming) => store({ arrivalId: incoming.id ?? randomUUID(), ...read(system, incoming) });
+  const openLane = (): ((arrival: Arrival) => Promise<Receipt>) =>
+    grouped(
+      (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals)),
+      system.retries,
+      ({ body }) => body.length,
+    );
+  const [store, storeCancel] = [openLane(), openLane()];
+  const prefix = ownIdPrefix(system.installation.id);
+  const ownId = { field: "id", reason: `id: one that begins with "${prefix}" is worthit's own.` };
+  let lastStored: Promise<unknown> = Promise.resolve();
+
+  return (incoming) => {
+    const arrival = { arrivalId: incoming.id ?? randomUUID(), ...readEvent(system.config, incoming) };
+    const { parsed } = arrival;
+    // A cancel may end thousands of children, so cancels have transactions of their own. Each waits for the events
+    // that came before it, since its case may be among them.
+    if ("order" in parsed && "by" in parsed.order) {
+      const cancel = (): Promise<Receipt> => storeCancel(arrival);
+      return lastStored.then(cancel, cancel);
+    }
+    const storing = store(
+      "eventId" in parsed && parsed.eventId.startsWith(prefix) ? { ...arrival, parsed: ownId } : arrival,
+    );
+    lastStored = storing;
+    return storing;
+  };
 }
 
-function read({ config }: System, incoming: IncomingEvent): Omit<Arrival, "arrivalId"> {
+/** Parses an event, and stores nothing. */
+export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival, "arrivalId"> {
   const refused = (body: string, reason: string) => ({
     body,
     event: undefined,
@@ -88,25 +120,36 @@ const REUSED_ID: EventRefusal = {
   reason: "id: an event with other content already has this id.",
 };
 
+const NO_ADDRESSEE: EventRefusal = {
+  field: "data.caseId",
+  reason: "data.caseId: there is no such case to cancel.",
+};
+
 async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
   const events = arrivals.flatMap(({ parsed }) => ("eventId" in parsed ? parsed : []));
+  const addressed = arrivals.flatMap(({ parsed }) => ("order" in parsed ? parsed : []));
+  const caseIdOf = (event: NewCase | Addressed): string => ("order" in event ? event.caseId : event.eventId);
   const erased = await erasedAmong(
     tx.sql,
-    events.map(({ eventId }) => erasedIdOf(eventId)),
+    [...events, ...addressed].map((event) => erasedIdOf(caseIdOf(event))),
   );
-  const isNew = ({ eventId }: NewCase): boolean => erased.size === 0 || !erased.has(erasedIdOf(eventId));
+  const isNew = (event: NewCase | Addressed): boolean =>
+    erased.size === 0 || !erased.has(erasedIdOf(caseIdOf(event)));
   const openings = (await openCases(tx, events.filter(isNew))).values();
+  const deliveries = (await deliverToCases(tx, addressed.filter(isNew))).values();
   const rejections: Rejection[] = [];
 
   const receipts = arrivals.map(({ arrivalId, body, event, parsed }): Receipt => {
-    if ("eventId" in parsed) {
-      const status = isNew(parsed) ? openings.next().value : "duplicate";
-      if (status && status !== "conflict") return { id: parsed.eventId, status };
+    function rejected(refusal: EventRefusal): Receipt {
+      const names = namesIn(event);
+      rejections.push({ arrivalId, body, ...names, ...refusal });
+      return { id: names.eventId, status: "rejected", ...refusal };
     }
-    const refusal = "eventId" in parsed ? REUSED_ID : parsed;
-    const names = namesIn(event);
-    rejections.push({ arrivalId, body, ...names, ...refusal });
-    return { id: names.eventId, status: "rejected", ...refusal };
+    if ("reason" in parsed) return rejected(parsed);
+    const [id, results] = "order" in parsed ? [parsed.id, deliveries] : [parsed.eventId, openings];
+    const status = isNew(parsed) ? results.next().value : "duplicate";
+    if (status === "accepted" || status === "duplicate") return { id, status };
+    return rejected(status === "no_case" ? NO_ADDRESSEE : REUSED_ID);
   });
   await keepRejections(tx, await withoutErased(tx, rejections));
   return receipts;
@@ -119,114 +162,4 @@ async function withoutErased({ sql }: Tx, rejections: Rejection[]): Promise<Reje
   ]);
   const erased = await erasedAmong(sql, digests.flat());
   return rejections.filter((_, index) => !digests[index]?.some((digest) => erased.has(digest)));
-}
-
-/** "conflict" is an id that an event with other content already has. */
-type OpenResult = "accepted" | "duplicate" | "conflict";
-
-async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
-  if (events.length === 0) return [];
-  const rows = events.map((event) => ({
-    event_id: escapeText(event.eventId),
-    type: event.type,
-    subject: event.subject === null ? null : escapeText(event.subject),
-    data: JSON.stringify(event.data ?? null),
-    defaults: event.defaults?.toString("base64"),
-    fingerprint: event.fingerprint,
-    defer_asked: event.deferAsked,
-    queue: event.queue,
-    deadline_ms: event.deadlineMs,
-    urgency: event.urgency,
-  }));
-  const subjects = rows.map((row) => row.subject);
-  const eventIds = rows.map((row) => row.event_id);
-
-  const [, opened, stored] = await Promise.all([
-    // Only an event that opens a case stores its subject, or a duplicate could bring back a name that was erased.
-    tx.sql`
-      insert into worthit.subjects (name)
-      select distinct name from unnest(${subjects}::text[], ${eventIds}::text[]) as wanted(name, event_id)
-      where name is not null and not exists (select from worthit.subjects s where s.name = wanted.name)
-        and not exists (select from worthit.cases c where c.event_id = wanted.event_id)
-      order by name
-      on conflict do nothing`.execute(),
-    tx.sql<(Job & { eventId: string })[]>`
-      insert into worthit.cases
-        (event_id, type, subject_id, data, data_bytes, defaults, fingerprint, defer_asked, first_queue, queue, urgency,
-         deadline_at, expires_at, job_id, wake_at)
-      select event_id, type, (select id from worthit.subjects where name = subject), data::json,
-             octet_length(data), decode(defaults, 'base64'), fingerprint, defer_asked, queue, queue, urgency, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
-      from json_to_recordset(${recordset(rows)}::text::json) as r(
-        event_id text, type text, subject text, data text, defaults text, fingerprint text, defer_asked boolean,
-        queue text, deadline_ms bigint, urgency float8),
-      lateral (select worthit.now() + deadline_ms * interval '1 ms' as deadline_at) deadline
-      on conflict (event_id) do nothing
-      returning event_id, job_id as id, id as case_id, queue, urgency, 0 as delay_ms, type as name`.execute(),
-    tx.sql<{ eventId: string; fingerprint: string }[]>`
-      select event_id, fingerprint from worthit.cases where event_id = any(${eventIds}::text[])`.execute(),
-  ]);
-  tx.jobs.push(...opened);
-
-  const fresh = new Set(opened.map(({ eventId }) => eventId));
-  const fingerprints = new Map(stored.map(({ eventId, fingerprint }) => [eventId, fingerprint]));
-  const results: OpenResult[] = [];
-  for (const event of events) {
-    const eventId = escapeText(event.eventId);
-    if (fingerprints.get(eventId) === event.fingerprint)
-      results.push(fresh.delete(eventId) ? "accepted" : "duplicate");
-    else results.push((await isResent(tx, event)) ? "duplicate" : "conflict");
-  }
-  return results;
-}
-
-/** The same event can parse to other data, if its schema generates a default or has changed. So the raw data decides. */
-async function isResent({ sql }: Tx, { eventId, type, subject, data }: NewCase): Promise<boolean> {
-  const [first] = await sql<{ type: string; subject: string | null; data: unknown }[]>`
-    select type, (select name from worthit.subjects where id = subject_id) as subject, data
-    from worthit.cases where event_id = ${escapeText(eventId)}`;
-  const contentOf = (...parts: unknown[]): string => canonical(withoutNulls(parts));
-  return (
-    first !== undefined &&
-    contentOf(first.type, first.subject, first.data) === contentOf(type, subject && escapeText(subject), data)
-  );
-}
-
-interface Rejection {
-  /** Identifies this arrival of the event, such as its stream entry, so that reading it twice rejects it once. */
-  arrivalId: string;
-  eventId: string | null;
-  subject: string | null;
-  field: string | null;
-  reason: string;
-  body: string;
-}
-
-/** Keeps rejected events, and announces each once. */
-async function keepRejections(tx: Tx, rejections: Rejection[]): Promise<void> {
-  if (rejections.length === 0) return;
-  const escaped = (text: string | null): string | null => text && escapeText(text);
-  const rows = rejections.map(({ arrivalId, eventId, subject, field, reason, body }) => ({
-    delivery: arrivalId,
-    event_id: escaped(eventId),
-    subject: escaped(subject),
-    field: escaped(field),
-    reason: escaped(reason),
-    body: escaped(body),
-  }));
-  const kept = await tx.sql<{ id: number; delivery: string }[]>`
-    insert into worthit.rejections (delivery, event_id, subject, field, reason, body)
-    select * from json_to_recordset(${recordset(rows)}::text::json)
-      as r(delivery text, event_id text, subject text, field text, reason text, body text)
-    on conflict do nothing returning id, delivery`;
-  const ids = new Map(kept.map(({ id, delivery }) => [delivery, id]));
-  await emit(
-    tx,
-    rejections
-      .filter(({ arrivalId }) => ids.has(arrivalId))
-      .map(({ arrivalId, eventId, subject, field, reason }) => ({
-        type: "event.rejected",
-        subject,
-        data: { caseId: eventId, rejectionId: ids.get(arrivalId), field, reason },
-      })),
-  );
 }

@@ -10,6 +10,8 @@ import {
   parseData,
   roundedNumberIn,
   storedDefaults,
+  TOP_URGENCY,
+  withoutNulls,
 } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
 import { z } from "zod";
@@ -25,9 +27,23 @@ export interface NewCase {
   queue: QueueName;
   deadlineMs: number;
   urgency: number;
+  tag: string | null;
+  parentId?: number;
 }
 
-const MAX_EVENT_BYTES = 4 * 1024 * 1024;
+export const SIGNAL = "worthit.signal";
+export const CANCEL = "worthit.cancel";
+
+/** An event that opens no case, but is addressed to one. */
+export interface Addressed {
+  id: string;
+  fingerprint: string;
+  subject: string | null;
+  caseId: string;
+  order: { name: string; value?: unknown } | Cancellation;
+}
+
+export const MAX_EVENT_BYTES = 4 * 1024 * 1024;
 const MAX_LEVELS = 64;
 const MAX_NAME_CHARACTERS = 200;
 
@@ -48,12 +64,35 @@ const Name = z
   )
   .transform(String);
 
+/** A long tag is cut and not refused, since it only groups cases. */
+export function clippedTag(tag: string): string {
+  return tag.slice(0, MAX_NAME_CHARACTERS);
+}
+
+export const Cancellation = z.object({
+  by: z.string().trim().min(1, "name the person who cancels").max(200),
+  reason: z.string().max(2000).optional(),
+});
+export interface Cancellation {
+  by: string;
+  reason?: string;
+}
+
+const ADDRESSED_DATA = new Map<string, z.ZodType<{ caseId: string } & Addressed["order"]>>([
+  [SIGNAL, z.object({ caseId: Name, name: Name, value: z.unknown().optional() })],
+  [CANCEL, Cancellation.extend({ caseId: Name })],
+]);
+
+/** The ids of children and scheduled cases begin with this. It has the installation's id in it, so no platform has used it. */
+export const ownIdPrefix = (installationId: string): string => `worthit-${installationId.slice(0, 8)}:`;
+
 const EventEnvelope = z.object(
   {
     id: Name,
     type: z.string({ error: ({ input }) => (input == null ? "is missing" : "expected text") }),
     subject: z.preprocess((subject) => (subject === "" ? null : subject), Name.nullish()),
     defer: z.boolean().nullish(),
+    tag: z.string().transform(clippedTag).optional().catch(undefined),
     data: z.unknown().optional(),
   },
   { error: "An event is a JSON object with id, type and data." },
@@ -68,36 +107,51 @@ export function parseEvent(
   flows: ReadonlyMap<string, Flow>,
   event: unknown,
   bytes: number,
-): NewCase | EventRefusal {
+): NewCase | Addressed | EventRefusal {
   if (bytes > MAX_EVENT_BYTES) return tooLarge(bytes);
   const envelope = EventEnvelope.safeParse(event);
   if (envelope.error) return refusalOf(envelope.error.issues);
-  const { id, type, subject = null, defer, data } = envelope.data;
+  const { id, type, subject = null, defer, tag, data } = envelope.data;
 
   const flow = flows.get(type);
-  if (!flow) {
+  if (flow)
+    return newCaseOf(flow, { eventId: id, subject, data, deferAsked: defer === true, tag: tag || null });
+
+  const addressed = ADDRESSED_DATA.get(type)?.safeParse(type === CANCEL ? withoutNulls(data) : data);
+  if (addressed?.error) return refusalOf(addressed.error.issues, ["data"]);
+  if (!addressed) {
     const known = [...flows.keys()].join(", ");
     return {
       field: "type",
       reason: `type: no flow handles ${JSON.stringify(type.slice(0, 100))}. There are: ${known}.`,
     };
   }
+  const { caseId, ...order } = addressed.data;
+  const rounded = roundedNumberIn({ data: z.unknown() }, data, new Map());
+  return (
+    rounded ?? { id, subject, caseId, order, fingerprint: fingerprintOf(canonical([type, addressed.data])) }
+  );
+}
+
+/** Checks an event's data against its flow. */
+export function newCaseOf(
+  flow: Flow,
+  event: Pick<NewCase, "eventId" | "subject" | "data" | "deferAsked" | "tag" | "parentId">,
+): NewCase | EventRefusal {
+  const { type } = flow;
   try {
-    const parsed = parseData(flow, data);
+    const parsed = parseData(flow, event.data);
     if (parsed.error) return refusalOf(parsed.error.issues, ["data"]);
-    const rounded = roundedNumberIn(flow, data, parsed.defaults);
+    const rounded = roundedNumberIn(flow, event.data, parsed.defaults);
     if (rounded) return rounded;
     return {
-      eventId: id,
+      ...event,
       type,
-      subject,
-      data,
       defaults: storedDefaults(parsed.defaults),
-      fingerprint: fingerprintOf(canonical([type, subject, parsed.data])),
-      deferAsked: defer === true,
+      fingerprint: fingerprintOf(canonical([type, event.subject, parsed.data])),
       queue: firstQueueOf(flow),
       deadlineMs: deadlineMsOf(flow),
-      urgency: Math.min(Math.max(flow.urgency?.(parsed.data) || 0, 0), 4),
+      urgency: Math.min(Math.max(flow.urgency?.(parsed.data) || 0, 0), TOP_URGENCY),
     };
   } catch (error) {
     return { field: "data", reason: `data: the ${type} flow threw while reading it: ${messageOf(error)}` };

@@ -44,17 +44,9 @@ export function grouped<Item, Result>(
     }
   }
 
-  function nextGroup(): Waiting<Item, Result>[] {
-    let bytes = 0;
-    const last = pending.findIndex(({ item }, index) => {
-      bytes += bytesOf(item);
-      return bytes >= MAX_BYTES || index + 1 === MAX_GROUP_SIZE;
-    });
-    return pending.splice(0, last + 1 || pending.length);
-  }
-
   async function drain(): Promise<void> {
-    while (pending.length > 0) await commit(nextGroup());
+    while (pending.length > 0)
+      await commit(takePage(pending, MAX_GROUP_SIZE, MAX_BYTES, ({ item }) => bytesOf(item)));
     writing = false;
   }
 
@@ -66,6 +58,21 @@ export function grouped<Item, Result>(
       // This adds no delay. It only lets the callers that are already runnable join the group.
       setImmediate(drain);
     });
+}
+
+/** Takes items off the front of a list until there are that many, or they have that many bytes. */
+export function takePage<Item>(
+  items: Item[],
+  most: number,
+  mostBytes: number,
+  bytesOf: (item: Item) => number,
+): Item[] {
+  let bytes = 0;
+  const last = items.findIndex((item, index) => {
+    bytes += bytesOf(item);
+    return bytes >= mostBytes || index + 1 === most;
+  });
+  return items.splice(0, last + 1 || items.length);
 }
 
 /** Repeats a write for as long as Postgres is away or busy. */

@@ -1,6 +1,6 @@
 import type { Sql } from "@worthit/ledger";
 import { erasedIdOf, markErased } from "../intake/erased-events.ts";
-import { type CaseRow, caseFrom } from "../lifecycle.ts";
+import { atRest, type CaseRow, caseFrom, jobsOf } from "../lifecycle.ts";
 import type { Tx } from "../postgres/database.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import { deleteOutcomes } from "./streams.ts";
@@ -62,14 +62,13 @@ export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: D
   await sql`
     with journal as (delete from worthit.steps where case_id = any(${ids}::bigint[])),
          prompts as (delete from worthit.deferrals where case_id = any(${ids}::bigint[])),
+         parts as (delete from worthit.prompt_parts where case_id = any(${ids}::bigint[])),
+         signals as (delete from worthit.signals where addressee = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[])),
          labels as (delete from worthit.labels where case_id = any(${ids}::bigint[])),
          alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
     update worthit.cases c
-    set event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',
-        worker_id = null, reply = null, fault = null, review = false,
-        state = 'done', route = coalesce(route, 'none'), epoch = epoch + 1, queue = null, job_id = null,
-        wake_at = null, expires_at = null, parked_on = null, line_window = null, waiting_step = null,
-        erased_at = worthit.now()
+    set ${atRest(sql)}, event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',
+        tag = null, reply = null, review = false, route = coalesce(route, 'none'), erased_at = worthit.now()
     from unnest(${ids}::bigint[], ${erasedIds}::text[]) as r(id, erased_id) where c.id = r.id`;
   await sql`
     update worthit.actions set detail = json_build_object('id', r.erased_id)
@@ -77,7 +76,7 @@ export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: D
       as r(naming, erased_id)
     where detail::text = r.naming`;
   await markErased(sql, erasedIds);
-  tx.staleJobs.push(...cases.flatMap(({ jobId, queue }) => (jobId && queue ? { id: jobId, queue } : [])));
+  tx.staleJobs.push(...jobsOf(cases));
 }
 
 /** Deletes rejected events. The outcomes that announced them go too, since a reason can quote its event. */

@@ -71,6 +71,7 @@ async function eraseSomeCases(tx: Tx, subject: string, noticeKeptMs: number): Pr
   if (left.length > 0) return true;
 
   await deleteRecordsOfSubject(sql, subject);
+  await sql`delete from worthit.signals where subject = ${escapeText(subject)}`;
   await forgetSubject(sql, subject);
   return false;
 }

@@ -1,5 +1,7 @@
+import { parseJson } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
-import { parseEvent } from "../intake/parse-event.ts";
+import { z } from "zod";
+import { CANCEL, parseEvent, SIGNAL } from "../intake/parse-event.ts";
 import { envelopeOf } from "../outbox.ts";
 import { nowIn, type OutcomeRow } from "../postgres/database.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
@@ -29,17 +31,23 @@ export async function findPersonalData(system: System, subject: string): Promise
   const ownIds = new Set<string | null>(eventIds);
   const isTheirs = (event: Pick<StreamEntry, "eventId" | "subject" | "body">): boolean =>
     event.subject === null
-      ? ownIds.has(event.eventId) || mentions(event.body, subject)
+      ? ownIds.has(event.eventId) || isAddressedTo(event.body, ownIds) || mentions(event.body, subject)
       : event.subject === subject;
 
   // Read the stream before the rejections, so that an event which ingest rejects meanwhile is found in one or the
   // other.
   const entries = await eventsOnStream(
     system,
-    (entry) => isTheirs(entry) && (ownIds.has(entry.eventId) || !isAboutNobody(system, entry)),
+    (entry) =>
+      isTheirs(entry) &&
+      (ownIds.has(entry.eventId) || isAddressedTo(entry.body, ownIds) || !isAboutNobody(system, entry)),
   );
   const rejections: KeptRejection[] = [];
-  for await (const rejection of rejectionsAbout(sql, { subject, eventIds, texts: spellingsOf(subject) }))
+  for await (const rejection of rejectionsAbout(sql, {
+    subject,
+    eventIds,
+    texts: [...spellingsOf(subject), SIGNAL, CANCEL],
+  }))
     if (isTheirs(rejection)) rejections.push(rejection);
 
   const [records, unsentOutcomes] = await Promise.all([
@@ -52,10 +60,17 @@ export async function findPersonalData(system: System, subject: string): Promise
   return { subject, cases, rejections, entries, records, unsentOutcomes };
 }
 
+const Addressee = z.object({ type: z.enum([SIGNAL, CANCEL]), data: z.object({ caseId: z.coerce.string() }) });
+
+function isAddressedTo(body: string, caseIds: Set<string | null>): boolean {
+  const { data: event } = Addressee.safeParse(body.includes("worthit.") && parseJson(body));
+  return event !== undefined && caseIds.has(event.data.caseId);
+}
+
 /** A valid event with no subject is work that must not be lost, even if it mentions the subject. */
 function isAboutNobody({ config }: System, { eventId, subject, body }: StreamEntry): boolean {
   if (subject !== null || eventId === null) return false;
-  return "eventId" in parseEvent(config.flows, JSON.parse(body), Buffer.byteLength(body));
+  return !("reason" in parseEvent(config.flows, JSON.parse(body), Buffer.byteLength(body)));
 }
 
 export interface PersonalDataCounts {
@@ -100,6 +115,21 @@ async function recordsOfSubject(sql: Sql, subject: string): Promise<KeptRecord[]
     join worthit.cases c on c.id = r.case_id join worthit.subjects s on s.id = c.subject_id
     where space = 'value' and s.name = ${escapeText(subject)} order by c.id, key`;
   return rows.map((row) => ({ ...row, key: unescapeText(row.key) }));
+}
+
+/** The signals that no step has taken. Those that one has are in their case's journal. */
+async function signalsAbout(sql: Sql, { subject, cases }: PersonalData): Promise<object[]> {
+  const rows = await sql<{ addressee: string; name: string; data: object; receivedAt: Date }[]>`
+    select addressee, name, data, received_at from worthit.signals
+    where name is not null
+      and (subject = ${escapeText(subject)} or addressee = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[]))
+    order by id`;
+  return rows.map(({ addressee, name, data, receivedAt }) => ({
+    caseId: unescapeText(addressee),
+    name: unescapeText(name),
+    ...data,
+    receivedAt,
+  }));
 }
 
 interface BesideJournal {
@@ -177,11 +207,12 @@ export async function* exportOf(store: Store, found: PersonalData): AsyncIterabl
     rejectedEvents: rejections.map(({ receivedAt, reason, body }) => ({ receivedAt, reason, body })),
     streamEvents: entries.map(({ body }) => ({ body })),
     records,
+    signals: await signalsAbout(store.db.sql, found),
   };
   yield `${JSON.stringify(head).slice(0, -1)},"cases":[`;
   for (const [index, { id, eventId }] of found.cases.entries()) {
     const [view, { outcomes, label }] = await Promise.all([
-      caseView(store, eventId),
+      caseView(store, eventId, { prompts: true }),
       readBesideJournal(store.db.sql, id),
     ]);
     const whole = { ...view, label, outcomes: outcomes.map((outcome) => envelopeOf(outcome, simulated)) };

@@ -1,4 +1,4 @@
-import { later } from "@worthit/flow";
+import { later, toMs } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { lockForErasure } from "../intake/erased-events.ts";
 import { nowIn } from "../postgres/database.ts";
@@ -21,6 +21,8 @@ async function eraseOld(system: System, retentionMs: number): Promise<boolean> {
     casesClosedBefore(db.sql, before, CASES_PER_WRITE),
     rejectionsBefore(db.sql, before, CASES_PER_WRITE),
   ]);
+  // A shared part is marked as used only once an hour.
+  await db.sql`delete from worthit.prompt_parts where case_id is null and used_at < ${later(before, -toMs("1h"))}`;
   if (caseRowIds.length + rejectionIds.length === 0) return false;
 
   const onStreamSince = await trimOutcomes(system);
@@ -45,13 +47,14 @@ async function eraseOld(system: System, retentionMs: number): Promise<boolean> {
   return true;
 }
 
-/** The cases that closed before a time, and whose outcomes have all been sent. */
+/** The cases that closed before a time, whose outcomes have all been sent, and whose parent no longer needs them. */
 async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<number[]> {
   const rows = await sql<{ id: number }[]>`
     select id from worthit.cases c
     where state = 'done' and erased_at is null and moved_at < ${time} and type <> ${CALIBRATION_TYPE}
       and not exists (select from worthit.outcomes where case_id = c.id and published_at is null)
       and not exists (select from worthit.deliveries where case_id = c.id and state = 'pending')
+      and not exists (select from worthit.cases parent where parent.id = c.parent_id and parent.state <> 'done')
     order by moved_at limit ${limit}`;
   return rows.map(({ id }) => id);
 }

@@ -88,6 +88,19 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
              or (state = 'deferred') <> exists (select from worthit.deferrals where case_id = c.id))`,
   },
   {
+    code: "sleepers_wake",
+    claim:
+      "No case sleeps or waits past its time, its signal or its children, and no child outlives its parent.",
+    breaches: sql`
+      select format('case %s has been %s since %s', event_id, state, moved_at)
+      from worthit.cases c
+      where state <> 'done' and (
+        greatest(due_at, moved_at) < worthit.now() - interval '10 minutes' and due_at is not null
+        or exists (select from worthit.signals s where (s.addressee, s.name) = (c.event_id, c.awaited_signal))
+        or awaits_children and not exists (select from worthit.cases where parent_id = c.id and state <> 'done')
+        or exists (select from worthit.cases p where p.id = c.parent_id and cut_short = 'cancelled'))`,
+  },
+  {
     code: "outcomes_whole",
     claim: "Each case has all its outcomes, and each was published.",
     breaches: sql`
@@ -99,7 +112,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
   },
   {
     code: "approvals_decided",
-    claim: "Each approval or rejection is a person's decision in the case's journal.",
+    claim: "Each approval or rejection is a person's decision, or a time-out, in the case's journal.",
     breaches: sql`
       select format('case %s has %s verdicts for %s decisions', event_id, coalesce(verdicts, 0), coalesce(decisions, 0))
       from (select case_id, count(*) as verdicts from worthit.outcomes

@@ -1,23 +1,19 @@
-import {
-  type CaseState,
-  fingerprintOf,
-  type HumanOptions,
-  type Notes,
-  notesOf,
-  type Route,
-  resultsOf,
-  type StepKind,
-} from "@worthit/flow";
+import { type CaseState, type Notes, notesOf, type Route, resultsOf, type StepKind } from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
 import { and, asc, desc, eq, getTableColumns, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
-import { askOf } from "../decisions/decide.ts";
-import type { TaskDetail } from "../journal.ts";
+import type { ShownAsk } from "../decisions/ask.ts";
+import { askOf, shownOf } from "../decisions/ask.ts";
+import { clippedTag } from "../intake/parse-event.ts";
+import type { TaskDetail, WaitDetail } from "../journal.ts";
 import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
+import { takePage } from "../postgres/group-commit.ts";
 import { cases, subjects } from "../postgres/schema/cases.ts";
+import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { deferrals } from "../postgres/schema/night.ts";
+import { readRequests, requestKey } from "../prompts.ts";
 import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
 import { isSimulated, type Store } from "../store.ts";
 import { inPages, type LedgerView, ledgerViews, PAGE } from "./ledger.ts";
@@ -35,11 +31,17 @@ export interface CaseSummary {
   receivedAt: string;
   deadline: string;
   queue: string | null;
-  /** Why it is deferred, or what it is parked on: "budget", a provider, or a worker for its "flow". */
-  waitingFor: DeferralReason | CaseRow["parkedOn"];
+  /** Why it is deferred, what it sleeps on, or what it is parked on: "budget", a provider, or room for its "flow". */
+  waitingFor: DeferralReason | CaseRow["parkedOn"] | "time" | "signal" | "children";
   fault: string | null;
   /** The same for all faults that one flow has at one place. */
   faultCause: string | null;
+  tag: string | null;
+  /** The case whose `step.each` opened this one. */
+  parentId: string | null;
+  cancelled: boolean;
+  /** When a sleeping case wakes at the latest, or when a waiting one's approval times out. */
+  dueAt: string | null;
   erasedAt: string | null;
   simulated: boolean;
 }
@@ -53,6 +55,8 @@ export interface StepView {
   why: string[];
   detail: object | null;
   result: object | null;
+  /** What a paid step sent, where that was asked for. Null if it was not kept. */
+  request?: object | null;
   costUsd: string;
   calls: LedgerView[];
 }
@@ -63,7 +67,7 @@ export interface CaseView extends CaseSummary, Notes {
 }
 
 /** An item for a fault has no `step`, and none of the options of a human step. */
-export interface InboxItem extends CaseSummary, Notes, Partial<HumanOptions> {
+export interface InboxItem extends CaseSummary, Notes, Partial<Omit<ShownAsk, "shown">> {
   title: string;
   step: string | null;
   shown: string | null;
@@ -85,22 +89,34 @@ function summaryOf(store: Store, row: CaseListing): CaseSummary {
     receivedAt: row.receivedAt.toISOString(),
     deadline: row.deadlineAt.toISOString(),
     queue,
-    waitingFor: row.deferredFor ?? row.parkedOn,
+    waitingFor: state === "sleeping" ? sleepsOn(row) : (row.deferredFor ?? row.parkedOn),
     fault,
     faultCause: fault && row.faultCause,
+    tag: row.tag,
+    parentId: row.parentEventId && unescapeText(row.parentEventId),
+    cancelled: row.cutShort === "cancelled",
+    dueAt: row.dueAt?.toISOString() ?? null,
     erasedAt: row.erasedAt?.toISOString() ?? null,
     simulated: isSimulated(store),
   };
 }
 
+const sleepsOn = ({ awaitsChildren, awaitedSignal }: CaseListing): CaseSummary["waitingFor"] =>
+  awaitsChildren ? "children" : awaitedSignal ? "signal" : "time";
+
 export async function* caseSummaries(store: Store, filter: CaseFilter = {}): AsyncIterable<CaseSummary> {
   for await (const page of listCases(store.db.read, filter)) yield* page.map((row) => summaryOf(store, row));
 }
 
-export async function caseView(store: Store, eventId: string): Promise<CaseView | undefined> {
+export async function caseView(
+  store: Store,
+  eventId: string,
+  { prompts = false } = {},
+): Promise<CaseView | undefined> {
   const row = await findCase(store.db.read, eventId);
   if (!row) return undefined;
   const journal = await readJournals(store.db.sql, [row.id]);
+  const requests = prompts ? await readRequests(store.db.sql, row.id) : null;
   const calls: LedgerView[] = [];
   for await (const entry of ledgerViews(store, { eventId })) if (entry.kind !== "outcome") calls.push(entry);
 
@@ -111,7 +127,11 @@ export async function caseView(store: Store, eventId: string): Promise<CaseView 
       kind: step.kind,
       startedAt: step.startedAt.toISOString(),
       finishedAt: step.finishedAt?.toISOString() ?? null,
-      why: whyOf(step),
+      why: [...whyOf(step), ...(step.questionChanged ? [QUESTION_CHANGED] : [])],
+      ...(requests &&
+        (step.kind === "triage" || step.kind === "claude") && {
+          request: requests.get(requestKey(step)) ?? null,
+        }),
       detail: step.detail,
       result: step.result,
       costUsd: plain(own.reduce((sum, call) => sum.plus(call.costUsd), new Big(0))),
@@ -121,7 +141,22 @@ export async function caseView(store: Store, eventId: string): Promise<CaseView 
   return { ...summaryOf(store, row), ...notesOf(journal), data: row.data, steps };
 }
 
+const QUESTION_CHANGED = "The question has changed since this answer, which is kept.";
+
+function whyOfWait(step: StepRow): string[] {
+  const { until, signal, flow, children }: WaitDetail = step.detail ?? {};
+  if (step.kind === "sleep") return [`${step.result ? "Slept" : "Sleeps"} until ${until}.`];
+  const [waited] = resultsOf([step], "waitFor");
+  if (waited) return [waited.ok ? `The signal "${signal}" came.` : `No signal "${signal}" came by ${until}.`];
+  if (step.kind === "waitFor") return [`Waits for the signal "${signal}"${until ? `, until ${until}` : ""}.`];
+  const finished = resultsOf([step], "each")[0]?.children.filter(({ ok }) => ok).length;
+  return [
+    `Children of the ${flow} flow: ${children}${finished === undefined ? "" : `, of which ${finished} finished`}.`,
+  ];
+}
+
 function whyOf(step: StepRow): string[] {
+  if (step.kind === "sleep" || step.kind === "waitFor" || step.kind === "each") return whyOfWait(step);
   if (step.kind === "note") return resultsOf([step], "note").flatMap(({ why }) => why ?? []);
   if (step.kind === "run") {
     const { lastFailure }: TaskDetail = step.detail ?? {};
@@ -146,30 +181,29 @@ const INBOX_PAGE = { cases: 200, bytes: 16 * 1024 * 1024 };
 export async function* inboxItems(store: Store): AsyncIterable<InboxItem> {
   const waiting = await listWaiting(store.db.read);
   while (waiting.length > 0) {
-    let bytes = 0;
-    const last = waiting.findIndex(({ dataBytes }, index) => {
-      bytes += dataBytes;
-      return bytes >= INBOX_PAGE.bytes || index + 1 === INBOX_PAGE.cases;
-    });
-    const page = waiting.splice(0, last + 1 || waiting.length);
+    const page = takePage(waiting, INBOX_PAGE.cases, INBOX_PAGE.bytes, ({ dataBytes }) => dataBytes);
     const ids = page.map(({ id }) => id);
     const [journals, data] = await Promise.all([readJournals(store.db.sql, ids), dataOf(store.db.read, ids)]);
     yield* page.map((row) => {
       const journal = journals.filter(({ caseRowId }) => caseRowId === row.id);
       const step = journal.findLast(({ name, result }) => name === row.waitingStep && !result);
-      const ask = step && askOf(step);
+      const ask = step && shownOf(askOf(step));
       const question = {
         title: "The flow could not go on",
         ...ask,
         step: row.waitingStep,
-        shown: ask ? fingerprintOf(ask) : null,
+        shown: ask?.shown ?? null,
       };
       return { ...summaryOf(store, row), ...question, ...notesOf(journal), data: data.get(row.id) };
     });
   }
 }
 
-type CaseListing = Omit<CaseRow, "data"> & { costUsd: string; deferredFor: DeferralReason | null };
+type CaseListing = Omit<CaseRow, "data"> & {
+  costUsd: string;
+  deferredFor: DeferralReason | null;
+  parentEventId: string | null;
+};
 
 export interface CaseFilter {
   state?: CaseState;
@@ -177,6 +211,9 @@ export interface CaseFilter {
   type?: string;
   subject?: string;
   review?: boolean;
+  tag?: string;
+  /** The id of the case whose children are wanted. */
+  parent?: string;
   eventIds?: string[];
 }
 
@@ -184,8 +221,11 @@ const { data: _, ...listed } = getTableColumns(cases);
 
 function listing(db: PostgresJsDatabase, where: SQL | undefined, order: SQL[]) {
   const costUsd = sql<string>`(select coalesce(sum(cost_usd), 0) from ${ledger} l where l.case_id = ${cases.id})`;
+  const parentEventId = sql<
+    string | null
+  >`(select event_id from ${cases} parent where parent.id = ${cases.parentId})`;
   return db
-    .select({ ...listed, subject: subjects.name, costUsd, deferredFor: deferrals.reason })
+    .select({ ...listed, subject: subjects.name, costUsd, parentEventId, deferredFor: deferrals.reason })
     .from(cases)
     .leftJoin(subjects, eq(subjects.id, cases.subjectId))
     .leftJoin(deferrals, eq(deferrals.caseRowId, cases.id))
@@ -193,13 +233,26 @@ function listing(db: PostgresJsDatabase, where: SQL | undefined, order: SQL[]) {
     .orderBy(...order);
 }
 
-function matching({ state, route, type, subject, review, eventIds }: CaseFilter): SQL | undefined {
+export function casesMatching({
+  state,
+  route,
+  type,
+  subject,
+  review,
+  tag,
+  parent,
+  eventIds,
+}: CaseFilter): SQL | undefined {
   return and(
     state && eq(cases.state, state),
     route && eq(cases.route, route),
-    type === undefined ? ne(cases.type, CALIBRATION_TYPE) : eq(cases.type, type),
+    type === undefined ? ne(cases.type, CALIBRATION_TYPE) : eq(cases.type, escapeText(type)),
     subject === undefined ? undefined : eq(subjects.name, subject),
     review === undefined ? undefined : eq(cases.review, review),
+    tag === undefined ? undefined : eq(cases.tag, clippedTag(tag)),
+    parent === undefined
+      ? undefined
+      : sql`${cases.parentId} = (select id from ${cases} parent where parent.event_id = ${escapeText(parent)})`,
     eventIds && inArray(cases.eventId, eventIds),
   );
 }
@@ -207,7 +260,7 @@ function matching({ state, route, type, subject, review, eventIds }: CaseFilter)
 /** Lists them oldest first, a page at a time. */
 function listCases(db: PostgresJsDatabase, filter: CaseFilter): AsyncIterable<CaseListing[]> {
   return inPages((afterId) =>
-    listing(db, and(matching(filter), gt(cases.id, afterId)), [asc(cases.id)]).limit(PAGE),
+    listing(db, and(casesMatching(filter), gt(cases.id, afterId)), [asc(cases.id)]).limit(PAGE),
   );
 }
 

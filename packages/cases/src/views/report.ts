@@ -52,7 +52,7 @@ export async function reportOf(store: Store, day: string): Promise<Report> {
   const counts = all.filter(({ type }) => type !== CALIBRATION_TYPE);
 
   const routes = { template: 0, model: 0, human: 0, none: 0 };
-  const states = { active: 0, deferred: 0, waiting: 0, done: 0 };
+  const states = { active: 0, deferred: 0, waiting: 0, sleeping: 0, done: 0 };
   const types = new Map<string, number>();
   for (const { type, state, route, count } of counts) {
     if (route) routes[route] += count;

@@ -1,17 +1,14 @@
-import type { CaseState, Route } from "@worthit/flow";
-import { and, desc, eq, gte, lt, ne, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { cases, subjects } from "../postgres/schema/cases.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import { reviews } from "../postgres/schema/console.ts";
-import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
+import type { CaseFilter } from "./cases.ts";
+import { casesMatching } from "./cases.ts";
 
-export interface CaseSearch {
+export interface CaseSearch extends CaseFilter {
   /** Looked for in the id, the subject, the reply and the event's data. */
   text?: string;
-  state?: CaseState;
-  route?: Route;
-  type?: string;
   arrived?: { from: Date; to: Date };
   /** Only flagged replies that nobody has read. */
   unreviewed?: boolean;
@@ -22,15 +19,12 @@ export interface CaseSearch {
 /** Lists them newest first. Text has no index, so a search for something rare reads every case, for a limited time. */
 export function searchCases(
   db: PostgresJsDatabase,
-  { text, state, route, type, arrived, unreviewed, beforeId, limit }: CaseSearch,
+  { text, arrived, unreviewed, beforeId, limit, ...filter }: CaseSearch,
 ): Promise<{ id: number; eventId: string }[]> {
   const unread = sql`${cases.review} and not exists (select from ${reviews} r where r.case_id = ${cases.id})`;
   const matching = and(
-    ne(cases.type, CALIBRATION_TYPE),
+    casesMatching({ ...filter, type: filter.type || undefined }),
     text ? containing(text) : undefined,
-    state && eq(cases.state, state),
-    route && eq(cases.route, route),
-    type ? eq(cases.type, escapeText(type)) : undefined,
     arrived && and(gte(cases.receivedAt, arrived.from), lt(cases.receivedAt, arrived.to)),
     unreviewed ? unread : undefined,
     beforeId === undefined ? undefined : lt(cases.id, beforeId),

@@ -1,9 +1,9 @@
 import { hash } from "node:crypto";
-import { JournalMismatch, ReplayFault } from "../errors.ts";
 import type { Json } from "../json.ts";
 import type {
   AlertOptions,
   Answer,
+  ChildResult,
   Decision,
   Failure,
   Finding,
@@ -11,9 +11,22 @@ import type {
   ReplyOptions,
   TaskFailure,
   Triage,
+  WaitResult,
 } from "../steps.ts";
 
-export const STEP_KINDS = ["triage", "claude", "group", "human", "run", "reply", "alert", "note"] as const;
+export const STEP_KINDS = [
+  "triage",
+  "claude",
+  "group",
+  "human",
+  "run",
+  "reply",
+  "alert",
+  "note",
+  "sleep",
+  "waitFor",
+  "each",
+] as const;
 
 export type StepKind = (typeof STEP_KINDS)[number];
 
@@ -40,6 +53,9 @@ export interface StepResults {
   reply: ReplyOptions;
   alert: AlertOptions;
   note: Note;
+  sleep: Record<string, never>;
+  waitFor: WaitResult<unknown>;
+  each: { children: ChildResult[] };
 }
 
 /** A step as a case's journal has it. */
@@ -50,6 +66,7 @@ export interface JournalEntry extends Omit<StepRef, "position"> {
   /** Attempts that ended without a result. */
   failures: number;
   detail: object | null;
+  questionChanged?: boolean;
   /** Null while the step waits. */
   result: object | null;
 }
@@ -66,7 +83,7 @@ export const fingerprintOf = (value: unknown): string =>
 /** Most steps ask nothing, so their fingerprint depends only on their kind, and is cached here. */
 const ofKinds: Partial<Record<StepKind, string>> = {};
 
-function stepFingerprintOf(kind: StepKind, question: unknown): string {
+export function stepFingerprintOf(kind: StepKind, question: unknown): string {
   if (question !== null) return fingerprintOf([kind, question]);
   ofKinds[kind] ??= fingerprintOf([kind, null]);
   return ofKinds[kind];
@@ -91,63 +108,6 @@ export function textFingerprintOf(text: string): string {
   texts.set(text, fingerprint);
   return fingerprint;
 }
-
-const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
-
-/** Matches the steps that a flow reaches with those in its case's journal, and throws when they disagree. */
-export class Journal {
-  readonly #rows: JournalEntry[];
-  readonly #reached = new Set<string>();
-
-  constructor(rows: JournalEntry[]) {
-    this.#rows = rows;
-  }
-
-  reach(name: string, kind: StepKind, question: unknown = null): StepPosition {
-    if (!STEP_NAME.test(name)) throw new ReplayFault(`${JSON.stringify(name)} cannot be a step's name.`);
-    if (this.#reached.has(name)) {
-      throw new ReplayFault(`Two steps are named "${name}". Give each its own name, such as "${name}-2".`);
-    }
-    const step = { name, kind, position: this.#reached.size, fingerprint: stepFingerprintOf(kind, question) };
-    this.#reached.add(name);
-
-    const other = this.#rows.find((row) => row.position === step.position && !sameStep(row, step));
-    if (other?.name === name) {
-      throw new JournalMismatch(`Step "${name}" now asks something other than what its journal recorded.`);
-    }
-    if (other)
-      throw new JournalMismatch(`The flow reached step "${name}" where its journal has "${other.name}".`);
-    // After a restart, finished steps have no position, and match any step that has the same name and asks the
-    // same.
-    return { step, row: this.#rows.find((row) => sameStep(row, step)) };
-  }
-
-  /**
-   * After a restart, the platform may already have paid an approval that the new run has not reached. A second
-   * proposal could then pay twice.
-   */
-  assertNoStrayApproval({ step }: StepPosition): void {
-    const stray = this.#rows.filter(
-      (row) => row.position === null && (row.name === step.name || !this.#reached.has(row.name)),
-    );
-    const approval = resultsOf(stray, "human").find(({ approved, proposal }) => approved && proposal?.amount);
-    if (!approval) return;
-    const { by, proposal } = approval;
-    throw new ReplayFault(
-      `${by} has already approved ${proposal?.amount} ${proposal?.currency} for this case, and step "${step.name}" ` +
-        "now proposes something else. Close the case, and settle any difference apart from it.",
-    );
-  }
-
-  assertAllReached(): void {
-    const missed = this.#rows.find((row) => row.position !== null && row.position >= this.#reached.size);
-    if (missed)
-      throw new JournalMismatch(`The flow ended before step "${missed.name}", which its journal has.`);
-  }
-}
-
-const sameStep = (row: JournalEntry, step: StepRef): boolean =>
-  row.name === step.name && row.fingerprint === step.fingerprint;
 
 export const ROUTES = ["template", "model", "human", "none"] as const;
 

@@ -1,33 +1,39 @@
 import type { z } from "zod";
 import { ReplayFault } from "../errors.ts";
 import type { Flow, FlowContext, FlowEvent } from "../flow.ts";
-import { copyOf, throughJson } from "../json.ts";
+import { canonical, copyOf, throughJson } from "../json.ts";
 import { outputSchemaOf, parseOutput } from "../output-schema.ts";
 import type { Questions } from "../questions.ts";
 import type {
+  Accepts,
   Answer,
+  ChildResult,
   ClaudeOptions,
   Failure,
   GroupOptions,
+  HumanOptions,
+  HumanResult,
   Steps,
   Task,
   TaskOptions,
   TaskResult,
   Triage,
   TriageOptions,
+  WaitOptions,
+  WaitResult,
 } from "../steps.ts";
+import type { FlowEnding } from "./cursor.ts";
+import { StepCursor } from "./cursor.ts";
 import type { JournalEntry } from "./journal.ts";
 import {
   type ChatResult,
   constantFingerprintOf,
-  Journal,
-  type StepKind,
   type StepPosition,
   type StepResults,
   textFingerprintOf,
 } from "./journal.ts";
-import { type ChatStep, type StepRunner, Suspension } from "./runner.ts";
-import { scopes } from "./scope.ts";
+import { hasOldAnswer, Journal, misfit, refitted } from "./matching.ts";
+import type { ChatStep, StepRunner } from "./runner.ts";
 import { checkOptions } from "./step-options.ts";
 
 export interface ReplayInput<Reason> {
@@ -42,7 +48,7 @@ export function replayFlow<Reason>(
   flow: Flow,
   { event, context, journal, runner }: ReplayInput<Reason>,
 ): Promise<FlowEnding<Reason>> {
-  const cursor = new StepCursor(new Journal(journal), runner);
+  const cursor = new StepCursor(new Journal(journal, flow), runner);
   // The flow gets copies, so that what it changes in them reaches neither the case nor another run.
   const own = { ...event, receivedAt: new Date(event.receivedAt) };
   const run = async (): Promise<unknown> =>
@@ -53,116 +59,6 @@ export function replayFlow<Reason>(
   );
   return cursor.ending;
 }
-
-export type FlowEnding<Reason> =
-  { kind: "finished" } | { kind: "suspended"; why: Reason } | { kind: "threw"; error: unknown };
-
-/**
- * Takes a flow's steps one at a time, from the journal or else from the runner. When the run ends early, the step's
- * promise stays pending for ever, so that no `catch` or `finally` in the flow can swallow the ending.
- */
-class StepCursor<Reason> {
-  readonly ending: Promise<FlowEnding<Reason>>;
-  readonly #journal: Journal;
-  readonly #runner: StepRunner<Reason>;
-  #resolve: (ending: FlowEnding<Reason>) => void = () => {};
-  #ended: FlowEnding<Reason>["kind"] | null = null;
-  #current: { name: string; done: Promise<unknown> } | null = null;
-
-  constructor(journal: Journal, runner: StepRunner<Reason>) {
-    this.#journal = journal;
-    this.#runner = runner;
-    this.ending = new Promise((resolve) => {
-      this.#resolve = resolve;
-    });
-  }
-
-  readonly #escaped = (error: unknown): void => this.#runner.escaped?.(error);
-
-  /** Runs the flow's own code: its body, or the task of a step. */
-  within<T>(task: string | null, code: () => T): T {
-    return scopes.run({ task, escaped: this.#escaped }, code);
-  }
-
-  /** Runs one call of the `step` API. Whatever it throws ends the run. */
-  async step<T>(name: string, body: () => Promise<T>): Promise<T> {
-    if (this.#ended === "finished") this.#runner.tooLate?.(name);
-    const scope = scopes.getStore();
-    if (scope?.task && scope.escaped === this.#escaped && !this.#ended) {
-      const advice = "A task can hold no steps. Call it from the flow itself, before or after the task.";
-      const fault = new ReplayFault(
-        `Step "${name}" was called inside the task of "${scope.task}". ${advice}`,
-      );
-      this.fail(fault);
-      // The run ends when the task does, so the task must not be left waiting for this step.
-      throw fault;
-    }
-    if (this.#current) {
-      const advice = "Await each step before the next, or use step.all.";
-      this.fail(new ReplayFault(`Step "${name}" began before "${this.#current.name}" ended. ${advice}`));
-    }
-    if (this.#ended) return never();
-
-    // An error in worthit's own code is not the flow's, so the step runs outside the flow's scope.
-    const done = scopes.run(undefined, () => Promise.resolve().then(body));
-    this.#current = { name, done };
-    try {
-      const value = await done;
-      return this.#ended ? never() : value;
-    } catch (error) {
-      this.fail(error);
-      return never();
-    } finally {
-      this.#current = null;
-    }
-  }
-
-  reach(name: string, kind: StepKind, question?: unknown): StepPosition {
-    const at = this.#journal.reach(name, kind, question);
-    if (kind === "human" && question && !at.row) this.#journal.assertNoStrayApproval(at);
-    return at;
-  }
-
-  async resultOf<Result extends StepResults[StepKind]>(
-    at: StepPosition,
-    carryOut: () => Promise<Result | Suspension<Reason>>,
-  ): Promise<Result> {
-    if (at.row?.result) {
-      this.#runner.replayed?.(at);
-      // The fingerprint covers the step's kind, so the row holds what `carryOut` once returned.
-      return throughJson(at.row.result as Result);
-    }
-    const result = await carryOut();
-    if (result instanceof Suspension) throw result;
-    // The result may not have been written yet, so the flow gets a copy that it is free to change.
-    return throughJson(result);
-  }
-
-  finish(): void {
-    try {
-      if (this.#current)
-        throw new ReplayFault(`The flow ended without awaiting step "${this.#current.name}".`);
-      this.#journal.assertAllReached();
-      this.#end({ kind: "finished" });
-    } catch (error) {
-      this.fail(error);
-    }
-  }
-
-  fail(error: unknown): void {
-    this.#end(error instanceof Suspension ? { kind: "suspended", why: error.why } : { kind: "threw", error });
-  }
-
-  #end(ending: FlowEnding<Reason>): void {
-    if (this.#ended) return;
-    this.#ended = ending.kind;
-    // A step that is under way may be paying for a call, so the run is over only when that step is.
-    const resolve = (): void => this.#resolve(ending);
-    (this.#current?.done ?? Promise.resolve()).then(resolve, resolve);
-  }
-}
-
-const never = (): Promise<never> => new Promise(() => {});
 
 const DEFAULT_MAX_TOKENS = 4096;
 
@@ -177,12 +73,14 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     return cursor.step(name, async () => {
       checkOptions("triage", name, options);
       const at = cursor.reach(name, "triage", [options.state, constantFingerprintOf(options.questions)]);
+      const result = await cursor.resultOf(at, () => runner.triage(at, options));
+      if (result.ok && hasOldAnswer(at)) result.answers = refitted(name, result.answers, options.questions);
       // The cast is safe, because a provider's reply is accepted only if it answers these very questions.
-      return (await cursor.resultOf(at, () => runner.triage(at, options))) as Triage<Q> | Failure;
+      return result as Triage<Q> | Failure;
     });
   }
 
-  function ask(name: string, call: ChatStep): Promise<ChatResult> {
+  async function ask(name: string, call: ChatStep): Promise<{ result: ChatResult; isOld: boolean }> {
     const { system, messages, outputSchema, tools } = call.request;
     const at = cursor.reach(name, "claude", [
       system && textFingerprintOf(system),
@@ -190,7 +88,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
       outputSchema && constantFingerprintOf(outputSchema),
       tools,
     ]);
-    return cursor.resultOf(at, () => runner.claude(at, call));
+    return { result: await cursor.resultOf(at, () => runner.claude(at, call)), isOld: hasOldAnswer(at) };
   }
 
   function claude<T>(
@@ -201,13 +99,16 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
   function claude(name: string, options: ClaudeOptions & { schema?: z.ZodType }): Promise<Answer | Failure> {
     return cursor.step(name, async () => {
       const call = callOf(name, options, groupDepth > 0);
-      let result = await ask(name, call);
-      if (!result.ok && result.mayFallBack)
-        result = await ask(`${name}/fallback`, { ...call, model: "fallback" });
+      const first = await ask(name, call);
+      const fallsBack = !first.result.ok && first.result.mayFallBack;
+      const { result, isOld } = fallsBack
+        ? await ask(`${name}/fallback`, { ...call, model: "fallback" })
+        : first;
       if (!result.ok) return { ok: false, reason: result.reason, message: result.message };
       if (!options.schema) return result;
 
       const parsed = parseOutput(result.text, options.schema);
+      if (!parsed.ok && isOld) throw misfit(name, parsed.message);
       return parsed.ok ? { ...result, value: parsed.value } : { ...parsed, reason: "unusable" };
     });
   }
@@ -278,6 +179,36 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     });
   }
 
+  function human<Values>(name: string, options: HumanOptions): Promise<HumanResult<Values>> {
+    return cursor.step(name, async () => {
+      checkOptions("human", name, options);
+      const at = cursor.reach(name, "human", options.proposal);
+      const decision = await cursor.resultOf(at, () => runner.human(at, options));
+      const { approved, by, values = null, timedOut = false, approvedBy = approved ? [by] : [] } = decision;
+      if (approved && options.form && !values) throw misfit(name, "It was approved with no form.");
+      // The cast is safe, because the values passed the step's form when they were entered.
+      return { ...decision, values: values as Values | null, timedOut, approvedBy };
+    });
+  }
+
+  function waitFor<Value>(name: string, options: WaitOptions = {}): Promise<WaitResult<Value>> {
+    return cursor.step(name, async () => {
+      checkOptions("waitFor", name, options);
+      const at = cursor.reach(name, "waitFor");
+      // The cast is safe, because a signal is taken only if it passes the step's schema.
+      return (await cursor.resultOf(at, () => runner.waitFor(at, options))) as WaitResult<Value>;
+    });
+  }
+
+  function each(name: string, flow: Accepts<unknown>, given: readonly unknown[]): Promise<ChildResult[]> {
+    return cursor.step(name, async () => {
+      checkOptions("each", name, { flow, items: given });
+      const items = throughJson([...given]);
+      const at = cursor.reach(name, "each", [flow.type, canonical(items)]);
+      return (await cursor.resultOf(at, () => runner.each(at, { flow, items }))).children;
+    });
+  }
+
   function inPlace(kind: "reply" | "alert" | "note", name: string, options: object, act: Act): Promise<void> {
     return cursor.step(name, async () => {
       checkOptions(kind, name, options);
@@ -297,11 +228,14 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     try: tryTask,
     run: <T>(name: string, task: Task<T>, options: TaskOptions = {}) =>
       cursor.step(name, () => resultOfTask(cursor.reach(name, "run"), task, options)),
-    human: (name, options) =>
-      cursor.step(name, () => {
-        checkOptions("human", name, options);
-        const at = cursor.reach(name, "human", options.proposal);
-        return cursor.resultOf(at, () => runner.human(at, options));
+    human,
+    waitFor,
+    each,
+    sleep: (name, until) =>
+      cursor.step(name, async () => {
+        checkOptions("sleep", name, { until });
+        const at = cursor.reach(name, "sleep");
+        await cursor.resultOf(at, () => runner.sleep(at, until));
       }),
     reply: (name, options) => inPlace("reply", name, options, (at) => runner.reply(at, options)),
     alert: (name, options) => inPlace("alert", name, options, (at) => runner.alert(at, options)),

@@ -1,7 +1,12 @@
 import type { Worth } from "@worthit/ledger";
+import { z } from "zod";
 import type { ChatRequest } from "../chat.ts";
+import { describeIssues } from "../errors.ts";
+import { parseData } from "../event-data.ts";
+import { throughJson } from "../json.ts";
 import type { Questions } from "../questions.ts";
 import type {
+  Accepts,
   AlertOptions,
   ExpectedTokens,
   GroupOptions,
@@ -11,9 +16,11 @@ import type {
   Task,
   TaskOptions,
   TriageOptions,
+  WaitOptions,
 } from "../steps.ts";
 import type { Duration } from "../time.ts";
-import type { Note, StepPosition, StepResults } from "./journal.ts";
+import { later, toMs } from "../time.ts";
+import type { JournalEntry, Note, StepPosition, StepRef, StepResults } from "./journal.ts";
 
 /** What a runner returns when the flow cannot go on in this run, as when it must wait for a person. */
 export class Suspension<Reason> {
@@ -39,6 +46,12 @@ export interface TaskStep extends TaskOptions {
   returnsFailure: boolean;
 }
 
+export interface EachStep {
+  flow: Accepts<unknown>;
+  /** Each child's data, after a trip through JSON. */
+  items: unknown[];
+}
+
 type StepOutcome<Kind extends keyof StepResults, Reason> = Promise<StepResults[Kind] | Suspension<Reason>>;
 
 /**
@@ -54,10 +67,43 @@ export interface StepRunner<Reason> {
   reply(at: StepPosition, options: ReplyOptions): StepOutcome<"reply", Reason>;
   alert(at: StepPosition, options: AlertOptions): StepOutcome<"alert", Reason>;
   note(at: StepPosition, note: Note): StepOutcome<"note", Reason>;
-  /** A step was answered from the journal. */
-  replayed?(at: StepPosition): void;
+  sleep(at: StepPosition, until: Duration | Date): StepOutcome<"sleep", Reason>;
+  waitFor(at: StepPosition, options: WaitOptions): StepOutcome<"waitFor", Reason>;
+  each(at: StepPosition, each: EachStep): StepOutcome<"each", Reason>;
+  /** The flow reached a step that is in the journal, finished or not. */
+  found?(step: StepRef, row: JournalEntry): void;
   /** The flow called a step after it had returned, so that step was not taken. */
   tooLate?(name: string): void;
   /** An error got past the flow, as from a timer or from a promise that nobody awaited. */
   escaped?(error: unknown): void;
+}
+
+/** A runner that carries out nothing. It passes the steps that give the flow no value, and stops at any other. */
+export function dryRunner<Reason>(stopAt: (at: StepPosition) => Reason): StepRunner<Reason> {
+  const stop = async (at: StepPosition): Promise<Suspension<Reason>> => new Suspension(stopAt(at));
+  const pass = async <Options>(_at: StepPosition, options: Options): Promise<Options> => options;
+  return {
+    triage: stop,
+    claude: stop,
+    group: stop,
+    human: stop,
+    run: stop,
+    waitFor: stop,
+    each: stop,
+    reply: pass,
+    alert: pass,
+    note: pass,
+    sleep: async () => ({}),
+  };
+}
+
+/** When a wait that begins now is over. */
+export const endOfWait = (until: Duration | Date, now: Date): Date =>
+  until instanceof Date ? until : later(now, toMs(until));
+
+/** A signal's value as the flow gets it, or why it is rejected. */
+export function readSignal({ schema }: WaitOptions, value: unknown): { value: unknown } | { reason: string } {
+  const parsed = parseData({ data: schema ?? z.unknown() }, value);
+  if (parsed.error) return { reason: describeIssues(parsed.error.issues, ["data", "value"]) };
+  return throughJson({ value: schema ? parsed.data : value });
 }

@@ -1,10 +1,13 @@
+import type { z } from "zod";
+import { fillForm } from "../approval.ts";
 import type { ChatMessage, ToolSpec } from "../chat.ts";
 import type { FlowMode, Policy, Thresholds } from "../flow.ts";
-import type { Json } from "../json.ts";
+import type { Json, JsonObject } from "../json.ts";
 import type { Answers, Question } from "../questions.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { checkOptions } from "../replay/step-options.ts";
 import type { Answer, Decision, Failure, FailureReason, History, HumanOptions, Proposal } from "../steps.ts";
+import type { Duration } from "../time.ts";
 
 /** Stands for a paid step that ends without an answer. */
 export const failure = (reason: FailureReason): Failure => ({
@@ -48,7 +51,17 @@ export interface GivenDecision {
   text?: string;
   /** An amount to approve in place of the proposal's own. */
   amount?: string;
+  /** The person, or with `approvers` the last of them. */
   by?: string;
+  /** What is entered in the step's form. */
+  values?: JsonObject;
+}
+
+export interface GivenSignal {
+  name: string;
+  value?: Json;
+  /** When it arrives, counted from the event. Without this it is there from the start. */
+  after?: Duration;
 }
 
 export interface Given {
@@ -63,7 +76,13 @@ export interface Given {
     | Record<string, GivenClaude>
     | ((turn: ClaudeTurn) => GivenClaude | undefined | Promise<GivenClaude | undefined>);
   /** Decisions by step, or a function of the step's name. The run stops at a human step that has none. */
-  decisions?: Record<string, GivenDecision> | ((step: string) => GivenDecision | undefined);
+  decisions?:
+    | Record<string, GivenDecision | "timeout">
+    | ((step: string) => GivenDecision | "timeout" | undefined);
+  /** In order of arrival. A wait that gets no signal in time moves the clock to its time-out. */
+  signals?: GivenSignal[];
+  /** What a child of `step.each` is given, in place of what its parent was given. */
+  child?(data: unknown, index: number): Omit<Given, "event">;
   /** Failures by step, for the groups that should not be let in. */
   groups?: Record<string, Failure>;
   thresholds?: Thresholds;
@@ -159,6 +178,10 @@ export function decisionFrom(given: GivenDecision, step: string, asked: HumanOpt
     at: at.toISOString(),
     text,
     proposal: amount === undefined ? (asked.proposal ?? null) : withAmount(step, asked, amount),
+    values: approved && asked.form ? valuesFrom(step, asked.form, given.values) : null,
+    approvedBy: approved
+      ? [...Array.from({ length: (asked.approvers ?? 1) - 1 }, (_, nth) => `approver ${nth + 1}`), by]
+      : [],
     edited: given.text !== undefined || (amount !== undefined && amount !== asked.proposal?.amount),
   };
 }
@@ -170,4 +193,11 @@ function withAmount(step: string, asked: HumanOptions, amount: string): Proposal
   const proposal = { ...asked.proposal, amount };
   checkOptions("human", step, { ...asked, proposal });
   return proposal;
+}
+
+function valuesFrom(step: string, form: z.ZodObject, values: JsonObject = {}): JsonObject {
+  const filled = fillForm(form, values);
+  if ("reason" in filled)
+    throw new Error(`The decision on step "${step}" would be refused: ${filled.reason}`);
+  return filled.values;
 }

@@ -3,12 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { describeIssues, describeLateSteps, JournalMismatch, messageOf } from "../errors.ts";
 import type { Defaults } from "../event-data.ts";
 import { defaultsFrom, parseData, roundedNumberIn, storedDefaults } from "../event-data.ts";
-import { contextOf, type Flow } from "../flow.ts";
+import { contextOf, type Flow, isFlow } from "../flow.ts";
 import { throughJson } from "../json.ts";
 import type { TriageRequest } from "../questions.ts";
+import type { FlowEnding } from "../replay/cursor.ts";
 import type { JournalEntry } from "../replay/journal.ts";
 import { type Notes, notesOf, type Route, resultsOf, routeOf, type StepPosition } from "../replay/journal.ts";
-import type { FlowEnding } from "../replay/replay.ts";
+import type {} from "../replay/replay.ts";
 import { type ReplayInput, replayFlow } from "../replay/replay.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { type StepRunner, Suspension } from "../replay/runner.ts";
@@ -16,11 +17,15 @@ import { scopes } from "../replay/scope.ts";
 import { withShadowMode } from "../shadow.ts";
 import type { AlertOptions, HumanOptions, OutcomeType, ReplyOptions } from "../steps.ts";
 import type { Given } from "./given.ts";
-import type { TestStop } from "./test-runner.ts";
+import type { TestCase, TestStop } from "./test-runner.ts";
 import { type TestStep, testRunner } from "./test-runner.ts";
 
 export interface FlowRun extends Notes {
-  state: "done" | "waiting";
+  state: "done" | "waiting" | "sleeping";
+  /** The run's own clock, which began at the event's arrival. */
+  endedAt: Date;
+  /** The runs of the children that `step.each` opened. */
+  children: FlowRun[];
   route: Route;
   outcomes: TestOutcome[];
   /** The urgency that the last note gave, or else the one that the case started with. */
@@ -35,15 +40,30 @@ export interface FlowRun extends Notes {
 
 /** Runs a flow on the given answers, and then replays it over its own journal. `worthit/testing` adds the cost. */
 export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
-  const flow = withShadowMode(tested);
+  // Within one version of a flow, any difference from its journal is a bug.
+  const flow = { ...withShadowMode(tested), replay: "strict" as const };
   const { receivedAt = new Date() } = given.event;
   const start = starterOf(flow, given, receivedAt);
   const { event } = start();
   const firstUrgency = flow.urgency?.(event.data) ?? 0;
   const taken: TestStep[] = [];
 
+  const children: FlowRun[] = [];
+  const test: TestCase = {
+    taken,
+    now: receivedAt,
+    async runChild(childFlow, id, data, index) {
+      if (!isFlow(childFlow))
+        throw new Error(`To test step.each, pass it the ${childFlow.type} flow itself.`);
+      const event = { id, data, subject: given.event.subject, receivedAt: test.now };
+      const child = await runFlow(childFlow, { ...given, signals: [], ...given.child?.(data, index), event });
+      children.push(child);
+      return child.state === "done" ? child : null;
+    },
+  };
+
   const late: string[] = [];
-  const runner = { ...testRunner(given, receivedAt, taken), tooLate: (name: string) => void late.push(name) };
+  const runner = { ...testRunner(given, test), tooLate: (name: string) => void late.push(name) };
   let ending: FlowEnding<TestStop>;
   do ending = await withItsTimers(() => replayOver(taken, flow, start(), runner));
   while (ending.kind === "suspended" && ending.why === "again");
@@ -52,7 +72,9 @@ export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
 
   const done = ending.kind === "finished";
   return {
-    state: done ? "done" : "waiting",
+    state: ending.kind === "suspended" && ending.why !== "again" ? ending.why : "done",
+    endedAt: test.now,
+    children,
     route: routeOf(taken),
     outcomes: outcomesOf(event.id, taken, done),
     urgency: resultsOf(taken, "note").reduce((last, note) => note.urgency ?? last, firstUrgency),
@@ -146,6 +168,9 @@ const journalOnly: StepRunner<TestStop> = {
   reply: waitAgain,
   alert: waitAgain,
   note: waitAgain,
+  sleep: waitAgain,
+  waitFor: waitAgain,
+  each: waitAgain,
 };
 
 export interface TestOutcome {
@@ -187,6 +212,7 @@ function draftsOf(step: TestStep): Draft[] {
   const waiting: Draft = ["case.waiting", { step: step.name, title: step.sent.title }];
   const [decision] = resultsOf([step], "human");
   if (!decision) return [waiting];
-  const { approved, by, proposal } = decision;
-  return [waiting, [approved ? "case.approved" : "case.rejected", { step: step.name, by, proposal }]];
+  const { approved, by, proposal, values, timedOut } = decision;
+  const data = { step: step.name, by, proposal, ...(values && { values }), ...(timedOut && { timedOut }) };
+  return [waiting, [approved ? "case.approved" : "case.rejected", data]];
 }

@@ -1,26 +1,47 @@
 import { randomUUID } from "node:crypto";
-import type { Json } from "../json.ts";
+import { timedOutDecision } from "../approval.ts";
+import type { Json, JsonObject } from "../json.ts";
 import { copyOf, throughJson } from "../json.ts";
 import type { StepPosition, StepRef } from "../replay/journal.ts";
-import { type StepRunner, Suspension } from "../replay/runner.ts";
+import { endOfWait, readSignal, type StepRunner, Suspension } from "../replay/runner.ts";
 import { attemptTask, failureOf, pauseAfter } from "../replay/task.ts";
-import type { Records, RunContext } from "../steps.ts";
+import type { Accepts, ChildResult, Records, RunContext } from "../steps.ts";
 import { answersFrom, claudeAnswerFrom, decisionFrom, type Given, isFailure, needed } from "./given.ts";
 
 export interface TestStep extends StepRef {
   /** What a paid step would have sent, or what a person was asked. */
   sent?: unknown;
-  /** Null while it waits for a person. */
+  /** Null while it waits. */
   result: object | null;
 }
 
 /** "again" means that the step has its result, and that a worker would now run the flow again from the top. */
-export type TestStop = "waiting" | "again";
+export type TestStop = "waiting" | "sleeping" | "again";
 
 const USUAL_TIMEOUT_MS = 10 * 60_000;
 
-/** Takes each step with what the test gives, and writes it into `taken` at its position. */
-export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunner<TestStop> {
+/** What a test's run has done so far. */
+export interface TestCase {
+  /** The steps, each at its position. */
+  taken: TestStep[];
+  /** The clock, which only waits move. */
+  now: Date;
+  /** Runs a child to its end. Null if it is left waiting. */
+  runChild(
+    flow: Accepts<unknown>,
+    id: string,
+    data: unknown,
+    index: number,
+  ): Promise<{ result: JsonObject; endedAt: Date } | null>;
+}
+
+/** Takes each step with what the test gives. */
+export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
+  const { taken } = test;
+  const signals = (given.signals ?? []).map((signal) => ({
+    ...signal,
+    at: endOfWait(signal.after ?? "0s", test.now),
+  }));
   const { records = new Map(), history = { cases: [], waiting: false }, decisions } = given;
   const caseKey = given.event.id ?? randomUUID();
 
@@ -30,9 +51,18 @@ export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunn
   }
 
   /** On a worker, a paid step or a decision may come in a later run than the steps before it. */
-  async function takeLater(at: StepPosition, result: object, sent: unknown): Promise<Suspension<TestStop>> {
+  async function takeLater(at: StepPosition, result: object, sent?: unknown): Promise<Suspension<TestStop>> {
     await take(at, result, copyOf(sent));
     return new Suspension("again");
+  }
+
+  function leaveWaiting(at: StepPosition, why: TestStop, sent?: unknown): Suspension<TestStop> {
+    taken[at.step.position] = { ...at.step, sent, result: null };
+    return new Suspension(why);
+  }
+
+  function waitUntil(time: Date): void {
+    if (time > test.now) test.now = time;
   }
 
   return {
@@ -52,11 +82,44 @@ export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunn
       return takeLater(at, answer, call);
     },
     async human(at, asked) {
-      const { name, position } = at.step;
+      const { name } = at.step;
       const decision = typeof decisions === "function" ? decisions(name) : decisions?.[name];
-      if (decision) return takeLater(at, decisionFrom(decision, name, asked, now), asked);
-      taken[position] = { ...at.step, sent: asked, result: null };
-      return new Suspension("waiting");
+      if (!decision) return leaveWaiting(at, "waiting", asked);
+      if (decision !== "timeout") return takeLater(at, decisionFrom(decision, name, asked, test.now), asked);
+      if (!asked.timeout) throw new Error(`Step "${name}" has no timeout, so it cannot time out.`);
+      waitUntil(endOfWait(asked.timeout, test.now));
+      return takeLater(at, timedOutDecision(asked.proposal, test.now), asked);
+    },
+    sleep(at, until) {
+      waitUntil(endOfWait(until, test.now));
+      return takeLater(at, {}, until);
+    },
+    async waitFor(at, options) {
+      const { signal: name = at.step.name, timeout } = options;
+      const end = timeout && endOfWait(timeout, test.now);
+      for (const signal of signals.filter((signal) => signal.name === name && !(end && signal.at > end))) {
+        signals.splice(signals.indexOf(signal), 1);
+        const read = readSignal(options, signal.value);
+        if ("reason" in read) continue;
+        waitUntil(signal.at);
+        return takeLater(at, { ok: true, ...read });
+      }
+      if (!end) return leaveWaiting(at, "sleeping");
+      waitUntil(end);
+      return takeLater(at, { ok: false, reason: "timeout" });
+    },
+    async each(at, { flow, items }) {
+      const children: ChildResult[] = [];
+      const ends: Date[] = [];
+      for (const [index, data] of items.entries()) {
+        const caseId = `${given.event.id ?? "test"}/${at.step.name}/${index}`;
+        const child = await test.runChild(flow, caseId, data, index);
+        if (child) children.push({ ok: true, caseId, result: child.result });
+        if (child) ends.push(child.endedAt);
+      }
+      if (children.length < items.length) return leaveWaiting(at, "sleeping");
+      ends.forEach(waitUntil);
+      return takeLater(at, { children });
     },
     group: (at) => take(at, given.groups?.[at.step.name] ?? { ok: true as const }),
     async run(at, step) {
@@ -64,7 +127,7 @@ export function testRunner(given: Given, now: Date, taken: TestStep[]): StepRunn
       const contextWith = (signal: AbortSignal): RunContext => ({
         key,
         signal,
-        now: new Date(now),
+        now: new Date(test.now),
         records: memoryRecords(records, key),
         history: async () => throughJson(history),
       });

@@ -1,4 +1,4 @@
-import { type Config, isHttpUrl } from "@worthit/cases";
+import { type Config, isHttpUrl, scheduleProblem } from "@worthit/cases";
 import { nationalBank } from "@worthit/energy";
 import { ConfigError, describeIssues, type Flow, fieldOf, toMs, withShadowMode } from "@worthit/flow";
 import { PRICE_TABLE, type Price, type Prices } from "@worthit/ledger";
@@ -50,6 +50,7 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
     providers,
     labels: config.labels,
     retentionMs: config.retention === null ? null : toMs(config.retention),
+    keepPrompts: config.keepPrompts,
     outcomesKeptMs: toMs(config.outcomesKept),
     stuckAfterMs: toMs(config.stuckAfter),
     workerTimeoutMs: toMs(config.workerTimeout),
@@ -127,7 +128,7 @@ function* modelProblems(catalog: ModelCatalog): Iterable<string> {
   }
 }
 
-function* flowProblems({ thresholds, settings, mode }: Parsed, flows: Flow[]): Iterable<string> {
+function* flowProblems({ thresholds, settings, mode, timeZone }: Parsed, flows: Flow[]): Iterable<string> {
   const types = flows.map(({ type }) => type);
   const twice = types.find((type, index) => types.indexOf(type) !== index);
   if (twice) yield `flows: two flows have the type "${twice}"`;
@@ -149,6 +150,8 @@ function* flowProblems({ thresholds, settings, mode }: Parsed, flows: Flow[]): I
     yield `${fieldOf(["mode", type])}: there is no such flow. There are: ${types.join(", ")}`;
   }
   for (const flow of flows) {
+    const problem = scheduleProblem(flow, timeZone);
+    if (problem) yield `flows: the schedule of "${flow.type}" ${problem}`;
     for (const [name, usual] of Object.entries(flow.thresholds ?? {})) {
       // A little above 1 switches a probability's check off, which may be meant. Far above is a percentage.
       if (usual > 0 && usual < 1 && (thresholds[name] ?? 0) > 2)

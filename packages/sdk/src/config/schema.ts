@@ -1,6 +1,14 @@
 import { isHttpUrl } from "@worthit/cases";
 import { discrepancy, invoice, message, nationalBank } from "@worthit/energy";
-import { type Duration, durationSetting, type Flow, isDuration, type Json, toMs } from "@worthit/flow";
+import {
+  type Duration,
+  durationSetting,
+  type Flow,
+  isDuration,
+  isFlow,
+  type Json,
+  toMs,
+} from "@worthit/flow";
 import { plain } from "@worthit/ledger";
 import { DEFAULT_MODELS, PROVIDER_NAMES, PROVIDER_SECTIONS } from "@worthit/providers";
 import { booking } from "@worthit/reservo";
@@ -47,8 +55,6 @@ const price = z.strictObject({
   asOf: z.iso.date().optional(),
 });
 
-const isFlow = (value: unknown): boolean =>
-  typeof value === "object" && value !== null && "type" in value && "data" in value && "run" in value;
 const flow = z.custom<BuiltInName | Flow>(
   (value) => (typeof value === "string" ? Object.hasOwn(BUILT_IN, value) : isFlow(value)),
   `expected a flow made by defineFlow, or one of ${Object.keys(BUILT_IN).join(", ")}`,
@@ -139,6 +145,7 @@ export const ConfigSchema = z.strictObject({
     )
     .nullable()
     .default(null),
+  keepPrompts: z.boolean().default(true),
   outcomesKept: z
     .custom<Duration>(
       (text) => isDuration(text) && toMs(text) >= toMs("1h"),

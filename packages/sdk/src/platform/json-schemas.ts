@@ -12,6 +12,10 @@ const Envelope = z.object({
     .optional()
     .describe("Whom the event is about."),
   defer: z.boolean().optional().describe("Leaves the case's paid work for the night."),
+  tag: z
+    .unknown()
+    .optional()
+    .describe("Names a run of many events, such as a backfill. Read when it is text."),
   data: z.unknown().optional().describe("As the flow's own schema says."),
 });
 

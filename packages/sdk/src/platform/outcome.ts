@@ -13,7 +13,7 @@ const ending = {
   route: z.enum(["template", "model", "human", "none"]).optional(),
   result: z.record(z.string(), z.unknown()).optional(),
   findings: z.array(z.looseObject({ code: z.string(), message: z.string() })).optional(),
-  by: z.string().optional().describe("Who closed the case, after a fault."),
+  by: z.string().optional().describe("Who cancelled the case, or closed it after a fault."),
 };
 
 const proposal = z.looseObject({
@@ -33,6 +33,11 @@ const decision = {
   proposal: proposal.nullable(),
   edited: z.boolean().describe("The person changed the amount or the text."),
   draft: z.string().optional().describe("For the record. Do not send it to the subject."),
+  values: z.record(z.string(), z.unknown()).nullish().describe("What was entered in the step's form."),
+  approvedBy: z
+    .array(z.string())
+    .optional()
+    .describe("Everyone who approved, where the step counts approvers."),
 };
 
 function outcome<Type extends string, Data extends z.ZodRawShape>(type: Type, meaning: string, data: Data) {
@@ -66,6 +71,13 @@ export const Outcome = z.discriminatedUnion("type", [
     proposal: proposal.optional(),
     shown: z.string().optional().describe("The fingerprint of what the person is shown."),
     fault: z.literal(true).optional(),
+    form: z
+      .record(z.string(), z.unknown())
+      .optional()
+      .describe("A JSON Schema for the values that an approval needs."),
+    approvers: z.int().optional(),
+    role: z.string().optional(),
+    timesOutAt: time.optional(),
   }),
   outcome("case.deferred", "The night has the case.", {
     ...ofCase,
@@ -74,10 +86,15 @@ export const Outcome = z.discriminatedUnion("type", [
     until: time,
   }),
   outcome("case.approved", "A person approved the proposal, as it stands here.", decision),
-  outcome("case.rejected", "A person rejected the proposal.", decision),
+  outcome("case.rejected", "A person rejected the proposal, or nobody approved it in time.", {
+    ...decision,
+    timedOut: z.literal(true).optional(),
+  }),
   outcome("case.closed", "The case ended with nothing more to send.", {
     ...ofCase,
     ...ending,
+    cancelled: z.literal(true).optional(),
+    reason: z.string().optional().describe("Why it was cancelled."),
     erased: z.literal(true).optional().describe("Its subject was erased while it was open."),
   }),
   outcome("event.rejected", "The event was not accepted, and its id is still free.", {

@@ -1,5 +1,6 @@
+import type { Accepts } from "@worthit/flow";
 import { z } from "zod";
-import type { Accepts } from "../flow.ts";
+import type {} from "../flow.ts";
 
 export interface NewEvent<Data> {
   /** Your own id for the event. Keep it the same on every resend, so that the work is done once. */
@@ -8,6 +9,8 @@ export interface NewEvent<Data> {
   subject?: string | number;
   /** Leaves the case's paid work for the night. */
   defer?: boolean;
+  /** Names a run of many events, such as a backfill. */
+  tag?: string;
   data: Data;
 }
 
@@ -16,10 +19,24 @@ export interface Producer<Result> {
   send<Data>(flow: Accepts<Data>, event: NewEvent<NoInfer<Data>>): Promise<Result>;
 }
 
-const TIMEOUT_MS = 30_000;
+/** The events that are addressed to a case. Give each an `id` of its own, and it is safe to send again. */
+export interface CaseSender<Result> {
+  signal(caseId: string | number, name: string, value?: unknown, options?: { id?: string }): Promise<Result>;
+  cancel(caseId: string | number, options: { by: string; reason?: string; id?: string }): Promise<Result>;
+}
 
-const jsonOf = ({ type }: Accepts<unknown>, event: NewEvent<unknown>): string =>
-  JSON.stringify({ ...event, type });
+/** Makes a producer from a way to deliver one event, as JSON. */
+export const producerOver = <Result>(
+  deliver: (json: string) => Promise<Result>,
+): Producer<Result> & CaseSender<Result> => ({
+  send: ({ type }, event) => deliver(JSON.stringify({ ...event, type })),
+  signal: (caseId, name, value, { id = crypto.randomUUID() } = {}) =>
+    deliver(JSON.stringify({ id, type: "worthit.signal", data: { caseId, name, value } })),
+  cancel: (caseId, { id = crypto.randomUUID(), ...cancellation }) =>
+    deliver(JSON.stringify({ id, type: "worthit.cancel", data: { caseId, ...cancellation } })),
+});
+
+const TIMEOUT_MS = 30_000;
 
 export interface StreamOptions {
   /** Your own ioredis client, which you also close. */
@@ -29,12 +46,11 @@ export interface StreamOptions {
 }
 
 /** Adds events to the Redis stream. One that ingest rejects comes back as an `event.rejected` outcome. */
-export function streamProducer({ redis, redisPrefix = "worthit" }: StreamOptions): Producer<void> {
-  return {
-    async send(flow, event) {
-      await redis.xadd(`${redisPrefix}:events`, "*", "event", jsonOf(flow, event));
-    },
-  };
+export function streamProducer({
+  redis,
+  redisPrefix = "worthit",
+}: StreamOptions): Producer<void> & CaseSender<void> {
+  return producerOver(async (json) => void (await redis.xadd(`${redisPrefix}:events`, "*", "event", json)));
 }
 
 const Receipt = z.discriminatedUnion("status", [
@@ -51,18 +67,22 @@ export type Receipt = z.infer<typeof Receipt>;
 const Stored = z.object({ results: z.tuple([Receipt]) });
 
 /** Posts events to ingest, whose address is `url`. A receipt means that Postgres has the event. */
-export function httpProducer({ url, token }: { url: string; token: string }): Producer<Receipt> {
+export function httpProducer({
+  url,
+  token,
+}: {
+  url: string;
+  token: string;
+}): Producer<Receipt> & CaseSender<Receipt> {
   const endpoint = new URL(`${url.replace(/\/(v1\/events)?$/, "")}/v1/events`);
-  return {
-    async send(flow, event) {
-      const response = await fetch(endpoint, {
-        method: "POST",
-        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
-        body: jsonOf(flow, event),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
-      });
-      if (response.status === 202) return Stored.parse(await response.json()).results[0];
-      throw new Error(`${endpoint} answered ${response.status}: ${(await response.text()).slice(0, 300)}`);
-    },
-  };
+  return producerOver(async (body) => {
+    const response = await fetch(endpoint, {
+      method: "POST",
+      headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+      body,
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    if (response.status === 202) return Stored.parse(await response.json()).results[0];
+    throw new Error(`${endpoint} answered ${response.status}: ${(await response.text()).slice(0, 300)}`);
+  });
 }

@@ -1,5 +1,6 @@
 import {
   attemptTask,
+  dryRunner,
   type Json,
   memoryRecords,
   type Questions,
@@ -33,15 +34,10 @@ export async function triageAsked(
   earlier: Earlier,
 ): Promise<TriageAsked | null> {
   const runner: StepRunner<TriageAsked | null> = {
+    ...dryRunner(() => null),
     triage: async (at, { state, questions }) =>
       at.step.name === step ? new Suspension({ at, state, questions }) : (earlier.triage?.(at) ?? STOP),
     run: async (at, task) => (await earlier.run(at, task)) ?? STOP,
-    claude: async () => STOP,
-    group: async () => STOP,
-    human: async () => STOP,
-    reply: async (_at, options) => options,
-    alert: async (_at, options) => options,
-    note: async (_at, note) => note,
   };
   const ending = await replayFlow(replayable.flow, { ...replayable, journal: [], runner });
   return ending.kind === "suspended" ? ending.why : null;

@@ -135,6 +135,7 @@ class Comparison {
 
   /** A string says why the case cannot be replayed. */
   async #replay(recorded: RecordedCase, before: CaseResult): Promise<Replayed | string> {
+    if (recorded.cutShort === "cancelled") return "it was cancelled";
     const replayable = await this.#changed.load(recorded);
     if (typeof replayable === "string") return replayable;
     const follows = (replayed: Replayed | null): boolean =>

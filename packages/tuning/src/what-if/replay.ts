@@ -106,6 +106,12 @@ class Replay {
       run: (at) => this.#reach(at, (row) => this.#took(at, resultOf(row, "run")) ?? this.#estimate(at)),
       reply: (at, options) => this.#reach(at, (row) => this.#reply(at, row, options)),
       alert: (at, options) => this.#reach(at, () => this.#took(at, options)),
+      sleep: (at) =>
+        this.#reach(at, (row) =>
+          row && !row.result ? this.#recordedOnly(at, row, "sleep") : this.#took(at, {}),
+        ),
+      waitFor: (at) => this.#reach(at, (row) => this.#recordedOnly(at, row, "waitFor")),
+      each: (at) => this.#reach(at, (row) => this.#recordedOnly(at, row, "each")),
       note: (at, note) => this.#reach(at, () => this.#took(at, note)),
     };
   }
@@ -144,6 +150,15 @@ class Replay {
 
   #entriesOf(row: Row): LedgerEntry[] {
     return row && row.position !== null ? this.#recorded.entries.filter(({ step }) => step === row.name) : [];
+  }
+
+  /** A wait goes as it went. Children are cases of their own, and are replayed as such. */
+  #recordedOnly<Kind extends StepKind>(
+    at: StepPosition,
+    row: Row,
+    kind: Kind,
+  ): StepResults[Kind] | Stop | Promise<Stop> {
+    return row ? (this.#took(at, resultOf(row, kind)) ?? STOP) : this.#estimate(at);
   }
 
   #reply(at: StepPosition, row: Row, options: ReplyOptions): ReplyOptions {

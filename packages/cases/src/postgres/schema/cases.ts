@@ -41,6 +41,10 @@ export const cases = worthit.table(
     /** A hash of the parsed type, subject and data, which tells a resent event from a reused id. */
     fingerprint: text().notNull(),
     deferAsked: boolean().notNull(),
+    /** Names a run of many events, such as a backfill. */
+    tag: anyText(),
+    /** The case whose `step.each` opened this one. */
+    parentId: id(),
     firstQueue: text({ enum: QUEUES }).notNull(),
     policyId: text(),
     receivedAt: instant().notNull().default(now),
@@ -54,6 +58,13 @@ export const cases = worthit.table(
     wakeAt: instant(),
     /** When the sweep steps in: at the deadline, or at the end of a step's `maxWait`. */
     expiresAt: instant(),
+    /** When a sleeping case wakes at the latest, or when a waiting one's approval times out. */
+    dueAt: instant(),
+    /** What wakes a sleeping case before that: a signal of this name, or the end of its last child. */
+    awaitedSignal: anyText(),
+    awaitsChildren: boolean().notNull().default(false),
+    /** Set while a run counts against its flow's `concurrency`, to the name of that limit. */
+    permit: text(),
     /** Raised by each claim and each move. A write that names an older one is refused. */
     epoch: integer().notNull().default(0),
     /** The worker that is running the case. While that worker lives, nothing else starts the case again. */
@@ -78,6 +89,8 @@ export const cases = worthit.table(
     faultCause: text(),
 
     route: text({ enum: ROUTES }),
+    /** Set if the case was ended without its flow: cancelled, or closed by a person after a fault. */
+    cutShort: text({ enum: ["cancelled", "closed"] }),
     review: boolean().notNull().default(false),
     reply: anyText(),
     outcomeCount: integer().notNull().default(0),
@@ -96,6 +109,10 @@ export const cases = worthit.table(
     index("cases_closed").on(row.movedAt).where(sql`state = 'done' and erased_at is null`),
     index("cases_flagged").on(row.id).where(sql`review`),
     index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
+    index("cases_due").on(row.dueAt).where(sql`due_at is not null`),
+    index("cases_of_parent").on(row.parentId, row.state).where(sql`parent_id is not null`),
+    index("cases_of_tag").on(row.tag, row.id).where(sql`tag is not null`),
+    index("cases_permitted").on(row.permit).where(sql`permit is not null`),
     index("cases_in_line")
       .on(row.lineWindow, row.urgency.desc().nullsFirst(), row.id)
       .where(sql`line_window is not null`),
@@ -105,6 +122,7 @@ export const cases = worthit.table(
         when 'active' then queue is not null and num_nonnulls(job_id, parked_on) = 1
         when 'deferred' then queue = 'nightly' and job_id is not null
         when 'waiting' then job_id is null and num_nonnulls(waiting_step, fault) = 1
+        when 'sleeping' then job_id is null and (due_at is not null or awaited_signal is not null or awaits_children)
         when 'done' then job_id is null and route is not null
         else false end`,
     ),
@@ -130,12 +148,56 @@ export const steps = worthit.table(
     /** Why it went as it did: the weighing, what it waited for, or what a person was shown. */
     detail: document<object>(),
     result: document<object>(),
+    /** The flow now asks something else, and goes on with this answer. */
+    questionChanged: boolean().notNull().default(false),
+    /** What a paid step sent, without the parts that are in `prompt_parts`. */
+    request: document<object>(),
   },
   (step) => [
     primaryKey({ columns: [step.caseRowId, step.name, step.fingerprint] }),
     check("steps_finished", sql`(result is null) = (finished_at is null)`),
   ],
 );
+
+/** A long part of a request, such as a system prompt or a schema, stored once however many steps send it. */
+export const promptParts = worthit.table(
+  "prompt_parts",
+  {
+    hash: text().primaryKey(),
+    part: document<unknown>().notNull(),
+    /** The last case to send it, whose erasure deletes it. Null once cases about different people have sent it. */
+    caseRowId: caseRowId(),
+    usedAt: instant().notNull().default(now),
+  },
+  (row) => [index("prompt_parts_of_case").on(row.caseRowId)],
+);
+
+/** Signals that wait for their step, and the ids of the signals and cancels that have been used. */
+export const signals = worthit.table(
+  "signals",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    eventId: anyText().notNull().unique(),
+    fingerprint: text().notNull(),
+    /** The event id of the case that it is for, which may not exist yet. */
+    addressee: anyText().notNull(),
+    subject: anyText(),
+    /** Both are null for a cancel, and once a step has taken the signal. */
+    name: anyText(),
+    data: document<{ value?: unknown }>(),
+    receivedAt: instant().notNull().default(now),
+  },
+  (row) => [
+    index("signals_to_case").on(row.addressee, row.name, row.id),
+    index("signals_by_arrival").on(row.receivedAt),
+  ],
+);
+
+/** The time up to which each schedule has been served. A changed schedule is a new row, and so has missed nothing. */
+export const schedules = worthit.table("schedules", {
+  schedule: text().primaryKey(),
+  servedUntil: instant().notNull(),
+});
 
 export const records = worthit.table(
   "records",

@@ -14,6 +14,8 @@ export const operators = worthit.table(
   {
     name: text().primaryKey(),
     role: text({ enum: ROLES }).notNull(),
+    /** Roles of the office's own, such as "finance", which a human step can ask for. */
+    also: text().array().notNull().default([]),
     passwordHash: text().notNull(),
     addedAt: instant().notNull().default(now),
   },

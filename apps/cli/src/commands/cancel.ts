@@ -1,0 +1,46 @@
+import { Cancellation, cancelCase, cancelTag } from "@worthit/cases";
+import { ConfigError, describeIssues } from "@worthit/flow";
+import { withSystem } from "../context.ts";
+import { command, jsonOption } from "../options.ts";
+import { counted, print, printJson } from "../print/output.ts";
+import { reportDeclined } from "./approve.ts";
+
+interface Options {
+  tag?: string;
+  json?: boolean;
+}
+
+export const cancel = command(
+  "cancel",
+  "end open cases and their children, whatever they wait for",
+  'cancel d-1 d-2 --by NAME --reason "Paid in cash"',
+  "cancel --tag march --by NAME",
+)
+  .argument("[id...]", "the events' ids")
+  .option("--tag <tag>", "every open case with this tag")
+  .requiredOption("--by <name>", "who cancels")
+  .option("--reason <text>", "why")
+  .addOption(jsonOption())
+  .action((ids: string[], { tag, json, ...given }: Options) => {
+    if (ids.length > 0 === (tag !== undefined))
+      throw new ConfigError("Name the cases to cancel, or pass --tag.");
+    const { data: cancellation, error } = Cancellation.safeParse(given);
+    if (error) throw new ConfigError(`--${describeIssues(error.issues)}`);
+    return withSystem(cancel, async (system) => {
+      if (tag !== undefined) {
+        const cancelled = await cancelTag(system, tag, cancellation);
+        await (json
+          ? printJson({ tag, cancelled })
+          : print(`Cancelled ${counted(cancelled, "case")} with the tag ${tag}.`));
+      }
+      for (const id of ids) {
+        const result = await cancelCase(system, id, cancellation);
+        if (!result.ok) reportDeclined(id, result);
+        else if (json) await printJson({ id, cancelled: result.cancelled });
+        else
+          await print(
+            `${id}: cancelled${result.cancelled > 1 ? `, with ${counted(result.cancelled - 1, "child case")}` : ""}.`,
+          );
+      }
+    });
+  });

@@ -1,0 +1,33 @@
+import { randomUUID } from "node:crypto";
+import { caseView, openIntake, SIGNAL } from "@worthit/cases";
+import { withSystem } from "../context.ts";
+import { command, jsonOption, jsonValue } from "../options.ts";
+import { complain, fail, print, printJson } from "../print/output.ts";
+
+export const signal = command("signal", "send a signal to a case", `signal d-1 paid '{"amount":"120.00"}'`)
+  .argument("<id>", "the id of the case's event")
+  .argument("<name>", "the signal's name")
+  .argument("[value]", "its value, as JSON", jsonValue)
+  .option("--id <id>", "an id for the signal itself, so that sending it again does nothing")
+  .addOption(jsonOption())
+  .action(
+    (
+      caseId: string,
+      name: string,
+      value: unknown,
+      { id = randomUUID(), json }: { id?: string; json?: boolean },
+    ) =>
+      withSystem(signal, async (system) => {
+        const receipt = await openIntake(system)({
+          event: { id, type: SIGNAL, data: { caseId, name, value } },
+        });
+        if (json) await printJson(receipt);
+        if (receipt.status === "rejected") return fail(receipt.reason);
+        if (json) return;
+        const { state } = (await caseView(system, caseId)) ?? {};
+        if (!state) complain("There is no such case yet. The signal is kept for 30 days.");
+        await print(
+          `${caseId}: the signal "${name}" ${receipt.status === "accepted" ? "is stored" : "was sent before"}.`,
+        );
+      }),
+  );

@@ -1,0 +1,102 @@
+import type { Sql } from "@worthit/ledger";
+import { recordset } from "@worthit/ledger";
+import { cancelIn } from "../decisions/cancel.ts";
+import type { CaseRow } from "../lifecycle.ts";
+import { lockSignalsTo, wakeIfReady } from "../lifecycle.ts";
+import type { Tx } from "../postgres/database.ts";
+import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
+import type { OpenResult } from "./open-cases.ts";
+import type { Addressed } from "./parse-event.ts";
+import { SIGNAL } from "./parse-event.ts";
+import { keepRejections } from "./rejections.ts";
+
+/** Stores signals and wakes the cases that wait for them, and carries out cancels. */
+export async function deliverToCases(tx: Tx, events: Addressed[]): Promise<(OpenResult | "no_case")[]> {
+  if (events.length === 0) return [];
+  const { sql } = tx;
+  await lockSignalsTo(
+    sql,
+    events.flatMap(({ caseId, order }) => ("name" in order ? caseId : [])),
+  );
+  const found = await sql<Pick<CaseRow, "id" | "eventId">[]>`
+    select id, event_id from worthit.cases where event_id = any(${events.map(({ caseId }) => escapeText(caseId))}::text[])
+    order by id for no key update`;
+  const caseRowIds = new Map(found.map(({ id, eventId }) => [unescapeText(eventId), id]));
+  const isDeliverable = ({ caseId, order }: Addressed): boolean => "name" in order || caseRowIds.has(caseId);
+
+  const stored = (await storeSignals(sql, events.filter(isDeliverable))).values();
+  const results = events.map((event) => (isDeliverable(event) && stored.next().value) || "no_case");
+  for (const [index, { caseId, order }] of events.entries()) {
+    const caseRowId = caseRowIds.get(caseId);
+    if (caseRowId && "by" in order && results[index] === "accepted") await cancelIn(tx, [caseRowId], order);
+  }
+  await wakeIfReady(tx, [...caseRowIds.values()]);
+  return results;
+}
+
+async function storeSignals(sql: Sql, events: Addressed[]): Promise<OpenResult[]> {
+  const rows = events.map(({ id, fingerprint, caseId, subject, order }) => ({
+    event_id: escapeText(id),
+    fingerprint,
+    addressee: escapeText(caseId),
+    subject: subject && escapeText(subject),
+    ...("name" in order && { name: escapeText(order.name), data: JSON.stringify({ value: order.value }) }),
+  }));
+  const [added, known] = await Promise.all([
+    sql<{ eventId: string }[]>`
+      insert into worthit.signals (event_id, fingerprint, addressee, subject, name, data)
+      select event_id, fingerprint, addressee, subject, name, data::json
+      from json_to_recordset(${recordset(rows)}::text::json)
+        as r(event_id text, fingerprint text, addressee text, subject text, name text, data text)
+      on conflict do nothing returning event_id`.execute(),
+    sql<{ eventId: string; fingerprint: string }[]>`
+      select event_id, fingerprint from worthit.signals
+      where event_id = any(${rows.map((row) => row.event_id)}::text[])`.execute(),
+  ]);
+  const fresh = new Set(added.map(({ eventId }) => eventId));
+  const fingerprints = new Map(known.map(({ eventId, fingerprint }) => [eventId, fingerprint]));
+  return rows.map(({ event_id: id, fingerprint }) => {
+    if (fingerprints.get(id) !== fingerprint) return "conflict";
+    return fresh.delete(id) ? "accepted" : "duplicate";
+  });
+}
+
+/**
+ * Takes the oldest signal of that name for a locked case. Those before it that `read` refuses become rejected events,
+ * and their ids are free again.
+ */
+export async function takeSignal(
+  tx: Tx,
+  { eventId: caseId, subject }: Pick<CaseRow, "eventId" | "subject">,
+  name: string,
+  read: (value: unknown) => { value: unknown } | { reason: string },
+): Promise<{ value: unknown } | null> {
+  for (;;) {
+    const [signal] = await tx.sql<{ id: number; eventId: string; data: { value?: unknown } }[]>`
+      select id, event_id, data from worthit.signals
+      where (addressee, name) = (${escapeText(caseId)}, ${escapeText(name)}) order by id limit 1`;
+    if (!signal) return null;
+    const taken = read(signal.data.value);
+    if (!("reason" in taken)) {
+      await tx.sql`update worthit.signals set name = null, data = null where id = ${signal.id}`;
+      return taken;
+    }
+    const eventId = unescapeText(signal.eventId);
+    const body = JSON.stringify({ id: eventId, type: SIGNAL, data: { caseId, name, ...signal.data } });
+    await tx.sql`delete from worthit.signals where id = ${signal.id}`;
+    await keepRejections(tx, [
+      { arrivalId: `signal/${signal.id}`, eventId, subject, field: "data.value", body, ...taken },
+    ]);
+  }
+}
+
+/** Forgets a page of signals that are 30 days old, except those of open cases, which may still need them. Returns how many. */
+export async function forgetOldSignals(sql: Sql, limit: number): Promise<number> {
+  const { count } = await sql`
+    delete from worthit.signals where id in (
+      select id from worthit.signals s
+      where received_at < worthit.now() - interval '30 days'
+        and not exists (select from worthit.cases where event_id = s.addressee and state <> 'done')
+      limit ${limit} for update skip locked)`;
+  return count;
+}
