@@ -37,6 +37,8 @@ describe("the console's door", () => {
     expect(await notRefused(writes, 403, { authorization: approver.authorization })).toEqual([
       ...["decide", "decide-together", "take", "retry", "close"].map((verb) => `/api/inbox/${verb}`),
       "/api/reviews",
+      "/api/signals",
+      "/api/cases/cancel",
       "/api/uploads",
       "/api/labels",
     ]);

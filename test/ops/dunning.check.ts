@@ -71,17 +71,20 @@ test("the guide's dunning flow ends rightly with its workers killed and Redis fl
 
   await site.spawn(["worker", "fast", ...config]);
   expect(await site.rests(2)).toEqual({ done: 2 });
-  await until(async () => {
-    expect(await site.outcomes("paid")).toMatchObject([
-      { type: "case.replied" },
-      { type: "case.closed", data: { result: { amount: "120.00" } } },
-    ]);
+  // The stream keeps a week, so of these 17 days it has only the last outcomes.
+  await until(async () =>
     expect((await site.outcomes("unpaid")).map(({ type }) => type)).toEqual([
-      "case.replied",
       "case.waiting",
       "case.approved",
       "case.closed",
-    ]);
-  });
+    ]),
+  );
+  expect(
+    await site.sql`select string_agg(type, ' ' order by seq) as types from worthit.outcomes group by case_id order by case_id`,
+  ).toEqual([
+    { types: "case.replied case.closed" },
+    { types: "case.replied case.waiting case.approved case.closed" },
+  ]);
+  expect((await site.case("paid")).result).toEqual({ amount: "120.00" });
   await site.expectBalanced();
 }, 240_000);
