@@ -67,6 +67,7 @@ describe("the books", () => {
       outcomes_whole: "delete from worthit.outcomes",
       approvals_decided:
         "insert into worthit.outcomes (type, case_id, seq, data) values ('case.approved', 1, 1, '{}')",
+      sleepers_wake: "update worthit.cases set state = 'sleeping', awaits_children = true, moved_at = now()",
       no_lost_work:
         "update worthit.cases set state = 'deferred', queue = 'nightly', job_id = gen_random_uuid(), wake_at = now()",
     };
