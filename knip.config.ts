@@ -9,7 +9,7 @@ const bundled = ["apps", "packages"]
 export default {
   // A type in an exported signature stays exported, so that declarations can name it.
   ignoreExportsUsedInFile: { interface: true, type: true },
-  ignoreBinaries: ["pgbouncer", "promtool", "worthit"],
+  ignoreBinaries: ["docker", "llama-server", "pgbouncer", "promtool", "worthit"],
   workspaces: {
     ".": {
       entry: [

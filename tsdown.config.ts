@@ -1,6 +1,27 @@
-import { defineConfig } from "tsdown";
+import { readdirSync, readFileSync } from "node:fs";
+import { defineConfig, type Rolldown } from "tsdown";
 
-// The workspace packages are bundled. Everything in the root's `dependencies` stays an import.
+/** Writes dist/LICENSES.txt, with the licence of each library that is in the bundle. */
+const licences: Rolldown.Plugin = {
+  name: "licences",
+  generateBundle() {
+    const folders = [...this.getModuleIds()].flatMap(
+      (id) => /^\/.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? [],
+    );
+    const namesByText = new Map<string, string[]>();
+    for (const folder of [...new Set(folders)].sort()) {
+      const { name, license } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+      const files = readdirSync(folder).filter((file) => /^(licen[sc]e|notice)/i.test(file));
+      const text = files.map((file) => readFileSync(`${folder}/${file}`, "utf8")).join("\n") || license;
+      namesByText.set(text, [...(namesByText.get(text) ?? []), name]);
+    }
+    const source = [...namesByText].map(([text, names]) => `## ${names.join(", ")}\n\n${text}`).join("\n\n");
+    this.emitFile({ type: "asset", fileName: "LICENSES.txt", source });
+  },
+};
+
+// Everything in the root's `dependencies` stays an import. The rest is bundled: the workspaces, and the libraries of
+// which worthit uses only a small part.
 export default defineConfig({
   entry: {
     cli: "apps/cli/src/main.ts",
@@ -15,10 +36,11 @@ export default defineConfig({
   dts: false,
   // No module is imported for its effect, so a user's flow loads no driver and no provider's SDK.
   treeshake: { moduleSideEffects: false },
-  // Every flow reads lengths of time, and a user's flow should need only zod and big.js.
-  deps: { alwaysBundle: ["ms"] },
+  deps: { onlyBundle: false },
+  // OpenTelemetry's CommonJS build does not survive bundling, so a library's ES modules are taken where it has them.
+  inputOptions: { resolve: { mainFields: ["module", "main"] } },
+  plugins: [licences],
   copy: [
-    { from: "node_modules/ms/license.md", to: "dist/licenses/ms" },
     { from: "packages/cases/src/postgres/migrations", to: "dist" },
     { from: "apps/cli/src/init/templates", to: "dist" },
   ],

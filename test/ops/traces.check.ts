@@ -36,8 +36,8 @@ async function traced(events, variablesFor, { queues = ["fast", "expensive"], an
 
 const BY_DAY = [
   "case message",
-  ["run fast", ["call jev-latest"]],
-  ["run expensive", ["call claude-haiku-5-5"]],
+  ["run fast", ["triage jev-latest"]],
+  ["run expensive", ["chat claude-haiku-5-5"]],
 ];
 
 test("one trace follows a case across processes, queues and the night, with nothing of the member's", async () => {

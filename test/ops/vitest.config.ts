@@ -1,10 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-// These checks kill and restart processes and servers, which is slow, or need programs such as promtool and
+// These checks kill and restart processes and servers, which is slow, or need programs such as Chromium and
 // PgBouncer, which `.ci/run` installs and `npm test` does not.
 export default defineConfig({
   test: {
-    include: ["test/ops/*.check.ts"],
+    include: ["test/{ops,console}/*.check.ts"],
     globalSetup: "test/support/servers.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,

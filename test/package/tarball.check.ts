@@ -4,6 +4,7 @@ import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { startSimulator } from "@worthit/simulator";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { png } from "../support/files.ts";
 import { blocksOf, CHECKOUT, openProject } from "./project.ts";
 
 // One project, which each test takes over as the one before left it.
@@ -54,7 +55,7 @@ test("a second init changes nothing", async () => {
 });
 
 test("the references' examples pass, and the types need only zod and catch mistakes", async () => {
-  const pages = ["flows", "pipelines", "dunning", "embedding"];
+  const pages = ["flows", "pipelines", "dunning", "embedding", "receipts"];
   const blocks = (await Promise.all(pages.map((page) => blocksOf(`guides/${page}.md`)))).flat();
   for (const { file, code } of blocks) if (file) await project.write(file, code);
   await project.write("types.ts", await readFile(new URL("fixtures/types.ts", import.meta.url)));
@@ -64,6 +65,32 @@ test("the references' examples pass, and the types need only zod and catch mista
   const files = (await readdir(join(project.folder, dist))).filter((file) => file.endsWith(".d.ts"));
   const types = (await Promise.all(files.map((file) => project.read(join(dist, file))))).join("\n");
   expect(new Set(types.match(/(?<=from "|import\("|import ")[^."][^"]*/g))).toEqual(new Set(["zod"]));
+});
+
+test("the receipt's guide puts a photo before a person", async () => {
+  await project.write("receipt.png", png(900, 1600));
+  await project.write(
+    "worthit.config.ts",
+    'import { expense } from "./flows/expense.js";\nexport default { flows: [expense] };',
+  );
+  await project.sh("rm -r .worthit/simulated");
+  await project.startDev();
+  const { code } = (await blocksOf("guides/receipts.md")).find(({ language }) => language === "sh");
+  const [send, inbox] = code.trim().split("\n");
+  await project.sh(send);
+  expect(await project.rested()).toMatchObject({ "x-1": { state: "waiting" } });
+  expect(await project.sh(inbox)).toMatch(/Repay \d+\.\d\d RON for printer paper/);
+  await project.stopDev();
+});
+
+test("the install stays small", async () => {
+  const packages = (await project.sh("npm ls --omit=dev --all --parseable")).trim().split("\n").slice(1);
+  const kilobytes = await project.sh(
+    `du -skc ${packages.map((folder) => `"${folder}"`).join(" ")} | tail -n 1`,
+  );
+  console.info(`${packages.length} packages, ${Math.round(Number.parseInt(kilobytes, 10) / 1024)} MB`);
+  expect(packages.length).toBeLessThanOrEqual(158);
+  expect(Number.parseInt(kilobytes, 10) / 1024).toBeLessThanOrEqual(126);
 });
 
 test("a flow and its test load no driver, no provider's SDK and no energy flow", async () => {

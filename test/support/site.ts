@@ -89,6 +89,7 @@ export async function openSite({
 
   const env = {
     ...simulator.env,
+    WORTHIT_SIMULATOR_URL: simulator.url,
     DATABASE_URL: databaseUrl,
     REDIS_URL: redisUrl,
     WORTHIT_INGEST_TOKEN: "ingest-token",

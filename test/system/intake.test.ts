@@ -150,3 +150,19 @@ describe("the intake", () => {
     expect((await site.outcomes())[0].data.caseId).toBe("fire");
   });
 });
+
+test("an event in CloudEvents' binary mode is built from its headers", async () => {
+  const site = await openSite({ config: { flows: [ask] } });
+  const { url } = await site.run(["ingest"]);
+  const attributes = {
+    "ce-specversion": "1.0",
+    "ce-source": "/shop",
+    "ce-id": "c-1",
+    "ce-type": "ask",
+    "ce-subject": "Pop%C8%99an",
+  };
+  const headers = { ...attributes, authorization: "Bearer ingest-token", "content-type": "application/json" };
+  const response = await fetch(`${url}/v1/events`, { method: "POST", headers, body: '{"minutes":2}' });
+  expect(await response.json()).toEqual({ results: [{ id: "c-1", status: "accepted" }] });
+  expect(await site.case("c-1")).toMatchObject({ subject: "Popșan", data: { minutes: 2 } });
+});

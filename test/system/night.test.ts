@@ -138,6 +138,29 @@ describe("the night", () => {
     await site.expectBalanced();
   });
 
+  test("frees the cases of a batch that cannot be read, corrects their charge once it can be, and deletes it", async () => {
+    let unreadable = null;
+    const script = ({ kind }) => {
+      if (kind !== "batch_results" || unreadable === false) return undefined;
+      unreadable = true;
+      return { fault: "server_error" };
+    };
+    const site = await deferredSite(askEvents(2), { script });
+    await beginNight(site.system);
+    await until(() => expect(unreadable).not.toBeNull());
+    await site.skip("27h");
+    await until(async () => expect(await site.alerts()).toMatchObject([{ code: "batch_lost" }]));
+
+    unreadable = false;
+    await until(async () => {
+      await site.skip("2h");
+      expect(await site.sql`select from worthit.batches where poll_at is not null`).toHaveLength(0);
+    });
+    await site.expectBalanced();
+    const deleted = site.simulator.requests.filter(({ method }) => method === "DELETE");
+    expect(deleted.length).toBeGreaterThanOrEqual((await site.sql`select from worthit.batches`).length);
+  });
+
   test("adopts a batch whose creation had no clear reply, and never posts it again", async () => {
     const site = await deferredSite(askEvents(5), { script: once("batch_create", { fault: "cut" }) });
     await site.night();

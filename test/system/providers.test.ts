@@ -157,3 +157,15 @@ describe("a provider", () => {
     await site.reaches("m-1", "waiting");
   });
 });
+
+test("a rate limit on one model leaves the others open", async () => {
+  const site = await askSite(({ body }) =>
+    body.model.includes("opus") ? { fault: "rate_limited", retryAfterSeconds: 600 } : undefined,
+  );
+  await site.push(askEvent("limited", { model: "analysis", minutes: 60 }));
+  await until(async () =>
+    expect(await site.sql`select from worthit.cases where parked_on is not null`).toHaveLength(1),
+  );
+  await site.push(askEvent("free"));
+  expect((await site.reaches("free", "done")).result).toEqual({ model: "claude-haiku-5-5" });
+});

@@ -1,4 +1,4 @@
-import { alertOf, emit, listDeliveries } from "@worthit/cases";
+import { alertOf, emit, listDeliveries, retryDeliveries } from "@worthit/cases";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startSweep } from "@worthit/worker";
 import { Webhook } from "standardwebhooks";
@@ -142,4 +142,36 @@ test("a wrong secret or URL is named, and not quoted", async () => {
   expect(() => resolveConfig({}, "", { WORTHIT_ALERTS_URL: "t0ken" })).toThrow(
     /^WORTHIT_ALERTS_URL(?!.*t0ken)/,
   );
+});
+
+test("while a secret is rotated, the old and the new one both verify", async () => {
+  const next = `whsec_${Buffer.alloc(32, 8).toString("base64")}`;
+  vi.stubEnv("WORTHIT_WEBHOOK_SECRET", `${SECRET} ${next}`);
+  const receiver = await openReceiver();
+  const contentType = "application/cloudevents+json";
+  const site = await openSite({ config: { webhook: { url: receiver.url, contentType } } });
+  await site.run([]);
+  await raise(site, "first");
+  await until(() => expect(receiver.requests).toHaveLength(1));
+  const [{ body, headers }] = receiver.requests;
+  expect(headers["content-type"]).toBe(contentType);
+  for (const secret of [SECRET, next])
+    expect(new Webhook(secret).verify(body, headers).data.code).toBe("first");
+});
+
+test.each([
+  [{ status: 410 }, (site) => retryDeliveries(site.system)],
+  [{ status: 429, headers: { "retry-after": "600" } }, (site) => site.skip("11m")],
+])("after %j nothing is sent until its time has come", async (answer, resume) => {
+  const receiver = await openReceiver(() => answer);
+  const site = await openSite({ config: { webhook: { url: receiver.url } } });
+  await site.run([]);
+  await raise(site, "first");
+  await until(async () => expect((await deliveriesOf(site)).some(({ error }) => error)).toBe(true));
+  receiver.answer = () => ({});
+  await raise(site, "second");
+  await new Promise((resolve) => setTimeout(resolve, 700));
+  expect(receiver.requests).toHaveLength(1);
+  await resume(site);
+  await until(() => expect(received(receiver).map(({ data }) => data.code)).toContain("second"));
 });

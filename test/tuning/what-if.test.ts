@@ -87,6 +87,7 @@ test("a change moves the cases that it should, and makes no call", async () => {
     type: "message",
     step: "answer",
     calls: 3,
+    cacheSavedUsd: "0",
     costUsd: sumOf(answers),
     expectedUsd: sumOf(answers, "expectedUsd"),
   });

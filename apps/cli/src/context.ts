@@ -57,7 +57,7 @@ export function loadDotEnv(): void {
     process.env[name] ??= value;
 }
 
-const SCHEMES = { DATABASE_URL: /^postgres(ql)?:\/\//, REDIS_URL: /^rediss?:\/\// };
+const SCHEMES = { DATABASE_URL: /^postgres(ql)?:\/\//, REDIS_URL: /^rediss?(\+sentinel|\+cluster)?:\/\// };
 const EXAMPLES = {
   DATABASE_URL: "postgres://user:password@host:5432/worthit",
   REDIS_URL: "redis://host:6379",

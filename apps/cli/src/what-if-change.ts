@@ -1,6 +1,7 @@
 import type { Config } from "@worthit/cases";
 import { ConfigError } from "@worthit/flow";
-import { type Limit, type Price, priceOf } from "@worthit/ledger";
+import type { Limit, Price } from "@worthit/ledger";
+import { listedPriceLike } from "@worthit/ledger";
 import { resolveConfig } from "@worthit/sdk/config";
 import { type Change, withValue } from "@worthit/tuning";
 
@@ -10,14 +11,9 @@ const SETTABLE = ["thresholds", "worthIt", "operatorPerHour", "budgets", "models
 export function changeOf(config: Config, settings: string[]): Change {
   const parsed = settings.map(parseSetting);
   const input = parsed.reduce((input, { key, value }) => withValue(input, key, value), inputOf(config));
-  const { rules, models, policy } = resolveConfig(input, "--set");
-  // A config cannot give the rates for long prompts, so those stay the price table's.
-  const prices = mapValues(rules.prices, (price, model) => ({
-    ...priceOf(config.rules.prices, model),
-    ...price,
-  }));
+  const { rules, models, policy } = resolveConfig(input, "--set", {}, config.providers);
   return {
-    config: { ...config, models, policy, rules: { ...rules, prices } },
+    config: { ...config, models, policy, rules },
     keys: parsed.map(({ key }) => key),
   };
 }
@@ -49,7 +45,14 @@ const mapValues = <From, To>(
 /** The config as a file would have it. */
 function inputOf({ rules, policy, models, flows }: Config): object {
   const limitText = (limit: Limit | null): string | null => limit && `${limit.amount} ${limit.currency}`;
-  const rates = ({ longPrompt: _, asOf, ...price }: Price): object => ({ ...price, asOf: asOf ?? undefined });
+  const rates = ({ longPrompt, asOf, ...price }: Price, model: string): object =>
+    price.input === "0"
+      ? { provider: price.provider, free: true }
+      : {
+          ...price,
+          asOf: asOf ?? undefined,
+          longPrompt: listedPriceLike(model)?.longPrompt ? undefined : longPrompt,
+        };
   const { requestsPerMinute: _, ...money } = rules;
   return {
     ...money,

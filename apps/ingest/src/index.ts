@@ -8,7 +8,7 @@ export async function startIngest(
   http: HttpOptions | null,
 ): Promise<Stoppable & { url?: string }> {
   const intake = openIntake(system);
-  const server = http && (await startHttp(intake, http, system.log));
+  const server = http && (await startHttp(system, intake, http));
   const reader = await startStreamReader(system, intake);
   system.log.info(
     { stream: system.keys.events, http: server?.url ?? "off: no WORTHIT_INGEST_TOKEN" },

@@ -7,6 +7,7 @@ import {
   type Move,
   outcomeOf,
   type Progress,
+  readCaseFile,
   readData,
   type StepWrite,
   transactionWithRetries,
@@ -62,6 +63,7 @@ export class CaseRun {
 
   #ended = false;
   #tasks = 0;
+  #calls = 0;
   #waitsOnWorthit = 0;
   #acquit: (() => void) | null = null;
   readonly #memory = new Map<string, Promise<() => void>>();
@@ -69,7 +71,11 @@ export class CaseRun {
   constructor(worker: WorkerContext, { row, now }: ClaimedCase, inSlot: WorkerContext["inSlot"]) {
     this.worker = worker;
     this.case = row;
-    this.inSlot = inSlot;
+    this.inSlot = (call) =>
+      inSlot(() => {
+        this.#calls += 1;
+        return call().finally(() => this.#calls--);
+      });
     this.#claimedAt = now;
   }
 
@@ -78,9 +84,9 @@ export class CaseRun {
     const limitMs = stuckMsOf(this.worker.system.config);
     return new Promise((resolve, reject) => {
       const why = `The flow made no progress for ${limitMs / 1000} seconds. Its own code may be waiting for ever.`;
-      // A task has a time limit of its own.
+      // A task and a call have time limits of their own.
       this.#watchdog = setTimeout(
-        () => (this.#tasks > 0 ? this.#watchdog?.refresh() : reject(new Error(why))),
+        () => (this.#tasks + this.#calls > 0 ? this.#watchdog?.refresh() : reject(new Error(why))),
         limitMs,
       );
       work().then(resolve, reject);
@@ -126,6 +132,11 @@ export class CaseRun {
     for (const row of large)
       row.data = await withRetries(() => readData(system.db.sql, row.id), system.retries);
   }
+
+  readonly readFile = (id: string): Promise<Buffer | undefined> => {
+    const { db, retries } = this.worker.system;
+    return withRetries(() => readCaseFile(db.sql, this.case.id, id), retries);
+  };
 
   /** Charges the case with a crash in advance. The charge is dropped when the run ends, or reaches a paid step. */
   async accuse(): Promise<{ when: Promise<void> }> {

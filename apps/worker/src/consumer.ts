@@ -9,7 +9,7 @@ import {
   type JobData,
   openLines,
   releaseCase,
-  requireMode,
+  requireModeOf,
   type Stoppable,
   type System,
   startHeartbeat,
@@ -78,7 +78,7 @@ const CLOSING_MS = 2000;
 async function startQueueWorker(system: System, options: WorkerOptions): Promise<Stoppable> {
   const { queue, slots, clients } = options;
   const { config, db, log } = system;
-  if (clients.mode) await requireMode(system, clients.mode);
+  await requireModeOf(system, clients);
 
   const context = openWorkerContext(system, options, {
     moved: () => lines.moved(),

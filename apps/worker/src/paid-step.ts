@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type {
   BatchCall,
   FinalFailure,
@@ -11,15 +12,20 @@ import type {
 import {
   describeAvailability,
   finalFailureOf,
+  mayProbe,
   paidCall,
+  readProviders,
+  recordHealth,
   rejectionAlertOf,
   TOO_MANY_UNKNOWNS,
+  transactionWithRetries,
+  withRetries,
 } from "@worthit/cases";
 import type { Duration, Failure, StepPosition } from "@worthit/flow";
 import { failed, later, Suspension, toMs } from "@worthit/flow";
 import type { NotNow, Obstacle, PicoUsd, QueueName, Situation, Weighing, Worth } from "@worthit/ledger";
 import { budgetObstacle, nextNight, settingOf, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
-import type { Attempt, AttemptFailure, ModelCall, Provider } from "@worthit/providers";
+import type { Attempt, AttemptFailure, ChatCall, ModelCall, Provider } from "@worthit/providers";
 import type { CaseRun, RunStop } from "./case-run.ts";
 import { FENCED } from "./case-run.ts";
 
@@ -83,15 +89,13 @@ export class PaidStep {
   async #pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
     await this.#run.acquit();
     const { worker, case: row } = this.#run;
-    const isJournalled = this.#at.row?.fingerprint === this.#at.step.fingerprint;
-    if (worker.system.config.keepPrompts && !isJournalled)
-      this.#request = await worker.keepRequest(row.id, plan.request);
+    if (worker.system.config.keepPrompts) this.#request = await worker.keepRequest(row.id, plan.request);
     const notNow = this.weigh(plan, plan.calls[0].provider);
     if (notNow) return notNow;
     const queue = this.#atNight ? "nightly" : plan.home;
     if (queue !== this.#run.worker.queue) return this.#wait({ to: "queue", queue, delayMs: 0 });
 
-    const calls = this.#callsInTurn(plan);
+    const calls = this.#callsInTurn(plan.calls);
     const unavailable: ProviderRow[] = [];
     for (const call of calls) {
       const paid = await this.#holdCallSettle(plan, call, call !== calls.at(-1));
@@ -110,6 +114,39 @@ export class PaidStep {
       }
     }
     return this.#waitForProvider(unavailable);
+  }
+
+  /** Looks at a step's files once, before it is weighed or held. Returns the provider's count of its prompt. */
+  async inspect(call: ChatCall): Promise<{ countedTokens: number | null } | NoAnswer> {
+    const of = `${call.model} ${this.#at.step.fingerprint}`;
+    if (this.#detail.inspected?.of === of) return this.#detail.inspected;
+    const late = this.#outOfTime();
+    if (late) return this.end(late);
+    const { worker } = this.#run;
+    if (worker.queue === "fast") return this.#wait({ to: "queue", queue: "expensive", delayMs: 0 });
+    this.#callsInTurn([call]);
+
+    // Counting sends the files, which a provider that an operator has paused must not get.
+    const { system } = worker;
+    const rows = await withRetries(() => readProviders(system.db.sql), system.retries);
+    const closed = rows.find(
+      (row) => row.name === call.provider.name && row.closedFor && !mayProbe(row, this.#run.now()),
+    );
+    if (closed) return this.#waitForProvider([closed]);
+
+    const result = await this.#run.inWorthit(call.inspect(worker.clients));
+    if (result.ok) {
+      this.#detail.inspected = { of, countedTokens: result.answer };
+      return this.#detail.inspected;
+    }
+    const final = finalFailureOf(result.failure);
+    if (final) return this.end(final);
+    const { kind, message } = result.failure;
+    if (kind === "bad_key" || kind === "no_credit")
+      await transactionWithRetries(system, (tx) =>
+        recordHealth(tx, [{ provider: call.provider.name, holdId: randomUUID(), kind, message }]),
+      );
+    return this.#tryAgain({ kind: "unavailable", message });
   }
 
   /** Applies the deadline and the worth-it rule. Null means that the step may run now. */
@@ -188,7 +225,7 @@ export class PaidStep {
   }
 
   /** The calls that this worker has a key for, in the order in which to try them. */
-  #callsInTurn<Result>({ calls }: CallPlan<Result>): ModelCall<Result>[] {
+  #callsInTurn<Result>(calls: CallPlan<Result>["calls"]): ModelCall<Result>[] {
     const { clients, queue } = this.#run.worker;
     const usable = calls.filter(({ provider }) => clients.has(provider));
     if (usable.length === 0)

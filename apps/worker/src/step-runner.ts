@@ -11,7 +11,7 @@ import {
   throughJson,
 } from "@worthit/flow";
 import type { ModelCall } from "@worthit/providers";
-import { chatCall, costOn, modelOf, requireModel, triageCall } from "@worthit/providers";
+import { chatCall, costOn, mediaIn, modelOf, requireModel, triageCall } from "@worthit/providers";
 import { placeOf } from "@worthit/telemetry";
 import type { CaseRun, RunStop } from "./case-run.ts";
 import { reportOnFlow } from "./isolation.ts";
@@ -83,10 +83,21 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       const model = modelOf(config, name);
       if (!model)
         return step.end(failed("refused", "The model refused, and models.fallback names no other."));
-      const request = { ...unaddressed, model };
-      const call = chatCall(config, request, expect);
+      const asked = { ...unaddressed, model };
+      const unchecked = chatCall(config, asked, expect, run.readFile);
+      if (name === "fallback" && run.worker.queue !== "fast" && !run.worker.clients.has(unchecked.provider))
+        return step.end(
+          failed("refused", `The model refused, and ${model} needs ${unchecked.provider.keyVariable}.`),
+        );
+      const objection = unchecked.objection();
+      if (objection) return step.end(failed("rejected", objection));
+
+      const inspected = mediaIn(asked).length > 0 ? await step.inspect(unchecked) : undefined;
+      if (inspected && !("countedTokens" in inspected)) return inspected;
+      const request = { ...asked, countedTokens: inspected?.countedTokens };
+      const call = chatCall(config, request, expect, run.readFile);
       return step.pay({
-        request,
+        request: asked,
         home: "expensive",
         subjectId: run.case.subjectId,
         weighed: worth && { worth, expected: call.quote().expected },

@@ -10,7 +10,16 @@ import type {
   Task,
   TaskStep,
 } from "@worthit/flow";
-import { attemptTask, failureOf, pauseAfter, resultsOf, Suspension, throughJson } from "@worthit/flow";
+import {
+  attemptTask,
+  failureOf,
+  NO_SUCH_FILE,
+  pauseAfter,
+  ReplayFault,
+  resultsOf,
+  Suspension,
+  throughJson,
+} from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import type { CaseRun, RunStop, StepFacts } from "./case-run.ts";
 import { FENCED, stuckMsOf } from "./case-run.ts";
@@ -38,6 +47,11 @@ export async function runTaskStep(
     now: run.now(),
     signal,
     records: recordsOf(run, name, signal),
+    async readFile({ id }) {
+      const content = await run.inWorthit(run.readFile(id));
+      if (!content) throw new ReplayFault(NO_SUCH_FILE);
+      return content;
+    },
     history: (limit) => historyOf(run, limit),
   });
   const attempt = await run.inTask(() =>

@@ -122,7 +122,7 @@ function childOf(
   eventId: string,
   index: number,
 ): NewCase {
-  const { id: parentId, subject, tag, deferAsked } = run.case;
+  const { id: parentId, subject, tag, deferAsked, files } = run.case;
   const flow = run.worker.system.config.flows.get(type);
   if (!flow)
     throw new ReplayFault(`Step "${step.name}" uses the flow "${type}". Add it under "flows" in the config.`);
@@ -131,7 +131,15 @@ function childOf(
   const child =
     bytes > MAX_EVENT_BYTES
       ? tooLarge(bytes)
-      : newCaseOf(flow, { eventId, data, subject, tag, deferAsked, parentId });
+      : newCaseOf(flow, {
+          eventId,
+          data,
+          subject,
+          tag,
+          deferAsked,
+          parentId,
+          files: (flow.files && files) || undefined,
+        });
   if ("reason" in child)
     throw new ReplayFault(
       `Step "${step.name}" has an item, at index ${index}, that the ${type} flow does not accept. ${child.reason}`,

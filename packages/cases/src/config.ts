@@ -29,7 +29,7 @@ export interface Config extends ModelCatalog {
   outcomesKeptMs: number;
   redisPrefix: string;
   /** The URLs of the webhook, the alerts and the rate feed can hold tokens, so never show or log them. */
-  webhook: { url: string | null; timeoutMs: number };
+  webhook: { url: string | null; timeoutMs: number; contentType: string };
   alerts: { url: string | null; format: AlertFormat; repeatMs: number };
   /** Null for a fixed exchange rate. With a feed, `rules.usdRate` holds only until the feed has been read. */
   rateFeed: RateFeed | null;

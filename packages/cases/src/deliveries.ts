@@ -82,6 +82,7 @@ async function* readDeliveries(sql: Sql, states: readonly DeliveryState[]): Asyn
  * takes all of them.
  */
 async function requeueDeliveries(sql: Sql, outcomeIds: string[] | null): Promise<string[]> {
+  await sql`update worthit.destinations set gone = false, slow_until = null`;
   const rows = await sql<{ id: string }[]>`
     update worthit.deliveries d set state = 'pending', attempts = 0, due_at = worthit.now()
     from worthit.outcomes o

@@ -70,7 +70,14 @@ export function startOf(
   if (error)
     throw new ReplayFault(`The flow no longer accepts this event: ${describeIssues(error.issues, ["data"])}`);
   return {
-    event: { id: row.eventId, type: row.type, subject: row.subject, receivedAt: row.receivedAt, data },
+    event: {
+      id: row.eventId,
+      type: row.type,
+      subject: row.subject,
+      receivedAt: row.receivedAt,
+      data,
+      files: row.files ?? [],
+    },
     context: contextOf(flow, policy),
   };
 }

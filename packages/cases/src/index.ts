@@ -7,6 +7,7 @@ export * from "./decisions/faults.ts";
 export * from "./decisions/take.ts";
 export * from "./deliveries.ts";
 export * from "./dry-run.ts";
+export * from "./files.ts";
 export * from "./intake/erased-events.ts";
 export * from "./intake/intake.ts";
 export * from "./intake/open-cases.ts";

@@ -98,6 +98,8 @@ export interface PaidDetail {
   deferred?: { reason: DeferralReason; message: string };
   /** The night found its deadline too close for a batch, so it is made as an ordinary call. */
   pressing?: boolean;
+  /** Set once the step's files have been looked at. `of` names the model and the question that the count is for. */
+  inspected?: { of: string; countedTokens: number | null };
   /** What the step last had to wait for. The step returns this failure if its time runs out. */
   obstacle?: Failure;
 }

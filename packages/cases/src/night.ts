@@ -3,7 +3,12 @@ import type { DeferralReason, Sql } from "@worthit/ledger";
 import { nowIn } from "./postgres/database.ts";
 import type { nights } from "./postgres/schema/night.ts";
 import type { ProviderRow } from "./spending/provider-health.ts";
-import { describeAvailability, PASSING_PROBES, readProviders } from "./spending/provider-health.ts";
+import {
+  describeAvailability,
+  PASSING_PROBES,
+  providerOfCircuit,
+  readProviders,
+} from "./spending/provider-health.ts";
 import type { Store } from "./store.ts";
 import { liveWorkers } from "./workers.ts";
 
@@ -81,7 +86,9 @@ export async function nightStatus({ db, config }: Store): Promise<NightStatus> {
     readProviders(db.sql),
   ]);
   const isBlocked = ({ name, closedFor, failedProbes }: ProviderRow): boolean =>
-    config.providers.some((provider) => provider.name === name && provider.kind === "chat") &&
+    config.providers.some(
+      (provider) => provider.name === providerOfCircuit(name) && provider.kind === "chat",
+    ) &&
     closedFor !== null &&
     (closedFor !== "rate_limited" || failedProbes >= PASSING_PROBES);
   const blocked = providers.find(isBlocked);

@@ -10,6 +10,7 @@ import {
   recordset,
   type Sql,
 } from "@worthit/ledger";
+import { requestBytes } from "@worthit/providers";
 import type { Placement } from "./journal.ts";
 import { placeSteps, type StepWrite, stepKey, writeSteps } from "./journal.ts";
 import type { CaseRow, LockedCase } from "./lifecycle.ts";
@@ -215,11 +216,12 @@ async function saveDeferrals(sql: Sql, deferrals: Deferral[]): Promise<void> {
     reason,
     value_per_cost: valuePerCost,
     call: call && JSON.stringify(call),
+    call_bytes: call ? requestBytes(call.request) : 0,
     passed_over: passedOver,
   }));
   await sql`
     insert into worthit.deferrals (case_id, step, reason, value_per_cost, call, call_bytes, passed_over)
-    select case_id, step, reason, value_per_cost, call::json, coalesce(octet_length(call), 0), passed_over
+    select case_id, step, reason, value_per_cost, call::json, call_bytes, passed_over
     from json_to_recordset(${recordset(rows)}::text::json)
-      as r(case_id bigint, step text, reason text, value_per_cost float8, call text, passed_over text)`;
+      as r(case_id bigint, step text, reason text, value_per_cost float8, call text, call_bytes int, passed_over text)`;
 }

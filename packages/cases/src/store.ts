@@ -1,7 +1,7 @@
 import { ConfigError, dayOf } from "@worthit/flow";
 import type { BudgetRules, Rate, Sql } from "@worthit/ledger";
 import { nextNight } from "@worthit/ledger";
-import type { Mode } from "@worthit/providers";
+import type { Clients, Mode } from "@worthit/providers";
 import type { Config } from "./config.ts";
 import { connectionError, requireEncodedLogin } from "./connection-errors.ts";
 import type { Log } from "./loop.ts";
@@ -65,6 +65,9 @@ export async function openStore(
       requireCurrency(config, currency);
       // Destinations are registered before any role starts, so that this process's very first outcome is delivered too.
       await serveDestinations(db, config);
+      await db.sql`
+        insert into worthit.providers (name) select unnest(${config.providers.map(({ name }) => name)}::text[]) order by 1
+        on conflict do nothing`;
     }
     const rules = { ...(await rulesOfToday(db.sql, config)), currency };
     return { config, log, db, installation: await readInstallation(db.sql), rules, close: db.close };
@@ -169,3 +172,14 @@ export async function currentRate(sql: Sql, timeZone: string): Promise<Rate | un
 
 export const today = async ({ db, rules }: Store): Promise<string> =>
   dayOf(await nowIn(db.sql), rules.timeZone);
+
+/** Like `requireMode`, for clients whose keys may not say which they are. With no key at all, an unmarked database becomes live. */
+export async function requireModeOf(store: Store, clients: Clients): Promise<void> {
+  if (clients.isEmpty) return;
+  await requireMode(store, clients.mode ?? (await readInstallation(store.db.sql)).mode ?? "live");
+  const [remote] = isSimulated(store) ? clients.keylessRemote : [];
+  if (remote)
+    throw new ConfigError(
+      `This database is simulated for life, and ${remote.name} is a real provider. Point DATABASE_URL at another.`,
+    );
+}

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { ConfigError } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
 import type { Attempt, ProviderName } from "@worthit/providers";
 import type { Redis } from "ioredis";
@@ -36,6 +37,10 @@ const LAST_DISPATCH_MS = 3000;
 
 export async function openSystem(options: SystemOptions): Promise<System> {
   const { config, log, redisUrl } = options;
+  if (/^rediss?\+cluster:/.test(redisUrl) && !config.redisPrefix.includes("{"))
+    throw new ConfigError(
+      'On a Redis cluster, all keys must be in one slot. Give redisPrefix a tag, as in "{worthit}".',
+    );
   const store = await openStore(options, (afterCommit) => dispatcher.send(afterCommit));
   // While Redis is away a command fails at once, so that nothing piles up behind it.
   const redis = await connectRedis(redisUrl, log, {

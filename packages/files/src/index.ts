@@ -1,3 +1,4 @@
+export * from "./attachment.ts";
 export * from "./decode-text.ts";
 export * from "./files-at.ts";
 export * from "./json.ts";

@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+
 export type Effort = "low" | "medium" | "high" | "xhigh" | "max";
 export type JsonSchema = { [key: string]: unknown };
 
@@ -27,7 +29,28 @@ export interface ChatRequest {
   outputSchema?: JsonSchema;
   tools?: ToolSpec[];
   toolChoice?: "auto" | "none";
+  /** How long the provider should keep the prompt's stable part. */
+  cache?: "5m" | "1h";
+  /** The provider's own count of a prompt with a PDF in it. Null if it cannot count this one. */
+  countedTokens?: number | null;
 }
+
+/** A file that came with an event. Its id is the SHA-256 of its content. */
+export interface FileRef {
+  id: string;
+  name: string;
+  mediaType: string;
+  bytes: number;
+}
+
+/** A file as a block of a prompt. It stays a reference until the moment that the prompt is sent. */
+export const fileBlock = ({ id, mediaType, bytes }: FileRef): ContentBlock => ({
+  type: mediaType.startsWith("image/") ? "image" : "document",
+  source: { type: "stored", id, media_type: mediaType, bytes },
+});
+
+/** What a step can ask of a model beyond plain text. */
+export type Ability = "tools" | "schema" | "images" | "pdfs";
 
 export interface ToolCall {
   id: string;
@@ -41,3 +64,12 @@ export interface ChatAnswer {
   toolCalls: ToolCall[];
   content: ContentBlock[];
 }
+
+export const fileRefOf = (name: string, mediaType: string, content: Uint8Array): FileRef => ({
+  id: hash("sha256", content),
+  name,
+  mediaType,
+  bytes: content.length,
+});
+
+export const NO_SUCH_FILE = "The file is not one of this case's. Use one from event.files.";

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import type { Ability, FileRef } from "./chat.ts";
 import type { Changes } from "./errors.ts";
 import { describeIssues, ReplayFault } from "./errors.ts";
 import type { Exhibit, Exhibits, Label } from "./exhibits.ts";
 import type { Json } from "./json.ts";
 import type { Answers, Questions } from "./questions.ts";
 import type { Route } from "./replay/journal.ts";
-import type { Steps } from "./steps.ts";
+import type { ModelName, Steps } from "./steps.ts";
 import { type Duration, toMs } from "./time.ts";
 
 /** The event that opened a case. */
@@ -15,6 +16,8 @@ export interface FlowEvent<Data> {
   subject: string | null;
   data: Data;
   receivedAt: Date;
+  /** Empty unless the flow has `files: true`. */
+  files: FileRef[];
 }
 
 export type Thresholds = Record<string, number>;
@@ -59,6 +62,10 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
   /** The decisions whose thresholds `worthit calibrate` can measure. */
   gates?: readonly Gate[];
+  /** With this, the flow's events may carry files. */
+  files?: boolean;
+  /** What the flow's steps ask of each model, so that a model which cannot do it is named at the start. */
+  needs?: Partial<Record<ModelName, readonly Ability[]>>;
   /** Explains an edit to the flow's effects, for the cases that are still open. */
   changes?: Changes;
   /** With "strict", an open case has a fault unless every step and question is as its journal recorded. */

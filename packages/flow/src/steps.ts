@@ -1,6 +1,6 @@
 import type { Worth } from "@worthit/ledger";
 import type { z } from "zod";
-import type { ChatAnswer, ChatMessage, Effort, ToolSpec } from "./chat.ts";
+import type { ChatAnswer, ChatMessage, Effort, FileRef, ToolSpec } from "./chat.ts";
 import type { AsJson, Json, JsonObject } from "./json.ts";
 import type { Answers, Questions, TriageRequest } from "./questions.ts";
 import type { Duration } from "./time.ts";
@@ -52,6 +52,10 @@ export interface ClaudeOptions {
   model: ModelName;
   system?: string;
   prompt: string | ChatMessage[];
+  /** Images and PDFs from `event.files`. They go before the text of the first message. */
+  files?: readonly FileRef[];
+  /** Caches the system prompt and tools, and in a conversation the turns so far. True is "5m". */
+  cache?: boolean | "5m" | "1h";
   /** Needed unless the step is inside a group, which is weighed as a whole. */
   worth?: Worth;
   expect?: ExpectedTokens;
@@ -63,6 +67,8 @@ export interface ClaudeOptions {
   /** With this, the step is never deferred: it fails when the time is up, or when only the night could help. */
   maxWait?: Duration;
 }
+
+export type AskOptions = ClaudeOptions;
 
 export interface Answer extends ChatAnswer {
   ok: true;
@@ -190,6 +196,8 @@ export interface RunContext {
   /** Aborts when the task's time is up. Pass it on, or a retry may overlap an attempt that is still running. */
   signal: AbortSignal;
   records: Records;
+  /** The content of one of the event's files. */
+  readFile(file: Pick<FileRef, "id">): Promise<Uint8Array>;
   /** Up to `limit` earlier cases. Empty for an event with no subject. */
   history(limit: number): Promise<History>;
 }
@@ -275,7 +283,14 @@ export interface Steps {
   /** Asks Jev many questions about one state, in one request. */
   triage<Q extends Questions>(name: string, options: TriageOptions<Q>): Promise<Triage<Q> | Failure>;
 
-  /** Asks Claude, now if that is worth it and otherwise at night. With a schema, `value` is the typed answer. */
+  /** Asks a model, now if that is worth it and otherwise at night. With a schema, `value` is the typed answer. */
+  ask<T>(
+    name: string,
+    options: ClaudeOptions & { schema: z.ZodType<T> },
+  ): Promise<(Answer & { value: T }) | Failure>;
+  ask(name: string, options: ClaudeOptions): Promise<Answer | Failure>;
+
+  /** Another name for `ask`. */
   claude<T>(
     name: string,
     options: ClaudeOptions & { schema: z.ZodType<T> },

@@ -56,9 +56,11 @@ export function grant(
   return bids.map((bid) => {
     if (bid.batch && batchesWait) return batchesWait;
     const own = bid.windows.map((key) => ({ key, window: windowIn(windows, key), line: lines.get(key) }));
-    const full = own.filter(({ window }) => !couldFit(window, bid));
+    // A free model's call takes nothing from a budget, so even an overspent one does not stop it.
+    const limiting = bid.amount === 0n ? [] : own;
+    const full = limiting.filter(({ window }) => !couldFit(window, bid));
     const exhausted = full.find(({ window }) => (window.limit ?? 0n) < bid.amount) ?? full[0];
-    const blocked = exhausted ?? own.find(({ window, line }) => !fitsNow(window, line, bid));
+    const blocked = exhausted ?? limiting.find(({ window, line }) => !fitsNow(window, line, bid));
 
     for (const { line } of own)
       if (line) line.places = line.places.filter(({ caseRowId }) => caseRowId !== bid.caseRowId);

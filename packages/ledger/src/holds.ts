@@ -89,7 +89,10 @@ export async function takeHolds(
 export type Hold = typeof holds.$inferSelect;
 
 /** A charge with its price worked out. */
-export type Bill = { kind: "exact"; cost: PicoUsd; usage: Usage } | { kind: "none" } | { kind: "unknown" };
+export type Bill =
+  | { kind: "exact"; cost: PicoUsd; usage: Usage; cacheSaving?: PicoUsd }
+  | { kind: "none" }
+  | { kind: "unknown" };
 
 export interface HoldChange {
   state: Hold["state"];
@@ -157,17 +160,17 @@ export async function closeHolds(sql: Sql, bills: HoldBill[]): Promise<ClosedHol
       with r as (
         select * from json_to_recordset(${recordset(rows)}::text::json) as r(
           id uuid, state text, kind text, model text, request_id text, cost_usd numeric, over_hold boolean,
-          input_tokens int, output_tokens int, cache_write_tokens int, cache_read_tokens int)
+          input_tokens int, output_tokens int, cache_write_tokens int, cache_read_tokens int, cache_saved_usd numeric)
       ), closed as (
         update worthit.holds h set state = r.state, closed_at = worthit.now() from r where h.id = r.id
       )
       insert into worthit.ledger
         (kind, hold_id, day, case_id, step, queue, batch, expected_usd, usd_rate, model, request_id, cost_usd,
-         over_hold, input_tokens, output_tokens, cache_write_tokens, cache_read_tokens)
+         over_hold, input_tokens, output_tokens, cache_write_tokens, cache_read_tokens, cache_saved_usd)
       select r.kind, h.id, h.day, h.case_id, h.step, h.queue, h.batch_id is not null,
              case when r.kind <> 'correction' then h.expected_usd end, h.usd_rate,
              coalesce(r.model, h.model), r.request_id, r.cost_usd,
-             r.over_hold, r.input_tokens, r.output_tokens, r.cache_write_tokens, r.cache_read_tokens
+             r.over_hold, r.input_tokens, r.output_tokens, r.cache_write_tokens, r.cache_read_tokens, r.cache_saved_usd
       from r join worthit.holds h using (id) where r.kind is not null`.execute(),
     moveWindows(
       sql,
@@ -195,6 +198,7 @@ function rowOf({ row, spent, overHold }: HoldChange, { holdId, bill, model, requ
     output_tokens: count(usage?.outputTokens),
     cache_write_tokens: count((usage?.cacheWrite5mTokens ?? 0) + (usage?.cacheWrite1hTokens ?? 0)),
     cache_read_tokens: count(usage?.cacheReadTokens),
+    cache_saved_usd: bill.kind === "exact" && bill.cacheSaving ? toUsd(bill.cacheSaving) : undefined,
   };
 }
 

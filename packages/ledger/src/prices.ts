@@ -11,8 +11,8 @@ export interface Usage {
   cacheWrite1hTokens?: number;
   cacheReadTokens?: number;
   batch?: boolean;
-  /** Inference was kept in the United States, which costs a tenth more. */
-  usRegion?: boolean;
+  /** Inference was kept in one region, which costs a tenth more. */
+  regional?: boolean;
 }
 
 /** What became of a call, as far as money goes. */
@@ -41,6 +41,13 @@ export interface Price extends Rates {
   asOf: string | null;
   /** Above this prompt size the whole request, its output too, takes these rates. */
   longPrompt?: Rates & { aboveTokens: number };
+  /** The most that one image can cost. Without it the model takes no images. */
+  imageTokens?: number;
+  /** The longest prompt, which bounds what cannot be counted. Without it the model takes no PDFs. */
+  contextTokens?: number;
+  /** False for a model that cannot call tools, or cannot be held to a schema. */
+  tools?: boolean;
+  schema?: boolean;
 }
 
 export type Prices = Readonly<Record<string, Price>>;
@@ -66,7 +73,16 @@ export function costOf(price: Price, usage: Usage): PicoUsd {
   const microUsd = parts
     .reduce((sum, [tokens, rate]) => (tokens ? sum.plus(new Big(rate).times(tokens)) : sum), new Big(0))
     .times(usage.batch ? "0.5" : 1)
-    .times(usage.usRegion ? "1.1" : 1);
+    .times(usage.regional ? "1.1" : 1);
   // Every listed price comes out whole. One from the config may not, and then the ledger errs high.
   return BigInt(microUsd.times(1e6).toFixed(0, Big.roundUp));
+}
+
+/** How much more the call would have cost with no cache. Negative for a write that has not been repaid yet. */
+export function cacheSavingOf(price: Price, usage: Usage): PicoUsd {
+  const { outputTokens, batch, regional } = usage;
+  return (
+    costOf(price, { inputTokens: promptTokensOf(usage), outputTokens, batch, regional }) -
+    costOf(price, usage)
+  );
 }

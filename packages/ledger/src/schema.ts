@@ -78,7 +78,7 @@ export const holds = worthit.table(
     index("holds_of_step").on(hold.caseRowId, hold.step),
     uniqueIndex("holds_one_open_a_step").on(hold.caseRowId, hold.step).where(sql`state = 'open'`),
     index("holds_of_batch").on(hold.batchId).where(sql`batch_id is not null`),
-    check("holds_amount", sql`amount_usd > 0`),
+    check("holds_amount", sql`amount_usd >= 0`),
     check("holds_state", sql`state in ('open', 'settled', 'released', 'presumed')`),
     check("holds_closed", sql`(state = 'open') = (closed_at is null)`),
     check("holds_one_owner", sql`(worker_id is null) <> (batch_id is null)`),
@@ -104,6 +104,8 @@ export const ledger = worthit.table(
     outputTokens: integer().notNull().default(0),
     cacheWriteTokens: integer().notNull().default(0),
     cacheReadTokens: integer().notNull().default(0),
+    /** What the prompt cache took off the cost, or added to it. */
+    cacheSavedUsd: numeric(),
     costUsd: numeric().notNull().default("0"),
     expectedUsd: numeric(),
     /** The provider billed more than was held. */

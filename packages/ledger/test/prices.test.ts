@@ -14,8 +14,8 @@ describe("a call's cost", () => {
     ["jev-1.13.0", 1690, 0, {}, "0.00007098"],
     ["claude-opus-5-5", 4000, 2500, {}, "0.066"],
     ["claude-opus-5-5", 4000, 2500, { batch: true }, "0.033"],
-    ["claude-opus-5-5", 4000, 2500, { usRegion: true }, "0.0726"],
-    ["claude-opus-5-5", 4000, 2500, { batch: true, usRegion: true }, "0.0363"],
+    ["claude-opus-5-5", 4000, 2500, { regional: true }, "0.0726"],
+    ["claude-opus-5-5", 4000, 2500, { batch: true, regional: true }, "0.0363"],
     ["claude-opus-5", 4000, 2500, {}, "0.0825"],
     ["claude-haiku-5-5", 100_000, 1000, {}, "0.0105"],
     ["claude-haiku-5-5", 100_001, 1000, {}, "0.0525005"],
@@ -53,7 +53,7 @@ describe("a call's cost", () => {
       outputTokens: tokens,
       cacheWrite5mTokens: tokens,
       cacheReadTokens: tokens,
-      usRegion: fc.boolean(),
+      regional: fc.boolean(),
     });
     const halves = fc.property(fc.constantFrom(...Object.values(PRICE_TABLE)), usage, (price, used) => {
       expect(2n * costOf(price, { ...used, batch: true })).toBe(costOf(price, used));

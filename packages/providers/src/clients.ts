@@ -1,5 +1,6 @@
 import { ConfigError, messageOf } from "@worthit/flow";
-import type { Attempt, Batches, CallOptions, Client, Environment, ProviderOf } from "./provider.ts";
+import { isLoopback } from "./http/access.ts";
+import type { Batches, Client, Environment, ProviderOf } from "./provider.ts";
 import type { Provider, ProviderName } from "./registry.ts";
 
 /** Whether the models behind a key, or behind a database, are the simulator's or real ones. */
@@ -15,6 +16,8 @@ export interface Batching {
 
 /** One process's connections to the providers that it has keys for. */
 export class Clients {
+  /** The providers that are reached with no key, and not on this machine. A simulated database may call none of them. */
+  readonly keylessRemote: Provider[] = [];
   /** Null if there is no key at all. */
   readonly mode: Mode | null;
   /** The provider that takes the night's batches, if any offers them. */
@@ -31,6 +34,8 @@ export class Clients {
       for (const provider of providers) {
         const client = provider.connect(env);
         if (client) this.#clients.set(provider.name, client);
+        if (client && !provider.keyIn(env) && !(provider.baseUrl && isLoopback(provider.baseUrl)))
+          this.keylessRemote.push(provider);
         if (client?.batches) this.batching ??= { provider, batches: client.batches };
       }
     } catch (error) {
@@ -38,19 +43,21 @@ export class Clients {
     }
   }
 
+  get isEmpty(): boolean {
+    return this.#clients.size === 0;
+  }
+
   has({ name }: Provider): boolean {
     return this.#clients.has(name);
   }
 
-  ask<Request, Answer>(
-    { name }: ProviderOf<unknown, Request, Answer> & { name: ProviderName },
-    request: Request,
-    options: CallOptions,
-  ): Promise<Attempt<Answer>> {
+  of<Request, Answer>({
+    name,
+  }: ProviderOf<unknown, Request, Answer> & { name: ProviderName }): Client<Request, Answer> {
     // Each client was made by the provider of its name, which a map of many providers cannot express.
     const client = this.#clients.get(name) as Client<Request, Answer> | undefined;
     if (!client) throw new Error(`There is no client for ${name}.`);
-    return client.ask(request, options);
+    return client;
   }
 
   readonly close = async (): Promise<void> => {

@@ -1,6 +1,10 @@
+export * from "./claude/bounds.ts";
 export * from "./claude/index.ts";
 export * from "./clients.ts";
+export * from "./http/access.ts";
 export * from "./http/exchange.ts";
+export { retryAfterMs } from "./http/failures.ts";
+export * from "./media.ts";
 export * from "./models.ts";
 export * from "./provider.ts";
 export * from "./registry.ts";

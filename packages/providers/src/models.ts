@@ -1,6 +1,7 @@
 // Turns a request for a model into a call that can be priced and sent, whichever provider serves the model.
 
 import type {
+  Ability,
   Answer,
   ChatAnswer,
   ChatRequest,
@@ -9,12 +10,16 @@ import type {
   Triage,
   TriageRequest,
 } from "@worthit/flow";
-import { ReplayFault } from "@worthit/flow";
+import { NO_SUCH_FILE, ReplayFault } from "@worthit/flow";
 import type { PicoUsd, Price, Prices, Usage } from "@worthit/ledger";
 import { costOf, PRICE_TABLE, priceOf } from "@worthit/ledger";
 import { z } from "zod";
 import type { Clients } from "./clients.ts";
+import { failedAttempt, unbilled } from "./http/failures.ts";
+import type { ReadFile } from "./media.ts";
+import { mediaIn, objectionToFiles, objectionToImages, withFileData } from "./media.ts";
 import type { Attempt, CallOptions } from "./provider.ts";
+import { LONG_ANSWER_TOKENS } from "./provider.ts";
 import type { Provider } from "./registry.ts";
 import { PROVIDER_SECTIONS, providersIn } from "./registry.ts";
 import { standInAnswers, standInRequest } from "./stand-in.ts";
@@ -76,10 +81,6 @@ export function requireModel(catalog: ModelCatalog, model: string): PricedModel 
   return found;
 }
 
-/** The providers of one kind, as a message names them. */
-export const labelsOfKind = ({ providers }: ModelCatalog, kind: Provider["kind"]): string =>
-  providers.flatMap((provider) => (provider.kind === kind ? provider.label : [])).join(" or ");
-
 /** The longest that a call to a chat model may take. */
 export const chatTimeoutMs = ({ providers }: ModelCatalog): number =>
   Math.max(...providers.map(({ kind, timeoutMs }) => (kind === "chat" ? timeoutMs : 0)));
@@ -95,42 +96,107 @@ export interface Quote {
 }
 
 export interface ModelCall<Result> extends PricedModel {
+  /** The longest that this call may take. */
+  timeoutMs: number;
   quote(batch?: boolean): Quote;
   /** The caller must have connected the provider. */
   send(clients: Clients, options: CallOptions): Promise<Attempt<Result>>;
+}
+
+export interface ChatCall extends ModelCall<Answer> {
+  /** Why the model could never take this request, if it could not. */
+  objection(): string | undefined;
+  /** Looks at the files' content and has a PDF counted, for free. The answer is the request's `countedTokens`. */
+  inspect(clients: Clients): Promise<Attempt<number | null>["result"]>;
 }
 
 export function chatCall(
   catalog: ModelCatalog,
   request: ChatRequest,
   expect: ExpectedTokens,
-): ModelCall<Answer> {
+  readFile: ReadFile = async () => undefined,
+): ChatCall {
   const priced = requireModel(catalog, request.model);
-  const { provider } = priced;
-  if (provider.kind !== "chat")
-    throw new ReplayFault(`"${request.model}" is not a ${labelsOfKind(catalog, "chat")} model.`);
+  const { provider, price, model } = priced;
+  if (provider.kind !== "chat") throw new ReplayFault(`"${model}" is not a chat model.`);
+  const limits = provider.fileLimits?.(price);
+  const refusal = (why: string): string => `${model} cannot take this step. ${why}`;
+  const missing = unbilled("rejected", NO_SUCH_FILE);
+
   return {
     ...priced,
-    quote: quoter(priced, () => provider.usageOf(request, expect)),
-    send: async (clients, options) => withModel(await clients.ask(provider, request, options)),
+    timeoutMs: Math.round(provider.timeoutMs * Math.max(1, request.maxTokens / LONG_ANSWER_TOKENS)),
+    quote: quoter(priced, () => provider.usageOf(request, expect, price)),
+    objection() {
+      const why =
+        abilitiesFor(request).flatMap((ability) => lackOf(priced, ability) ?? [])[0] ??
+        (limits && objectionToFiles(request, limits)) ??
+        provider.objectionTo?.(request, price);
+      return why && refusal(why);
+    },
+    async inspect(clients) {
+      const whole = await withFileData(request, readFile);
+      if (!whole) return { ok: false, failure: missing.failure };
+      const why = limits && (await objectionToImages(whole, limits));
+      if (why) return { ok: false, failure: { kind: "rejected", message: refusal(why) } };
+      const { countTokens } = clients.of(provider);
+      const media = mediaIn(whole);
+      const isCountable =
+        media.some(({ type }) => type === "document") &&
+        media.every(({ source }) => source.type === "base64");
+      return countTokens && isCountable ? countTokens(whole) : { ok: true, answer: null };
+    },
+    async send(clients, options) {
+      const whole = await withFileData(request, readFile).catch(() => null);
+      return withModel(
+        whole
+          ? await clients.of(provider).ask(whole, { ...options, price })
+          : failedAttempt(missing, model, null),
+      );
+    },
   };
+}
+
+function abilitiesFor(request: ChatRequest): Ability[] {
+  const ofFiles = mediaIn(request).map(({ type }): Ability => (type === "image" ? "images" : "pdfs"));
+  return [
+    ...(request.tools?.length ? ["tools" as const] : []),
+    ...(request.outputSchema ? ["schema" as const] : []),
+    ...new Set(ofFiles),
+  ];
+}
+
+/** Why the model lacks an ability, or undefined if it has it. */
+export function lackOf({ model, price, provider }: PricedModel, ability: Ability): string | undefined {
+  const known = provider.lackOf?.(model, ability);
+  if (known) return known;
+  if (ability === "tools" || ability === "schema")
+    return price[ability] === false ? `Its price in the config says "${ability}": false.` : undefined;
+  if (!provider.fileLimits) return "Its provider takes no files.";
+  const key = ability === "images" ? "imageTokens" : "contextTokens";
+  return price[key]
+    ? undefined
+    : `It takes no ${ability === "images" ? "images" : "PDFs"}, since its price in the config has no "${key}".`;
 }
 
 /** A triage provider gets the questions as they are. A chat provider stands in, and gets them in a prompt. */
 export function triageCall(catalog: ModelCatalog, request: TriageRequest): ModelCall<Triage> {
   const priced = requireModel(catalog, request.model);
-  const { provider, model } = priced;
+  const { provider, model, price } = priced;
   const calibrated = provider.kind === "triage";
   const usage = () =>
-    calibrated ? provider.usageOf(request, {}) : provider.usageOf(standInRequest(model, request), {});
+    calibrated
+      ? provider.usageOf(request, {}, price)
+      : provider.usageOf(standInRequest(model, request), {}, price);
   return {
     ...priced,
+    timeoutMs: provider.timeoutMs,
     quote: quoter(priced, usage),
     async send(clients, options) {
       const attempt = calibrated
-        ? await clients.ask(provider, request, options)
+        ? await clients.of(provider).ask(request, { ...options, price })
         : standInAnswers(
-            await clients.ask(provider, standInRequest(model, request), options),
+            await clients.of(provider).ask(standInRequest(model, request), { ...options, price }),
             request.questions,
           );
       return mapAnswer(attempt, (answers) => ({ ok: true, answers, model: attempt.model, calibrated }));

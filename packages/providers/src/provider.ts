@@ -1,4 +1,5 @@
 import type {
+  Ability,
   Answers,
   ChatAnswer,
   ChatRequest,
@@ -7,7 +8,7 @@ import type {
   TriageRequest,
 } from "@worthit/flow";
 import { durationSetting } from "@worthit/flow";
-import type { Charge, Usage } from "@worthit/ledger";
+import type { Charge, Price, Usage } from "@worthit/ledger";
 import { z } from "zod";
 
 /** What a provider's folder exports, for the registry. */
@@ -24,6 +25,9 @@ export const defineProvider = <Config extends z.ZodType<ProviderApi>>(
   entry: ProviderEntry<Config>,
 ): ProviderEntry<Config> => entry;
 
+/** A provider's time-out is for an answer of up to this many tokens, and a call that allows more gets more time. */
+export const LONG_ANSWER_TOKENS = 21_333;
+
 /** The settings that every provider's section of the config has. */
 export const commonSettings = (timeout: Duration) => ({
   timeout: durationSetting(timeout),
@@ -35,14 +39,28 @@ export interface ProviderOf<Kind, Request, Answer> {
   kind: Kind;
   timeoutMs: number;
   requestsPerMinute: number | null;
+  /** Its `gen_ai.provider.name` in OpenTelemetry's conventions. */
+  traceName: string;
   /** What the provider's settings add to the list price of a usual call. */
-  surcharge?: Pick<Usage, "usRegion">;
+  surcharge?: Pick<Usage, "regional">;
+  /** What a model has if its price in the config does not say. `cacheRead` is a share of the input rate. */
+  assumed?: { cacheRead?: number } & Pick<Price, "imageTokens" | "contextTokens">;
   /** The tokens that a request will probably be billed for, and the most that it can be. */
-  usageOf(request: Request, expect: ExpectedTokens): { expected: Usage; worst: Usage };
+  usageOf(request: Request, expect: ExpectedTokens, price: Price): { expected: Usage; worst: Usage };
+  /** The most that one request may carry. */
+  fileLimits?(price: Price): FileLimits;
+  /** Why a model lacks an ability, where the provider knows that without being told by the config. */
+  lackOf?(model: string, ability: Ability): string | undefined;
+  /** Why this request must not be sent, for a reason that is the provider's own. */
+  objectionTo?(request: Request, price: Price): string | undefined;
+  /** The models that share a rate limit have the same group. Without this, all of them share one. */
+  rateGroupOf?(model: string): string;
+  /** Where calls go, for a provider that may have no key to tell a real service by. */
+  baseUrl?: string;
   /** The environment variable with its key, as a message should name it. */
   keyVariable: string;
   keyIn(env: Environment): string | undefined;
-  /** Null if there is no key. Throws, naming the variable, if the key or the address could never work. */
+  /** Null if it lacks a key that it needs. Throws, naming the variable, if the key or the address could never work. */
   connect(env: Environment): Client<Request, Answer> | null;
 }
 
@@ -54,7 +72,9 @@ export type ProviderApi = TriageApi | ChatApi;
 
 export interface Client<Request, Answer> {
   /** Makes one attempt, and classifies its failure. It never retries and never rejects. */
-  ask(request: Request, options: CallOptions): Promise<Attempt<Answer>>;
+  ask(request: Request, options: CallOptions & { price: Price }): Promise<Attempt<Answer>>;
+  /** Counts a prompt for free. The answer is null if the provider cannot count this one. */
+  countTokens?(request: Request): Promise<Attempt<number | null>["result"]>;
   /** Only a provider with half-price batches has this. */
   batches?: Batches | null;
   close(): Promise<void>;
@@ -69,8 +89,8 @@ export type AttemptFailure = { message: string } & (
   | { kind: "unusable" }
   /** The request is wrong, and sending it again cannot help. */
   | { kind: "rejected" }
-  /** This provider will not take this content, though another might. */
-  | { kind: "unfit" }
+  /** This provider will not take this content, though another might. `mayBeOutage` if a proxy could have said so. */
+  | { kind: "unfit"; mayBeOutage?: boolean }
   /** Worth another attempt later. */
   | { kind: "unavailable" }
   | { kind: "rate_limited"; retryAfterMs: number | null }
@@ -116,4 +136,16 @@ export interface Batches {
   createdSince(since: Date): Promise<BatchInfo[]>;
   /** In any order. A download that is cut may end early, without an error. */
   results(id: string): AsyncIterable<{ holdId: string; attempt: Attempt<ChatAnswer> }>;
+  /** Deletes an ended batch, and with it the provider's copy of its prompts and answers. */
+  delete(id: string): Promise<void>;
+}
+
+export interface FileLimits {
+  imageTypes: readonly string[];
+  images: number;
+  /** Of one image, as base64. */
+  imageBytes: number;
+  /** The longest side of an image, in a request with that many images. */
+  imagePixels(images: number): number;
+  requestBytes: number;
 }

@@ -32,7 +32,7 @@ const Probability = z.number().min(0).max(1);
 
 const schemas = new WeakMap<Questions, z.ZodType<Answers>>();
 
-/** Asks a Claude model what Jev would have been asked. Its answers are not calibrated. */
+/** Asks a chat model what Jev would have been asked. Its answers are not calibrated. */
 export function standInRequest(model: string, { state, questions }: TriageRequest): ChatRequest {
   return {
     model,

@@ -1,6 +1,6 @@
 import { choice } from "@worthit/flow";
 import { expect, test } from "vitest";
-import { claudeInputBound, claudeInputEstimate } from "../src/claude/index.ts";
+import { claudeInputBound, claudeInputEstimate } from "../src/claude/bounds.ts";
 import { jevInputBound } from "../src/jev/index.ts";
 import { claudeRequest, jevRequest } from "./fixtures.ts";
 

@@ -129,7 +129,7 @@ test.each([
   ["us", "global", undefined],
   ["us", null, true],
   [undefined, null, undefined],
-])("asked for %s and told %s, the US rate applies: %s", async (region, inference_geo, usRegion) => {
+])("asked for %s and told %s, the US rate applies: %s", async (region, inference_geo, regional) => {
   const { charge } = await ask({ usage: { ...claudeReply.usage, inference_geo } }, { region });
-  expect(charge.usage.usRegion).toBe(usRegion);
+  expect(charge.usage.regional).toBe(regional);
 });

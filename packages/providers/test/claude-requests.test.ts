@@ -29,7 +29,7 @@ test("a plain request carries the key, the hold and nothing that was not asked f
   expect(body).toEqual(plain);
 });
 
-test("every option has its place, and a long answer needs no stream", async () => {
+test("every option has its place, and a long answer is asked for as a stream", async () => {
   const tools = [{ name: "look_up", description: "Finds a room", inputSchema: schema }];
   const { body } = await sent(
     { maxTokens: 64_000, system: "Be brief", effort: "low", outputSchema: schema, tools, toolChoice: "none" },
@@ -38,6 +38,7 @@ test("every option has its place, and a long answer needs no stream", async () =
   expect(body).toEqual({
     ...plain,
     max_tokens: 64_000,
+    stream: true,
     system: "Be brief",
     output_config: { effort: "low", format: { type: "json_schema", schema } },
     inference_geo: "us",
@@ -54,7 +55,7 @@ test("Foundry is asked for the deployment, and charged as the model in the confi
   const { headers, body, attempt, claude } = await sent({}, { ...foundry, region: "us" });
   expect(headers["x-api-key"]).toBe(KEY);
   expect(body).toEqual({ ...plain, model: "support-haiku" });
-  expect(attempt).toMatchObject({ model: "claude-haiku-5-5", charge: { usage: { usRegion: true } } });
+  expect(attempt).toMatchObject({ model: "claude-haiku-5-5", charge: { usage: { regional: true } } });
   expect(claude.batches).toBeNull();
 });
 
@@ -94,3 +95,19 @@ test.each([{ via: "anthropic" }, foundry])(
     for (const log of logs) expect(log).not.toHaveBeenCalled();
   },
 );
+
+test("a workspace is named on calls and on batches", async () => {
+  const { claude, seen } = await claudeOn(reply(200, claudeReply), { workspaceId: "wrkspc_1" });
+  await claude.ask(claudeRequest, call);
+  await claude.batches.create([{ holdId: "h", request: claudeRequest }], 1000);
+  expect(seen.map(({ headers }) => headers["anthropic-workspace-id"])).toEqual(["wrkspc_1", "wrkspc_1"]);
+});
+
+test.each([
+  ["claude-sonnet-4-6", "xhigh", "high", "us"],
+  ["claude-opus-4-5", "max", "high", undefined],
+  ["claude-opus-4-7", "xhigh", "xhigh", "us"],
+])("%s is asked for %s effort as %s, with the region %s", async (model, effort, taken, region) => {
+  const { body } = await sent({ model, effort }, { region: "us" });
+  expect([body.output_config.effort, body.inference_geo]).toEqual([taken, region]);
+});

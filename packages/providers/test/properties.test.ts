@@ -112,7 +112,7 @@ describe("a batch's result", () => {
   });
 
   test("gives its hold, its text and the batch price when whole, and nothing when cut", () => {
-    check(fc.uuid(), fc.string({ unit: "binary" }), fc.nat(), (holdId, text, at) => {
+    check(fc.uuid(), fc.string({ unit: "binary", minLength: 1 }), fc.nat(), (holdId, text, at) => {
       const line = JSON.stringify(itemOf(holdId, text));
       const attempt = {
         result: { answer: { text } },

@@ -12,12 +12,12 @@ const providers = [
   { prefix: "TYPESAFE", create: createJev, requestOf: (state) => ({ ...jevRequest, state }) },
   {
     prefix: "ANTHROPIC",
-    create: (access) => createClaude({ via: "anthropic", ...access }),
+    create: (access, env) => createClaude({ via: "anthropic", ...access }, env),
     requestOf: saying,
   },
   {
     prefix: "ANTHROPIC_FOUNDRY",
-    create: (access) => createClaude({ via: "foundry", deployments: {}, ...access }),
+    create: (access, env) => createClaude({ via: "foundry", deployments: {}, ...access }, env),
     requestOf: saying,
   },
 ];
@@ -141,3 +141,33 @@ describe.each(providers)("$prefix", ({ prefix, create, requestOf }) => {
     expect(start).not.toThrow(KEY);
   });
 });
+
+test.each(providers)(
+  "$prefix: a call goes through the proxy, a refused tunnel is unsent, and loopback is direct",
+  async ({ create, requestOf }) => {
+    const tunnels = [];
+    const proxy = createServer((socket) =>
+      socket.once("data", (head) => {
+        tunnels.push(String(head).split("\r")[0]);
+        socket.end("HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n");
+      }),
+    );
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close());
+    const url = `http://127.0.0.1:${proxy.address().port}`;
+    const askAt = (baseUrl) =>
+      closed(create({ apiKey: KEY, baseUrl }, { HTTPS_PROXY: url, HTTP_PROXY: url })).ask(
+        requestOf("Hello"),
+        call,
+      );
+
+    // This address is not counted as loopback, yet a call that went to it directly would stay on the machine.
+    expect(await askAt("https://0.0.0.0:8443")).toMatchObject({
+      result: { failure: { kind: "unavailable" } },
+      charge: { kind: "none" },
+    });
+    const near = await serve(reply(401, {}));
+    expect(await askAt(near.url)).toMatchObject({ result: { failure: { kind: "bad_key" } } });
+    expect(tunnels).toEqual(["CONNECT 0.0.0.0:8443 HTTP/1.1"]);
+  },
+);

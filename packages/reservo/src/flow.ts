@@ -18,6 +18,7 @@ const pipeline = definePipeline({
 /** Books a meeting room: quote, validate the cancellation policy, confirm, reply. */
 export const booking = defineFlow({
   type: "booking",
+  needs: { agent: ["tools"] },
   data: BookingRequest,
   queue: "expensive",
   recordsExpire: true,

@@ -1,5 +1,6 @@
 export { decodeText, TextError } from "@worthit/files";
 export type {
+  Ability,
   Accepts,
   AgentOptions,
   AgentResult,
@@ -7,6 +8,7 @@ export type {
   Answer,
   Answers,
   AsJson,
+  AskOptions,
   CallRecord,
   Changes,
   Check,
@@ -18,6 +20,7 @@ export type {
   Exhibit,
   Failure,
   FailureReason,
+  FileRef,
   Finding,
   Flow,
   FlowContext,

@@ -53,7 +53,7 @@ describe("the config", () => {
     [{ budgets: { fast: { day: "1.000 RON" } } }, "budgets.fast.day: could mean thousands"],
     [{ flows: ["mesage"] }, "flows[0]: expected a flow"],
     [{ models: { answer: "claude-typo" } }, 'models.answer: "claude-typo" has no price'],
-    [{ models: { answer: "jev-latest" } }, "models.answer: expected a Claude model"],
+    [{ models: { answer: "jev-latest" } }, "models.answer: expected a chat model"],
     [{ prices: { m: { input: null, output: 1 } } }, "prices.m.input: expected a number"],
   ])("refuses %j", (input, message) => {
     expect(() => resolveConfig(input)).toThrow(message);

@@ -1,15 +1,25 @@
+import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
-import { readFile, writeFile } from "node:fs/promises";
+import { chmod, readFile, writeFile } from "node:fs/promises";
 import { get } from "node:http";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
+import { promisify } from "node:util";
+import pRetry from "p-retry";
 import { LOOPBACK, onFreePort } from "./port.ts";
-import type { Instance, Service, Setup } from "./types.ts";
+import type { Storage } from "./storage.ts";
+import { supervise } from "./supervise.ts";
+import type { Instance, Service } from "./types.ts";
 
 const PING_TIMEOUT_MS = 2_000;
 const START_TIMEOUT_MS = 120_000;
-const STOP_TIMEOUT_MS = 30_000;
+const POLL_MS = 200;
+const STOP_SECONDS = 20;
+
+/** Run under the watchdog, this removes the container when it is told to, and also if this process is killed. */
+const REMOVE_ON_TERM = `trap 'docker stop -t ${STOP_SECONDS} "$1"; docker rm --force --volumes "$1"; exit' TERM
+while :; do sleep 1; done`;
 
 /** Only an engine on this machine counts: a remote one could not publish a port on our loopback. */
 export async function dockerAnswers(): Promise<boolean> {
@@ -47,48 +57,61 @@ const volumeFile = (folder: string): string => join(folder, "volume");
 
 export const hasVolume = (folder: string): boolean => existsSync(volumeFile(folder));
 
-export async function startContainer(service: Service, setup: Setup): Promise<Instance> {
-  const { GenericContainer, Wait, getContainerRuntimeClient } = await import("testcontainers");
+const run = promisify(execFile);
+
+export async function startContainer(service: Service, setup: Storage): Promise<Instance> {
   const recipe = service.container(setup);
-  const client = await getContainerRuntimeClient();
+  // The password reaches the container through the environment, so that it is on no command line.
+  const env = { ...process.env, ...recipe.env };
+  const docker = (...args: string[]) => run("docker", args, { env });
   const volume = hasVolume(setup.folder)
     ? await readFile(volumeFile(setup.folder), "utf8")
     : `worthit-${service.id}-${randomUUID()}`;
 
-  // testcontainers publishes on every interface and has no option for it.
-  class LoopbackContainer extends GenericContainer {
-    withLoopbackPort(port: number): this {
-      this.withExposedPorts({ container: recipe.port, host: port });
-      this.hostConfig.PortBindings = {
-        [`${recipe.port}/tcp`]: [{ HostIp: LOOPBACK, HostPort: String(port) }],
-      };
-      return this;
-    }
-  }
-
   return onFreePort(async (port) => {
-    const container = await new LoopbackContainer(recipe.image)
-      .withLoopbackPort(port)
-      .withCommand(recipe.command)
-      .withEnvironment(recipe.env)
-      .withCopyContentToContainer(recipe.files)
-      .withBindMounts(setup.persistent ? [{ source: volume, target: recipe.dataPath }] : [])
-      .withWaitStrategy(Wait.forSuccessfulCommand(recipe.readyCommand))
-      .withStartupTimeout(START_TIMEOUT_MS)
-      .start();
+    const name = `worthit-${service.id}-${randomUUID()}`;
+    const watchdog = supervise(
+      { path: "/bin/sh", args: ["-c", REMOVE_ON_TERM, "worthit-container", name], env },
+      { logFile: join(setup.folder, "container.log"), janitor: setup.janitor },
+    );
+    async function resume(): Promise<void> {
+      await docker("start", name);
+      const patience = {
+        retries: START_TIMEOUT_MS / POLL_MS,
+        minTimeout: POLL_MS,
+        factor: 1,
+        maxRetryTime: START_TIMEOUT_MS,
+      };
+      await pRetry(() => docker("exec", name, "sh", "-c", recipe.readyCommand), patience);
+    }
+    try {
+      await docker(
+        ...["create", "--name", name, "--publish", `${LOOPBACK}:${port}:${recipe.port}`],
+        ...Object.keys(recipe.env).flatMap((variable) => ["--env", variable]),
+        ...(setup.persistent ? ["--volume", `${volume}:${recipe.dataPath}`] : []),
+        recipe.image,
+        ...recipe.command,
+      );
+      for (const { content, target } of recipe.files) {
+        const file = join(setup.folder, basename(target));
+        await writeFile(file, content);
+        await chmod(file, 0o644);
+        await docker("cp", file, `${name}:${target}`);
+      }
+      await resume();
+    } catch (error) {
+      await watchdog.stop();
+      throw error;
+    }
     if (setup.persistent) await writeFile(volumeFile(setup.folder), volume);
-
-    const handle = client.container.getById(container.getId());
+    const stopWithin = async (seconds: number): Promise<void> =>
+      void (await docker("stop", "-t", `${seconds}`, name));
     return {
       port,
-      kill: () => client.container.stop(handle, { timeout: 0 }),
-      halt: () => client.container.stop(handle, { timeout: STOP_TIMEOUT_MS }),
-      async resume() {
-        if (!(await client.container.inspect(handle)).State.Running) await container.restart();
-      },
-      async stop() {
-        await container.stop({ timeout: STOP_TIMEOUT_MS });
-      },
+      resume,
+      kill: () => stopWithin(0),
+      halt: () => stopWithin(STOP_SECONDS),
+      stop: watchdog.stop,
     };
   });
 }

@@ -1,4 +1,4 @@
-export type Provider = "jev" | "claude";
+export type Provider = "jev" | "claude" | "openai";
 
 export interface TokenCounts {
   /** Uncached input only. */

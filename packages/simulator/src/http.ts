@@ -51,7 +51,7 @@ export function isSimulatedKey(key: string): boolean {
 }
 
 export interface ServerOptions {
-  provider: Provider;
+  providerAt(path: string): Provider;
   latencyMs: number;
   handle(request: Request): Promise<Reply>;
   onError(error: unknown): void;
@@ -84,7 +84,7 @@ export async function serve(options: ServerOptions): Promise<Server> {
 
 async function replyTo(incoming: IncomingMessage, raw: Buffer, options: ServerOptions): Promise<Reply> {
   try {
-    const reply = await options.handle(requestOf(incoming, raw, options.provider));
+    const reply = await options.handle(requestOf(incoming, raw, options));
     if (options.latencyMs > 0) await sleep(options.latencyMs, undefined, { ref: false });
     return reply;
   } catch (error) {
@@ -94,11 +94,11 @@ async function replyTo(incoming: IncomingMessage, raw: Buffer, options: ServerOp
   }
 }
 
-function requestOf(incoming: IncomingMessage, raw: Buffer, provider: Provider): Request {
+function requestOf(incoming: IncomingMessage, raw: Buffer, { providerAt }: ServerOptions): Request {
   const url = new URL(`http://127.0.0.1:${incoming.socket.localPort ?? 0}${incoming.url}`);
   const hold = incoming.headers["x-worthit-hold"];
   return {
-    provider,
+    provider: providerAt(url.pathname),
     method: incoming.method ?? "GET",
     path: url.pathname,
     holdId: typeof hold === "string" ? hold : null,

@@ -99,5 +99,5 @@ export function isErrorFault(fault: FaultName): fault is ErrorFault {
 
 function faultsThatFit({ provider, kind }: Call): readonly FaultName[] {
   if (kind === "batch_item") return [...ITEM_FAULTS, "refusal"];
-  return provider === "claude" && kind === "call" ? [...HTTP_FAULTS, "refusal"] : HTTP_FAULTS;
+  return provider !== "jev" && kind === "call" ? [...HTTP_FAULTS, "refusal"] : HTTP_FAULTS;
 }

@@ -6,7 +6,7 @@ import {
   isSimulated,
   lastNight,
   liveWorkers,
-  readProviders,
+  providerStates,
   type System,
   throttledWarning,
 } from "@worthit/cases";
@@ -111,11 +111,11 @@ async function money(system: System, gauge: AddGauge): Promise<void> {
   gauge("worthit_simulated", "Whether these figures are simulated.", Number(isSimulated(system)));
 }
 
-async function providers({ db }: System, gauge: AddGauge): Promise<void> {
+async function providers(system: System, gauge: AddGauge): Promise<void> {
   gauge(
     "worthit_provider_closed",
     "Whether the provider is closed for this reason.",
-    (await readProviders(db.sql)).flatMap(({ name, closedFor }) =>
+    (await providerStates(system)).flatMap(({ name, closedFor }) =>
       OUTAGE_CAUSES.map((reason): Sample => [{ provider: name, reason }, Number(closedFor === reason)]),
     ),
   );

@@ -29,7 +29,9 @@ import {
   throttledWarning,
   within,
 } from "@worthit/cases";
-import type { Attempt } from "@worthit/providers";
+import { promptTokensOf } from "@worthit/ledger";
+import type { Attempt, ModelCatalog } from "@worthit/providers";
+import { findModel } from "@worthit/providers";
 
 /** A span that has just ended. `key` and `under` name it and its parent among its case's spans. */
 interface EndedSpan {
@@ -82,14 +84,14 @@ export function startSpans(system: System, sampledShare: number): Stoppable {
     span.end(now);
   }
 
-  system.observers.push(spanObserver(record));
+  system.observers.push(spanObserver(system.config, record));
   // A collector that is away has been logged, and must not fail the process's stop.
   return { stop: async () => void (await within(LAST_EXPORT_MS, Promise.allSettled([provider.shutdown()]))) };
 }
 
 const runKey = ({ epoch }: ObservedCase): string => `run/${epoch}`;
 
-function spanObserver(record: (span: EndedSpan) => void): Observer {
+function spanObserver(catalog: ModelCatalog, record: (span: EndedSpan) => void): Observer {
   return {
     ran({ case: row, queue, to, threw, elapsedMs }) {
       const about = { "worthit.case.id": row.eventId, "worthit.flow": row.type };
@@ -115,20 +117,19 @@ function spanObserver(record: (span: EndedSpan) => void): Observer {
       });
     },
     called({ case: row, step, holdId, model, attempt, elapsedMs }) {
-      const call = callOf(holdId, model, attempt);
+      const call = callOf(catalog, holdId, model, attempt);
       const attributes = { ...call.attributes, "worthit.step": step };
       record({
         ...call,
         caseRowId: row.id,
         under: runKey(row),
-        name: `call ${model}`,
         elapsedMs,
         attributes,
       });
     },
     batchAnswered({ hold: { caseRowId, holdId, model }, attempt, elapsedMs }) {
       record({
-        ...callOf(holdId, model, attempt),
+        ...callOf(catalog, holdId, model, attempt),
         caseRowId,
         under: ROOT,
         name: `batch ${model}`,
@@ -138,20 +139,30 @@ function spanObserver(record: (span: EndedSpan) => void): Observer {
   };
 }
 
+/** The names follow OpenTelemetry's conventions for generative AI. */
 function callOf(
+  catalog: ModelCatalog,
   holdId: string,
   model: string,
   { result, charge }: Attempt<unknown>,
-): Pick<EndedSpan, "key" | "kind" | "failed" | "attributes"> {
+): Pick<EndedSpan, "key" | "name" | "kind" | "failed" | "attributes"> {
   const usage = "usage" in charge ? charge.usage : undefined;
+  const provider = findModel(catalog, model)?.provider;
+  const operation = provider?.kind ?? "chat";
   return {
     key: holdId,
+    name: `${operation} ${model}`,
     kind: SpanKind.CLIENT,
     failed: !result.ok,
     attributes: {
       "worthit.hold.id": holdId,
       "gen_ai.request.model": model,
-      "gen_ai.usage.input_tokens": usage?.inputTokens,
+      "gen_ai.operation.name": operation,
+      "gen_ai.provider.name": provider?.traceName,
+      "gen_ai.usage.input_tokens": usage && promptTokensOf(usage),
+      "gen_ai.usage.cache_read.input_tokens": usage && (usage.cacheReadTokens ?? 0),
+      "gen_ai.usage.cache_creation.input_tokens":
+        usage && (usage.cacheWrite5mTokens ?? 0) + (usage.cacheWrite1hTokens ?? 0),
       "gen_ai.usage.output_tokens": usage?.outputTokens,
       "error.type": result.ok ? undefined : result.failure.kind,
     },

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { Config, IncomingEvent, NewCase, Store, UsualCost } from "@worthit/cases";
-import { escapeText, isSimulated, readEvent, usualCost, within } from "@worthit/cases";
+import { escapeText, isSimulated, readEvent, refOf, usualCost, within } from "@worthit/cases";
 import type { Shape, StepRunner } from "@worthit/flow";
 import { answersFrom, contextOf, dryRunner, parseData, replayFlow, Suspension } from "@worthit/flow";
 import type { PicoUsd, Sql } from "@worthit/ledger";
@@ -113,11 +113,11 @@ interface Priced {
   stoppedAt: string[];
 }
 
-type Sampled = Pick<NewCase, "eventId" | "type" | "subject" | "data" | "deferAsked">;
+type Sampled = Pick<NewCase, "eventId" | "type" | "subject" | "data" | "deferAsked" | "files">;
 
 /** Runs a flow on made-up answers that are as unsure as can be, which is the dear path in most flows. */
 async function priceSteps(config: Config, sampled: Sampled, depth = 0): Promise<Priced> {
-  const { eventId: id, type, subject, data, deferAsked } = sampled;
+  const { eventId: id, type, subject, data, deferAsked, files } = sampled;
   const priced: Priced = { cost: 0n, stoppedAt: [] };
   const runner: StepRunner<string> = {
     ...dryRunner(({ step }) => step.name),
@@ -156,7 +156,14 @@ async function priceSteps(config: Config, sampled: Sampled, depth = 0): Promise<
   const flow = config.flows.get(type);
   const parsed = flow && parseData(flow, data);
   if (!flow || !parsed?.success) return { cost: 0n, stoppedAt: [type] };
-  const event = { id, type, subject, receivedAt: new Date(), data: parsed.data };
+  const event = {
+    id,
+    type,
+    subject,
+    receivedAt: new Date(),
+    data: parsed.data,
+    files: (files ?? []).flatMap((file) => ("mediaType" in file ? refOf(file) : [])),
+  };
   const ending = await within(
     5000,
     replayFlow(flow, { event, context: contextOf(flow, config.policy), journal: [], runner }),

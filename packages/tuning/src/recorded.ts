@@ -15,7 +15,8 @@ import type { QueueName, Sql, WindowKey } from "@worthit/ledger";
 
 type Facts =
   "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "defaults" | "policyId" | "deferAsked";
-type Standing = "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt" | "cutShort";
+type Standing =
+  "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt" | "cutShort" | "files";
 
 /**
  * A step without the long parts that replay makes again: the result of a note or an alert, and the question of a
@@ -64,7 +65,7 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
   const [cases, steps, entries] = await Promise.all([
     sql<Omit<RecordedCase, "steps" | "entries">[]>`
       select c.id, event_id, type, s.name as subject, subject_id, data, defaults, policy_id, defer_asked, received_at,
-             deadline_at, state, route, review, erased_at, cut_short, l.answers as label, l.sampled
+             deadline_at, state, route, review, erased_at, cut_short, files, l.answers as label, l.sampled
       from worthit.cases c
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
       where c.id = any(${ids}::bigint[]) order by c.id`,
@@ -174,7 +175,7 @@ export function caseLoader(
     return flow.settings?.safeParse(policy.settings).error ? null : contextOf(flow, policy);
   }
 
-  return async ({ eventId, type, subject, receivedAt, data, defaults, policyId, erasedAt }) => {
+  return async ({ eventId, type, subject, receivedAt, data, defaults, policyId, erasedAt, files }) => {
     if (erasedAt) return "it has been erased";
     const flow = config.flows.get(type);
     if (!flow) return "its flow is not in the config";
@@ -186,7 +187,11 @@ export function caseLoader(
     if (!contexts.has(key)) contexts.set(key, await contextFor(flow, policyId));
     const context = contexts.get(key);
     if (!context) return "its flow does not accept its settings";
-    return { flow, context, event: { id: eventId, type, subject, receivedAt, data: parsed.data } };
+    return {
+      flow,
+      context,
+      event: { id: eventId, type, subject, receivedAt, data: parsed.data, files: files ?? [] },
+    };
   };
 }
 

@@ -2,7 +2,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { clientsFor, requireMode, type Store } from "@worthit/cases";
+import { clientsFor, requireModeOf, type Store } from "@worthit/cases";
 import { ConfigError, type InputFile, messageOf } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
 import { requireModel } from "@worthit/providers";
@@ -123,9 +123,9 @@ async function triage(store: Store, plan: TriagePlan): Promise<void> {
   const bar = progressBar(plan.toAsk);
   try {
     const { provider } = requireModel(store.config, store.config.models.triage);
-    if (!clients.has(provider) || !clients.mode)
+    if (!clients.has(provider))
       throw new ConfigError(`Triaging labelled events needs ${provider.keyVariable} to be set.`);
-    await requireMode(store, clients.mode);
+    await requireModeOf(store, clients);
     const signal = stopSignal();
     signal.addEventListener("abort", () => complain("Stopping, once the calls under way are booked."));
     await plan.ask(clients, { onProgress: bar.show, signal });

@@ -41,6 +41,7 @@ function caseLines(view: CaseView, zone: string): string[] {
     view.erasedAt
       ? `Erased ${timeIn(zone, view.erasedAt)}. Only its rows in the ledger are left.`
       : `Data: ${clipped(JSON.stringify(view.data), 400)}`,
+    ...view.files.map(({ name, mediaType, bytes }) => `File: ${name} (${mediaType}, ${bytes} bytes)`),
     ...(view.fault ? [`Fault${view.faultCause ? ` (cause ${view.faultCause})` : ""}: ${view.fault}`] : []),
     ...sectionsOf(view).flatMap(([heading, ...body], index) => [
       "",

@@ -28,6 +28,7 @@ const SIMULATOR_VARIABLES = [
   "TYPESAFE_BASE_URL",
   "ANTHROPIC_API_KEY",
   "ANTHROPIC_BASE_URL",
+  "WORTHIT_SIMULATOR_URL",
 ];
 
 export const dev = command("dev", "run every process on private servers until stopped", "dev", "dev --live")

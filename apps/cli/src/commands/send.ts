@@ -1,8 +1,10 @@
+import { readFile, stat } from "node:fs/promises";
+import { basename } from "node:path";
 import { parseArgs } from "node:util";
-import type { IncomingEvent, Store, System } from "@worthit/cases";
-import { type Intake, openIntake, type Receipt } from "@worthit/cases";
-import { filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
-import { ConfigError, isObject, throughJson } from "@worthit/flow";
+import type { Config, IncomingEvent, Store, System } from "@worthit/cases";
+import { type Intake, MAX_FILE_BYTES, openIntake, type Receipt } from "@worthit/cases";
+import { attachmentOf, filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
+import { ConfigError, isObject, jsonBytes, messageOf, throughJson } from "@worthit/flow";
 import { configOf, withReader, withSystem } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
 import { estimateLines } from "../print/estimate.ts";
@@ -17,13 +19,14 @@ interface Options {
   type?: string;
   subject?: string;
   tag?: string;
+  attach?: string[];
   json?: boolean;
   estimate?: boolean;
   options?: boolean;
 }
 
-/** How many events may be on their way to Postgres at once. */
-const WINDOW = 500;
+/** How much may be on its way to Postgres at once. */
+const WINDOW = { events: 500, bytes: 64 * 1024 * 1024 };
 
 const MAX_LISTED = 10;
 
@@ -40,39 +43,76 @@ export const send = command(
   .option("--type <type>", "the flow, where the files do not say")
   .option("--subject <id>", "whom the events are about, where they do not say")
   .option("--tag <tag>", 'a name for this run of events, for "progress" and "cancel"')
+  .option(
+    "--attach <file>",
+    "a PDF or an image for each event; give it again for more",
+    (path, paths: string[] = []) => [...paths, path],
+  )
   .option("--estimate", "say what the events would cost, and send nothing")
   .option("--options", "list the options for what a file does not say, such as --price, --unit and --zone")
   .addOption(jsonOption())
   .allowUnknownOption()
-  .action(async (args: string[], { type, subject, tag, json, estimate, options: list }: Options) => {
-    const { flows: byType, policy } = await configOf(send);
-    const flows = [...byType.values()];
-    const declared = flows.flatMap((flow) =>
-      Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
-    );
-    if (list)
-      return print(...declared.map(({ flow, name, help }) => `--${name.padEnd(10)} ${flow.type}: ${help}`));
-    const { paths, options } = splitArguments(
-      args,
-      declared.map(({ name }) => name),
-    );
-    const read = withEnvelope(readEvents(filesAt(paths), { flows, type, subject, options, policy }), { tag });
-    return estimate
-      ? withReader(send, (store) => tellCost(store, read, json))
-      : withSystem(send, (system) => sendAll(system, read, json));
-  });
+  .action(
+    async (args: string[], { type, subject, tag, attach = [], json, estimate, options: list }: Options) => {
+      const { flows: byType, policy } = await configOf(send);
+      const flows = [...byType.values()];
+      const declared = flows.flatMap((flow) =>
+        Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
+      );
+      if (list)
+        return print(...declared.map(({ flow, name, help }) => `--${name.padEnd(10)} ${flow.type}: ${help}`));
+      const { paths, options } = splitArguments(
+        args,
+        declared.map(({ name }) => name),
+      );
+      const read = withEnvelope(
+        readEvents(filesAt(paths), { flows, type, subject, options, policy }),
+        { tag },
+        await Promise.all(attach.map(attachmentAt)),
+        byType,
+      );
+      return estimate
+        ? withReader(send, (store) => tellCost(store, read, json))
+        : withSystem(send, (system) => sendAll(system, read, json));
+    },
+  );
 
 /** Adds the fields that were given as options to each event that does not have them. */
-async function* withEnvelope(read: AsyncIterable<ReadResult>, fields: object): AsyncIterable<ReadResult> {
+async function* withEnvelope(
+  read: AsyncIterable<ReadResult>,
+  fields: object,
+  attached: object[],
+  flows: Config["flows"],
+): AsyncIterable<ReadResult> {
   const given = throughJson(fields);
   try {
-    for await (const result of read)
-      yield result.kind === "event" && isObject(result.event)
-        ? { ...result, event: { ...given, ...result.event } }
-        : result;
+    for await (const result of read) {
+      if (result.kind !== "event" || !isObject(result.event)) yield result;
+      else if (attached.length === 0) yield { ...result, event: { ...given, ...result.event } };
+      else if (
+        flows.get(String(result.event.type))?.files === undefined &&
+        flows.has(String(result.event.type))
+      )
+        throw new ConfigError(
+          `--attach: the ${result.event.type} flow takes no files. Give it "files: true".`,
+        );
+      else
+        yield {
+          ...result,
+          event: { ...given, ...result.event, files: [result.event.files ?? [], attached].flat() },
+        };
+    }
   } catch (error) {
     throw error instanceof ReadUsageError ? new ConfigError(error.message) : error;
   }
+}
+
+async function attachmentAt(path: string): Promise<object> {
+  const { size } = await stat(path).catch((error) => {
+    throw new ConfigError(`--attach: ${path} cannot be read: ${messageOf(error)}`);
+  });
+  if (size > MAX_FILE_BYTES) throw new ConfigError(`--attach: ${path} is over the limit of 32 MiB.`);
+  return attachmentOf({ name: basename(path), bytes: await readFile(path) });
 }
 
 async function sendAll(system: System, read: AsyncIterable<ReadResult>, json?: boolean): Promise<void> {
@@ -154,9 +194,13 @@ const keysOf = (value: string): string[] =>
 
 async function* resultsOf(parcels: AsyncIterable<ReadResult>, intake: Intake): AsyncIterable<Result> {
   const pending: Promise<Result>[] = [];
+  let bytes = 0;
   for await (const result of parcels) {
     pending.push(resultOf(result, intake));
-    if (pending.length >= WINDOW) yield* await Promise.all(pending.splice(0));
+    bytes += jsonBytes(result);
+    if (pending.length < WINDOW.events && bytes < WINDOW.bytes) continue;
+    yield* await Promise.all(pending.splice(0));
+    bytes = 0;
   }
   yield* await Promise.all(pending);
 }

@@ -7,6 +7,7 @@ import {
   keysOf,
   type Log,
   openSystem,
+  providerStates,
   readInstallation,
   readProviders,
   schemaState,
@@ -146,8 +147,10 @@ async function examineKeys(list: Checklist, setUp: SetUp, reached: Reached): Pro
   }
 }
 
-async function examineProviders(list: Checklist, { db, installation }: Reached): Promise<void> {
+async function examineProviders(list: Checklist, { db, installation, config }: Reached): Promise<void> {
   await list.check("providers", async () =>
-    db && installation ? (await readProviders(db.sql)).map(closure) : skipped(NEEDS_DATABASE),
+    db && installation
+      ? (await (config ? providerStates({ db, config }) : readProviders(db.sql))).map(closure)
+      : skipped(NEEDS_DATABASE),
   );
 }

@@ -8,7 +8,7 @@ import {
   modelsNeededBy,
   type PaidCallResult,
   readProviders,
-  requireMode,
+  requireModeOf,
   type System,
   withCommandCalls,
 } from "@worthit/cases";
@@ -53,6 +53,9 @@ export async function key(
 ): Promise<Finding> {
   const name = provider.label;
   if (!provider.keyIn(env)) {
+    const keyless = provider.baseUrl ? provider.connect(env) : null;
+    await keyless?.close();
+    if (keyless) return ok(`${name} is reached with no key of worthit's.`);
     const message = `${provider.keyVariable} is not set here.`;
     return needed
       ? fault(message, "Set it, here or in .env.")
@@ -100,7 +103,7 @@ export async function liveCall(system: System, priced: PricedModel, env: Environ
   const { provider } = priced;
   const clients = clientsFor(queueOf(provider), system.config, env);
   try {
-    if (clients.mode) await requireMode(system, clients.mode);
+    await requireModeOf(system, clients);
     const call = trialCall(system.config, priced);
     const called = await makeCall(system, clients, call);
     if (called.kind === "called") return judge(provider.label, called, call.quote().worst);

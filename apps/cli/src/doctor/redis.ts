@@ -22,8 +22,12 @@ export async function redisServer(redis: Redis): Promise<Finding> {
   const [major = 0, minor = 0] = version.split(".").map(Number);
   if ((major - LEAST.major || minor - LEAST.minor) < 0)
     return fault(`Redis ${version} is too old.`, `Upgrade it to ${least}.`);
+  if (redis.isCluster) return ok(`Redis ${version}, as a cluster.`);
   if ((await infoOf(redis, "cluster", "cluster_enabled")) === "1")
-    return fault("Redis runs as a cluster.", "Use a server with cluster mode off.");
+    return fault(
+      "Redis runs as a cluster.",
+      'Begin REDIS_URL with redis+cluster://, and set redisPrefix to "{worthit}".',
+    );
   if ((await infoOf(redis, "replication", "role")) === "slave")
     return fault("Redis is a replica, and takes no writes.", "Point REDIS_URL at the primary server.");
   return ok(`Redis ${version}, ${redis.options.tls ? "over" : "without"} TLS.`);

@@ -61,7 +61,7 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
 
     const env = {
       ...process.env,
-      ...(simulator && { ...PROVIDER_VARIABLES, ...simulator.env }),
+      ...(simulator && { ...PROVIDER_VARIABLES, ...simulator.env, WORTHIT_SIMULATOR_URL: simulator.url }),
       ...(dataDir ? {} : DELIVERY_VARIABLES),
       DATABASE_URL: services.databaseUrl,
       REDIS_URL: services.redisUrl,

@@ -27,6 +27,15 @@ export function reportLines(report: Report): string[] {
       money(report.cost),
       `$${report.costUsd} for ${counted(report.calls, "call")}; ${costBasis}`,
     ],
+    ...(report.cacheSavedUsd === "0"
+      ? []
+      : [
+          [
+            "Cache saved",
+            `$${readable(report.cacheSavedUsd)}`,
+            "net of its writes; already off the model cost",
+          ],
+        ]),
     ["Operator time", `${report.operatorMinutes} min`, minutesBasis],
     [
       "Time saved",

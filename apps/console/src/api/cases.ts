@@ -1,4 +1,5 @@
-import { caseSummaries, type Store, searchCases } from "@worthit/cases";
+import type { CaseRow } from "@worthit/cases";
+import { caseSummaries, escapeText, readCaseFile, type Store, searchCases } from "@worthit/cases";
 import { CASE_STATES, ROUTES } from "@worthit/flow";
 import { DateTime } from "luxon";
 import { z } from "zod";
@@ -26,6 +27,8 @@ const Search = z.object({
   limit: z.coerce.number().int().min(1).max(200).default(50),
 });
 
+const DRAWN_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp", "application/pdf"];
+
 export function caseRoutes(api: Api, store: Store): void {
   api.get(
     "/cases",
@@ -49,6 +52,33 @@ export function caseRoutes(api: Api, store: Store): void {
       const found = await caseOf(store, id);
       if (!found) throw new Problem("not_found", `There is no case ${JSON.stringify(id)}.`);
       return found;
+    },
+  );
+
+  api.get(
+    "/file",
+    {
+      schema: {
+        summary: "One of a case's files, as a download",
+        querystring: z.object({ caseId: CaseId, id: z.string().max(64) }),
+      },
+    },
+    async ({ query: { caseId, id } }, reply) => {
+      const [row] = await store.db.sql<
+        Pick<CaseRow, "id" | "files">[]
+      >`select id, files from worthit.cases where event_id = ${escapeText(caseId)}`;
+      const file = row?.files?.find((one) => one.id === id);
+      const content = row && file && (await readCaseFile(store.db.sql, row.id, id));
+      if (!content) throw new Problem("not_found", "The case has no such file.");
+      // Anyone may have sent the file, so the browser must never run it as a page of the console's.
+      return reply
+        .type(DRAWN_TYPES.includes(file.mediaType) ? file.mediaType : "application/octet-stream")
+        .header(
+          "content-disposition",
+          `attachment; filename*=UTF-8''${encodeURIComponent(file.name.toWellFormed()).replace(/['()*]/g, "_")}`,
+        )
+        .header("content-security-policy", "sandbox; default-src 'none'")
+        .send(content);
     },
   );
 }

@@ -6,6 +6,7 @@ import {
   latestActions,
   logAction,
   raiseBudget,
+  readProviders,
   recallDeferred,
   type System,
   saveProvider,
@@ -64,6 +65,10 @@ export function controlRoutes(api: Api, system: System): void {
     },
     ({ body: { provider, paused }, operator }) =>
       db.transaction(async ({ sql }) => {
+        if (!system.config.providers.some(({ name }) => name === provider))
+          throw new Problem("invalid", "The config has no such provider.");
+        for (const { name } of await readProviders(sql))
+          if (name.startsWith(`${provider}:`)) await saveProvider(sql, available(name));
         await saveProvider(sql, { ...available(provider), closedFor: paused ? "paused" : null });
         await logAction(sql, operator.name, paused ? "pause_provider" : "resume_provider", { provider });
         return { ok: true as const };

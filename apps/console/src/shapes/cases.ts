@@ -190,6 +190,7 @@ export const Case = CaseSummary.extend({
   findings: z.array(z.looseObject({ code: z.string(), message: z.string() })),
   result: Fields,
   exhibits: z.array(Exhibit),
+  files: z.array(z.object({ id: z.string(), name: z.string(), mediaType: z.string(), bytes: z.number() })),
   steps: z.array(Step),
 });
 export type Case = z.infer<typeof Case>;

@@ -16,7 +16,10 @@ export const Session = z.object({
 export type Session = z.infer<typeof Session>;
 
 export const BudgetName = z.enum([...QUEUES, "total", "subject"]);
-export const ProviderName = z.enum(PROVIDER_NAMES);
+export const ProviderName = z.union([
+  z.enum(PROVIDER_NAMES),
+  z.string().describe("One under `providers` in the config"),
+]);
 
 export const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
 export type Basis = z.infer<typeof Basis>;

@@ -4,8 +4,8 @@ import {
   lastNight,
   liveWorkers,
   nightStatus,
+  providerStates,
   raisesOfDay,
-  readProviders,
   reportOf,
   type Store,
   today,
@@ -27,7 +27,7 @@ export async function overviewOf(store: Store, chosenDay?: string): Promise<Over
     costShares(sql, day),
     budgetsOf(store, now),
     nightOf(store),
-    readProviders(sql),
+    providerStates(store),
     liveWorkers(sql),
     currentAlerts(sql, MAX_ALERTS),
   ]);

@@ -5,6 +5,7 @@ import { useDesk } from "../context.ts";
 import { Card, CaseLink, Loaded, Value } from "../ui/parts.tsx";
 import { CancelForm } from "./cancel-form.tsx";
 import { Evidence } from "./evidence.tsx";
+import { Files } from "./files.tsx";
 import { StateTag } from "./tags.tsx";
 import { Timeline } from "./timeline.tsx";
 
@@ -53,6 +54,7 @@ export function CasePage(): ReactNode {
             {found.fault && <p className="notice bad words">{found.fault}</p>}
             <div className="columns">
               <div className="stack">
+                <Files of={found} />
                 <Evidence of={found} />
                 {Object.keys(found.result).length > 0 && (
                   <Card title={t.result}>

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect } from "react";
 import type { Case, InboxItem } from "../../src/shapes/cases.ts";
 import { useRead, useWrite } from "../api.ts";
 import { Evidence } from "../case/evidence.tsx";
+import { Files } from "../case/files.tsx";
 import { DANGER, UrgencyTag } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
 import { Card, CaseLink, Loaded, Trouble } from "../ui/parts.tsx";
@@ -54,6 +55,7 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
             {listed && <TakenRow of={listed} />}
             <div className="columns">
               <div className="stack">
+                <Files of={found} />
                 <Evidence of={found} />
               </div>
               <div className="stack">

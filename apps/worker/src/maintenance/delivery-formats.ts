@@ -6,16 +6,24 @@ import type { HttpMessage } from "./http.ts";
 
 const MIN_SECRET_BYTES = 24;
 
-/** Signs outcomes as the Standard Webhooks spec says. Refuses a missing or weak secret. */
-export function webhookWriter(secret = ""): (envelope: Envelope) => HttpMessage {
-  const key = secret.replace(/^whsec_/, "");
-  if (!z.base64().safeParse(key).success || Buffer.from(key, "base64").length < MIN_SECRET_BYTES) {
-    throw new ConfigError(
-      `The webhook needs WORTHIT_WEBHOOK_SECRET to be "whsec_" and at least ${MIN_SECRET_BYTES} random bytes ` +
-        `in base64, and it is ${secret ? "something else" : "not set"}. "openssl rand -base64 32" gives such bytes.`,
-    );
-  }
-  const signer = new Webhook(secret);
+/** Signs outcomes as the Standard Webhooks spec says, with each of the secrets. Refuses a missing or weak one. */
+export function webhookWriter(
+  secrets = "",
+  contentType = "application/json",
+): (envelope: Envelope) => HttpMessage {
+  const signers = secrets
+    .trim()
+    .split(/\s+/)
+    .map((secret) => {
+      const key = secret.replace(/^whsec_/, "");
+      if (!z.base64().safeParse(key).success || Buffer.from(key, "base64").length < MIN_SECRET_BYTES) {
+        throw new ConfigError(
+          `The webhook needs WORTHIT_WEBHOOK_SECRET to be "whsec_" and at least ${MIN_SECRET_BYTES} random bytes ` +
+            `in base64, and it is ${secret ? "something else" : "not set"}. "openssl rand -base64 32" gives such bytes.`,
+        );
+      }
+      return new Webhook(secret);
+    });
 
   return (envelope) => {
     const body = JSON.stringify(envelope);
@@ -23,10 +31,10 @@ export function webhookWriter(secret = ""): (envelope: Envelope) => HttpMessage 
     // replay.
     const now = new Date();
     const headers = {
-      "content-type": "application/json",
+      "content-type": contentType,
       "webhook-id": envelope.id,
       "webhook-timestamp": `${Math.floor(now.getTime() / 1000)}`,
-      "webhook-signature": signer.sign(envelope.id, now, body),
+      "webhook-signature": signers.map((signer) => signer.sign(envelope.id, now, body)).join(" "),
     };
     return { headers, body };
   };

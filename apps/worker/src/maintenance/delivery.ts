@@ -21,6 +21,7 @@ import {
 import { toMs } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import type { Environment } from "@worthit/providers";
+import { agentFor } from "@worthit/providers";
 import { repeatAlarms } from "./danger-alerts.ts";
 import { alertMessage, webhookWriter } from "./delivery-formats.ts";
 import { type HttpMessage, reachOf, sendOnce } from "./http.ts";
@@ -37,7 +38,7 @@ const UNSERVED_MS = toMs("1d");
 export function startDelivery(system: System, env: Environment): Stoppable[] {
   const { config, db, log } = system;
   return [
-    ...[...targetsOf(config, env)].map((target) => startSender(system, target)),
+    ...[...targetsOf(config, env)].map((target) => startSender(system, target, env)),
     startLoop("Repeating danger alerts", 1000, log, async () => {
       return (await db.transaction((tx) => repeatAlarms(tx, config.alerts.repeatMs))) >= SWEEP_PAGE;
     }),
@@ -51,7 +52,7 @@ export function startDelivery(system: System, env: Environment): Stoppable[] {
 
 function* targetsOf({ webhook, alerts }: Config, env: Environment): Iterable<DeliveryTarget> {
   if (webhook.url) {
-    const write = webhookWriter(env.WORTHIT_WEBHOOK_SECRET);
+    const write = webhookWriter(env.WORTHIT_WEBHOOK_SECRET, webhook.contentType);
     yield { destination: "webhook", url: webhook.url, timeoutMs: webhook.timeoutMs, concurrency: 16, write };
   }
   if (alerts.url) {
@@ -79,23 +80,24 @@ const POLL_MS = 250;
 const LEASE_MARGIN_MS = 30_000;
 
 /** Sends one destination's deliveries. Any number of processes may run one. */
-function startSender(system: System, target: DeliveryTarget): Stoppable {
+function startSender(system: System, target: DeliveryTarget, env: Environment): Stoppable {
   const { db, log } = system;
   const { destination, url, timeoutMs, concurrency } = target;
   const stopping = new AbortController();
   setMaxListeners(concurrency, stopping.signal);
+  const dispatcher = agentFor(url, env, {});
   const forbidden = `A simulated database delivers only to loopback, and ${destination}.url is elsewhere.`;
   const warnForbidden = throttledWarning(log, forbidden, toMs("1h"));
   const warnFailed = throttledWarning(log, `A delivery to ${destination}.url failed`);
 
   async function attempt(delivery: DeliveryRow): Promise<void> {
     const message = target.write(envelopeOf(delivery, isSimulated(system)));
-    const sent = await sendOnce(url, message, { timeoutMs, stopping: stopping.signal }, (body) =>
+    const sent = await sendOnce(url, message, { timeoutMs, stopping: stopping.signal, dispatcher }, (body) =>
       body.dump(),
     );
     if (sent.ok) return markDelivered(db.sql, delivery);
     warnFailed(new Error(sent.error));
-    await recordFailure(system, delivery, sent.error);
+    await recordFailure(system, delivery, sent);
   }
   const refuse = (delivery: DeliveryRow): Promise<void> =>
     markUndelivered(db.sql, delivery, { error: forbidden, retryInMs: null });
@@ -126,23 +128,40 @@ function startSender(system: System, target: DeliveryTarget): Stoppable {
       stopping.abort();
       await loop.stop();
       await Promise.all(underWay);
+      await dispatcher.destroy();
     },
   };
 }
 
-function recordFailure({ db }: System, delivery: DeliveryRow, error: string): Promise<void> {
+/** A receiver that answers with one of these is under load, and gets a rest even if it names no time. */
+const OVERLOADED = { statuses: [429, 502, 504], restMs: 5000 };
+
+function recordFailure(
+  { db }: System,
+  delivery: DeliveryRow,
+  { error, status = 0, retryAfterMs }: { error: string; status?: number; retryAfterMs?: number | null },
+): Promise<void> {
   const { destination, attempts, type, data } = delivery;
   const pauseMs = PAUSES_MS[attempts - 1];
   // The jitter spreads out what failed together.
-  const retryInMs = pauseMs === undefined ? null : Math.round(pauseMs * (1 + Math.random() / 10));
+  const retryInMs =
+    pauseMs === undefined
+      ? null
+      : Math.max(Math.round(pauseMs * (1 + Math.random() / 10)), retryAfterMs ?? 0);
+  const restMs = retryAfterMs ?? (OVERLOADED.statuses.includes(status) ? OVERLOADED.restMs : 0);
+  const isGone = status === 410;
   // The alert is delivered too, and its own failure must not raise another.
   const isOwnAlert = type === "alert.raised" && data.code === FAILING;
 
   return db.transaction(async (tx) => {
     await markUndelivered(tx.sql, delivery, { error, retryInMs });
-    if (attempts < ALERT_FROM_ATTEMPT || isOwnAlert) return;
+    await tx.sql`
+      update worthit.destinations
+      set gone = gone or ${isGone}, slow_until = greatest(slow_until, worthit.now() + ${restMs}::int * interval '1 ms')
+      where name = ${destination} and ${isGone || restMs > 0}`;
+    if ((attempts < ALERT_FROM_ATTEMPT && !isGone) || isOwnAlert) return;
     const hour = (await nowIn(tx.sql)).toISOString().slice(0, 13);
-    const message = `Deliveries to ${destination}.url are failing. ${error} See "worthit deliveries".`;
+    const message = `Deliveries to ${destination}.url ${isGone ? "have stopped" : "are failing"}. ${error} See "worthit deliveries".`;
     await emit(tx, [alertOf(FAILING, message, `${destination}/${hour}`)]);
   });
 }
@@ -160,6 +179,8 @@ async function claimDeliveries(
     with due as materialized (
       select position from worthit.deliveries d
       where destination = ${destination} and state = 'pending' and due_at <= worthit.now()
+        and not exists (select from worthit.destinations where name = ${destination} and gone)
+        and (danger or not exists (select from worthit.destinations where name = ${destination} and slow_until > worthit.now()))
         and (case_id is null or position = (
           select min(position) from worthit.deliveries where case_id = d.case_id and state = 'pending'))
       order by danger desc, due_at limit ${limit} for no key update skip locked

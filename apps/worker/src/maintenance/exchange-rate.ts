@@ -11,6 +11,8 @@ import {
 } from "@worthit/cases";
 import { dayOf, daysBetween, toMs } from "@worthit/flow";
 import type { Rate, RateFeed, Sql } from "@worthit/ledger";
+import type { Environment } from "@worthit/providers";
+import { agentFor } from "@worthit/providers";
 import getStream, { MaxBufferError } from "get-stream";
 import { DateTime } from "luxon";
 import { reachOf, sendOnce } from "./http.ts";
@@ -20,7 +22,7 @@ const TIMEOUT_MS = toMs("15s");
 const MAX_BYTES = 1024 * 1024;
 
 /** Keeps `system.rules` on the latest stored exchange rate, and fetches the next rate if no other process has. */
-export function startRateKeeper(system: System, feed: RateFeed): Stoppable {
+export function startRateKeeper(system: System, feed: RateFeed, env: Environment): Stoppable {
   const { db, log, config } = system;
   const stopping = new AbortController();
   const forbidden = "A simulated database fetches only from loopback, so the bank's rate is not read.";
@@ -30,7 +32,7 @@ export function startRateKeeper(system: System, feed: RateFeed): Stoppable {
     const reach = reachOf(system, feed.url);
     if (reach === "forbidden") warnForbidden(undefined);
     if (reach === "allowed" && (await claimRateFetch(db.sql, RETRY_MS))) {
-      const error = await fetchRate(system, feed, stopping.signal);
+      const error = await fetchRate(system, feed, stopping.signal, env);
       if (stopping.signal.aborted) return scheduleRateFetch(db.sql, await nowIn(db.sql));
       if (error) log.warn({ error }, "The exchange rate could not be read; the last good one stays");
       await alertIfStale(system, feed, error);
@@ -47,8 +49,15 @@ export function startRateKeeper(system: System, feed: RateFeed): Stoppable {
 }
 
 /** Returns what went wrong, if anything did. */
-async function fetchRate({ db }: System, feed: RateFeed, stopping: AbortSignal): Promise<string | null> {
-  const answer = await sendOnce(feed.url, null, { timeoutMs: TIMEOUT_MS, stopping }, textOf);
+async function fetchRate(
+  { db }: System,
+  feed: RateFeed,
+  stopping: AbortSignal,
+  env: Environment,
+): Promise<string | null> {
+  const dispatcher = agentFor(feed.url, env, {});
+  const answer = await sendOnce(feed.url, null, { timeoutMs: TIMEOUT_MS, stopping, dispatcher }, textOf);
+  await dispatcher.destroy();
   if (!answer.ok) return answer.error;
   const [now, lastGood] = await Promise.all([nowIn(db.sql), currentRate(db.sql, feed.timeZone)]);
   const reading = feed.rateFrom(answer.value, dayOf(now, feed.timeZone), lastGood);

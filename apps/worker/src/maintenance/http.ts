@@ -1,14 +1,7 @@
-import { isIPv4 } from "node:net";
 import querystring from "node:querystring";
 import type { Store } from "@worthit/cases";
+import { isLoopback, retryAfterMs } from "@worthit/providers";
 import { type Dispatcher, request } from "undici";
-
-function isLoopback(url: string): boolean {
-  const { hostname } = new URL(url);
-  return (
-    hostname === "localhost" || hostname === "[::1]" || (isIPv4(hostname) && hostname.startsWith("127."))
-  );
-}
 
 /**
  * A simulated database may reach only loopback addresses. The answer is "unknown" until the first worker has marked
@@ -27,16 +20,18 @@ export interface HttpMessage {
 interface Limits {
   timeoutMs: number;
   stopping: AbortSignal;
+  dispatcher: Dispatcher;
 }
 
 /** `error` never quotes the URL or the answer, either of which can hold a token. */
-type HttpResult<T> = { ok: true; value: T } | { ok: false; error: string };
+type HttpResult<T> =
+  { ok: true; value: T } | { ok: false; error: string; status?: number; retryAfterMs?: number | null };
 
 /** Posts the message, or without one gets the URL. One attempt, and no redirect is followed. */
 export async function sendOnce<T>(
   url: string,
   message: HttpMessage | null,
-  { timeoutMs, stopping }: Limits,
+  { timeoutMs, stopping, dispatcher }: Limits,
   read: (body: Dispatcher.ResponseData["body"]) => Promise<T>,
 ): Promise<HttpResult<T>> {
   // AbortSignal.any is avoided, because on Node 20 it leaks memory for each signal made from a long-lived one.
@@ -46,7 +41,8 @@ export async function sendOnce<T>(
   stopping.addEventListener("abort", abort);
   try {
     stopping.throwIfAborted();
-    const { statusCode, body } = await request(url, {
+    const { statusCode, body, headers } = await request(url, {
+      dispatcher,
       method: message ? "POST" : "GET",
       headers: { "user-agent": "worthit", ...loginOf(url), ...message?.headers },
       body: message?.body,
@@ -55,7 +51,13 @@ export async function sendOnce<T>(
     if (statusCode < 300) return { ok: true, value: await read(body) };
     await body.dump();
     const redirect = statusCode < 400 ? ", a redirect, which is not followed" : "";
-    return { ok: false, error: `The answer was HTTP ${statusCode}${redirect}.` };
+    const error = `The answer was HTTP ${statusCode}${redirect}.`;
+    return {
+      ok: false,
+      error,
+      status: statusCode,
+      retryAfterMs: retryAfterMs((name) => headers[name]?.toString() ?? null),
+    };
   } catch (error) {
     if (stopping.aborted) return { ok: false, error: "The process stopped before the answer came." };
     if (cut.signal.aborted) return { ok: false, error: `There was no answer within ${timeoutMs} ms.` };

@@ -48,7 +48,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     startLoop(name, 1000, log, async () => (await page()) >= SWEEP_PAGE);
   const loops = [
     ...startDelivery(system, env),
-    ...(config.rateFeed ? [startRateKeeper(system, config.rateFeed)] : []),
+    ...(config.rateFeed ? [startRateKeeper(system, config.rateFeed, env)] : []),
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking sleeping cases", () => db.transaction(wakeDue)),

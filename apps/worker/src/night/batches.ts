@@ -18,7 +18,7 @@ async function endBatch(sql: Sql, id: string, unconfirmedAs: "failed" | "lost" =
   await sql`
     update worthit.batches
     set state = case when provider_id is null then ${unconfirmedAs} else 'ended' end,
-        ended_at = worthit.now(), poll_at = null
+        ended_at = worthit.now(), poll_at = case when provider_id is not null then poll_at end
     where id = ${id} and ended_at is null`;
 }
 

@@ -25,16 +25,32 @@ const CLOCK_SKEW_MS = 10 * 60_000;
 const MAX_SHORT_READS = 5;
 const ITEMS_PER_WRITE = 250;
 
-/** Looks at one batch, and books it if it has ended. Several workers may do so at once. */
+/** The provider keeps a batch's results this long. */
+const RESULTS_KEPT_MS = 29 * 24 * 3_600_000;
+
+/**
+ * Looks at one batch, and books it if it has ended. Several workers may do so at once. A batch that was given up is
+ * still looked at, since its results correct what was presumed. Once all is booked, the provider's copy is deleted.
+ */
 export async function collectBatch(system: System, batches: Batches, batch: BatchRow): Promise<void> {
+  const { sql } = system.db;
+  const { id, providerId, endedAt, ageMs } = batch;
   try {
-    await (batch.providerId
-      ? readResults(system, batches, batch, batch.providerId)
-      : adopt(system, batches, batch));
+    if (!providerId) return await adopt(system, batches, batch);
+    if (!endedAt || (await unbilledHolds(sql, id)).size > 0)
+      await readResults(system, batches, batch, providerId);
+    if ((await unbilledHolds(sql, id)).size > 0 && ageMs < RESULTS_KEPT_MS) return;
+    await batches.delete(providerId);
+    await stopPolling(sql, id);
   } catch (error) {
-    if (batch.ageMs < BATCH_LIFE_MS) throw error;
+    if (ageMs < BATCH_LIFE_MS) throw error;
     await giveUp(system, batch, "It could not be read for more than a day.");
+    if (ageMs > RESULTS_KEPT_MS) await stopPolling(sql, id);
   }
+}
+
+async function stopPolling(sql: Sql, id: string): Promise<void> {
+  await sql`update worthit.batches set poll_at = null where id = ${id} and ended_at is not null`;
 }
 
 async function readResults(
@@ -97,6 +113,9 @@ async function adopt(system: System, batches: Batches, batch: BatchRow): Promise
 
 function giveUp({ db }: System, batch: BatchRow, why: string): Promise<void> {
   return db.transaction(async (tx) => {
+    // Another worker may have booked the batch, and deleted it, since this one began to look.
+    if ((await tx.sql`select from worthit.batches where id = ${batch.id} and ended_at is null`).length === 0)
+      return;
     await closeBatch(tx, batch.id, { bill: { kind: "unknown" }, passedOver: `Its batch was lost. ${why}` });
     const message = `A batch of ${batch.size} was lost. ${why} What had no result is booked in full, as presumed.`;
     await emit(tx, [alertOf("batch_lost", message, batch.id)]);
@@ -143,12 +162,13 @@ export type BatchRow = typeof batches.$inferSelect & { ageMs: number };
 
 /**
  * Claims the batches that are due to be polled. The older a batch is, the longer until its next poll, up to a
- * minute.
+ * minute, or an hour once it has ended.
  */
 export function batchesToPoll(sql: Sql): Promise<BatchRow[]> {
   return sql<BatchRow[]>`
     update worthit.batches
-    set poll_at = worthit.now() + least(greatest((worthit.now() - created_at) / 4, '200 ms'), '1 minute')
+    set poll_at = worthit.now() + least(greatest((worthit.now() - created_at) / 4, '200 ms'),
+                                        case when ended_at is null then interval '1 minute' else '1 hour' end)
     where id in (select id from worthit.batches where poll_at <= worthit.now() for no key update skip locked)
     returning *, (1000 * extract(epoch from worthit.now() - created_at))::bigint as age_ms`.execute();
 }

@@ -36,13 +36,13 @@ export function startNightLoop(system: System, batching: Batching | null): Loop 
   return startLoop("The night", 500, log, async () => {
     if (!isReviewed) await recallChangedQuestions(system);
     isReviewed = true;
-    if (!(await openNight(db.sql))) {
-      if (!(await isNightDue(db.sql))) return false;
-      await beginNight(system);
-    }
     if (batching) {
       for (const batch of await batchesToPoll(db.sql))
         await collectBatch(system, batching.batches, batch).catch(warn);
+    }
+    if (!(await openNight(db.sql))) {
+      if (!(await isNightDue(db.sql))) return false;
+      await beginNight(system);
     }
     const batchId = randomUUID();
     const took = await transactionWithRetries(system, (tx) =>

@@ -10,6 +10,7 @@ import {
   mayProbe,
   nightWork,
   nowIn,
+  readCaseFile,
   readProviders,
   recordHealth,
   requeueCases,
@@ -26,7 +27,7 @@ import { type ChatRequest, type Failure, failed, later, messageOf } from "@worth
 import type { Obstacle, Sql } from "@worthit/ledger";
 import { budgetObstacle, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
 import type { Batching, ModelCall, Provider } from "@worthit/providers";
-import { chatCall, findModel } from "@worthit/providers";
+import { chatCall, findModel, mediaIn, withFileData } from "@worthit/providers";
 import { batchesOfNight, closeBatch, confirmBatch, unbilledHolds } from "./batches.ts";
 import {
   changeDeferrals,
@@ -119,6 +120,8 @@ function fitsBatch(
   batchProvider: Provider | undefined,
 ): step is BatchStep {
   if (!step.call || !batchProvider) return false;
+  // Files that have not been looked at are, in the flow, which then defers the step again.
+  if (step.call.request.countedTokens === undefined && mediaIn(step.call.request).length > 0) return false;
   return (findModel(config, step.call.request.model)?.provider ?? batchProvider).name === batchProvider.name;
 }
 
@@ -232,9 +235,15 @@ async function requestsOf(tx: Tx, batchId: string): Promise<{ holdId: string; re
     tx.sql,
     [...holds.values()].map(({ caseRowId }) => caseRowId),
   );
-  const requests = steps.flatMap(({ holdId, call }) =>
-    holdId && call && holds.delete(holdId) ? { holdId, request: call.request } : [],
-  );
+  const requests: { holdId: string; request: ChatRequest }[] = [];
+  for (const { holdId, call, caseRowId } of steps) {
+    const request =
+      holdId &&
+      call &&
+      holds.has(holdId) &&
+      (await withFileData(call.request, (id) => readCaseFile(tx.sql, caseRowId, id)));
+    if (request && holds.delete(holdId)) requests.push({ holdId, request });
+  }
   const bill = { kind: "none" } as const;
   if (requests.length === 0) await closeBatch(tx, batchId, { bill });
   else if (holds.size > 0)

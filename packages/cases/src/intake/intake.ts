@@ -9,6 +9,7 @@ import { openCases } from "./open-cases.ts";
 import type { Addressed } from "./parse-event.ts";
 import {
   type EventRefusal,
+  MAX_BYTES_WITH_FILES,
   type NewCase,
   namesIn,
   ownIdPrefix,
@@ -33,7 +34,7 @@ export type Receipt =
 /** Resolves once Postgres has the event, as a case or as a rejection. */
 export type Intake = (incoming: IncomingEvent) => Promise<Receipt>;
 
-/** Beyond this an event is not even parsed, and only its beginning is kept. */
+/** Of a rejected event that is longer, only the beginning is kept. */
 const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 
 interface Arrival {
@@ -91,7 +92,7 @@ export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival
   }
 
   const bytes = Buffer.from(incoming.body);
-  if (bytes.length > MAX_KEPT_BYTES)
+  if (bytes.length > MAX_BYTES_WITH_FILES)
     return refused(bytes.toString("utf8", 0, MAX_KEPT_BYTES), tooLarge(bytes.length).reason);
   let body: string;
   try {
@@ -142,14 +143,14 @@ async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
   const receipts = arrivals.map(({ arrivalId, body, event, parsed }): Receipt => {
     function rejected(refusal: EventRefusal): Receipt {
       const names = namesIn(event);
-      rejections.push({ arrivalId, body, ...names, ...refusal });
+      rejections.push({ arrivalId, body: body.slice(0, MAX_KEPT_BYTES), ...names, ...refusal });
       return { id: names.eventId, status: "rejected", ...refusal };
     }
     if ("reason" in parsed) return rejected(parsed);
     const [id, results] = "order" in parsed ? [parsed.id, deliveries] : [parsed.eventId, openings];
     const status = isNew(parsed) ? results.next().value : "duplicate";
     if (status === "accepted" || status === "duplicate") return { id, status };
-    return rejected(status === "no_case" ? NO_ADDRESSEE : REUSED_ID);
+    return rejected(typeof status === "object" ? status : status === "no_case" ? NO_ADDRESSEE : REUSED_ID);
   });
   await keepRejections(tx, await withoutErased(tx, rejections));
   return receipts;

@@ -1,13 +1,39 @@
+import type { FileRef } from "@worthit/flow";
 import { canonical, withoutNulls } from "@worthit/flow";
 import { recordset } from "@worthit/ledger";
+import type { NewFile } from "../files.ts";
+import { keepFiles, refOf, resolveFiles } from "../files.ts";
 import type { Job, Tx } from "../postgres/database.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
-import type { NewCase } from "./parse-event.ts";
+import type { EventRefusal, NewCase } from "./parse-event.ts";
 
 /** "conflict" is an id that an event with other content already has. */
 export type OpenResult = "accepted" | "duplicate" | "conflict";
 
-export async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]> {
+/** The transaction must have excluded erasure. */
+export async function openCases(tx: Tx, events: NewCase[]): Promise<(OpenResult | EventRefusal)[]> {
+  const resolved: (Resolved | EventRefusal)[] = [];
+  for (const event of events) {
+    const files = event.files ? await resolveFiles(tx.sql, event.files) : [];
+    resolved.push(typeof files === "number" ? noSuchFile(`files[${files}].id`) : { ...event, files });
+  }
+  const results = (
+    await insertCases(
+      tx,
+      resolved.flatMap((event) => ("reason" in event ? [] : event)),
+    )
+  ).values();
+  return resolved.map((event) => ("reason" in event ? event : (results.next().value ?? "conflict")));
+}
+
+const noSuchFile = (field: string): EventRefusal => ({
+  field,
+  reason: `${field}: there is no such file. An upload is kept for 7 days.`,
+});
+
+type Resolved = Omit<NewCase, "files"> & { files: NewFile[] };
+
+async function insertCases(tx: Tx, events: Resolved[]): Promise<OpenResult[]> {
   if (events.length === 0) return [];
   const rows = events.map((event) => ({
     event_id: escapeText(event.eventId),
@@ -22,6 +48,7 @@ export async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]
     urgency: event.urgency,
     tag: event.tag && escapeText(event.tag),
     parent_id: event.parentId,
+    files: event.files.length > 0 ? JSON.stringify(event.files.map(refOf)) : undefined,
   }));
   const subjects = rows.map((row) => row.subject);
   const eventIds = rows.map((row) => row.event_id);
@@ -38,13 +65,13 @@ export async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]
     tx.sql<(Job & { eventId: string })[]>`
       insert into worthit.cases
         (event_id, type, subject_id, data, data_bytes, defaults, fingerprint, defer_asked, first_queue, queue, urgency,
-         tag, parent_id, deadline_at, expires_at, job_id, wake_at)
+         tag, parent_id, files, deadline_at, expires_at, job_id, wake_at)
       select event_id, type, (select id from worthit.subjects where name = subject), data::json,
              octet_length(data), decode(defaults, 'base64'), fingerprint, defer_asked, queue, queue, urgency,
-             tag, parent_id, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
+             tag, parent_id, files::json, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
       from json_to_recordset(${recordset(rows)}::text::json) as r(
         event_id text, type text, subject text, data text, defaults text, fingerprint text, defer_asked boolean,
-        queue text, deadline_ms bigint, urgency float8, tag text, parent_id bigint),
+        queue text, deadline_ms bigint, urgency float8, tag text, parent_id bigint, files text),
       lateral (select worthit.now() + deadline_ms * interval '1 ms' as deadline_at) deadline
       on conflict (event_id) do nothing
       returning event_id, job_id as id, id as case_id, queue, urgency, 0 as delay_ms, type as name`.execute(),
@@ -53,26 +80,37 @@ export async function openCases(tx: Tx, events: NewCase[]): Promise<OpenResult[]
   ]);
   tx.jobs.push(...opened);
 
-  const fresh = new Set(opened.map(({ eventId }) => eventId));
+  const fresh = new Map(opened.map(({ eventId, caseRowId }) => [eventId, caseRowId]));
+  const uses: { file: NewFile; caseRowId: number }[] = [];
   const fingerprints = new Map(stored.map(({ eventId, fingerprint }) => [eventId, fingerprint]));
   const results: OpenResult[] = [];
   for (const event of events) {
     const eventId = escapeText(event.eventId);
-    if (fingerprints.get(eventId) === event.fingerprint)
-      results.push(fresh.delete(eventId) ? "accepted" : "duplicate");
-    else results.push((await isResent(tx, event)) ? "duplicate" : "conflict");
+    const caseRowId = fresh.get(eventId);
+    if (fingerprints.get(eventId) !== event.fingerprint)
+      results.push((await isResent(tx, event)) ? "duplicate" : "conflict");
+    else if (!caseRowId) results.push("duplicate");
+    else {
+      fresh.delete(eventId);
+      uses.push(...event.files.map((file) => ({ file, caseRowId })));
+      results.push("accepted");
+    }
   }
+  await keepFiles(tx.sql, uses);
   return results;
 }
 
 /** The same event can parse to other data, if its schema generates a default or has changed. So the raw data decides. */
-async function isResent({ sql }: Tx, { eventId, type, subject, data }: NewCase): Promise<boolean> {
-  const [first] = await sql<{ type: string; subject: string | null; data: unknown }[]>`
-    select type, (select name from worthit.subjects where id = subject_id) as subject, data
+async function isResent({ sql }: Tx, { eventId, type, subject, data, files }: Resolved): Promise<boolean> {
+  const [first] = await sql<
+    { type: string; subject: string | null; data: unknown; files: FileRef[] | null }[]
+  >`
+    select type, (select name from worthit.subjects where id = subject_id) as subject, data, files
     from worthit.cases where event_id = ${escapeText(eventId)}`;
   const contentOf = (...parts: unknown[]): string => canonical(withoutNulls(parts));
   return (
     first !== undefined &&
+    `${(first.files ?? []).map(({ id }) => id)}` === `${files.map(({ id }) => id)}` &&
     contentOf(first.type, first.subject, first.data) === contentOf(type, subject && escapeText(subject), data)
   );
 }

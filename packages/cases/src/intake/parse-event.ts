@@ -6,6 +6,8 @@ import {
   fieldOf,
   fingerprintOf,
   firstQueueOf,
+  isObject,
+  jsonBytes,
   messageOf,
   parseData,
   roundedNumberIn,
@@ -15,6 +17,8 @@ import {
 } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
 import { z } from "zod";
+import type { GivenEventFile } from "../files.ts";
+import { EventFiles } from "../files.ts";
 
 export interface NewCase {
   eventId: string;
@@ -29,6 +33,7 @@ export interface NewCase {
   urgency: number;
   tag: string | null;
   parentId?: number;
+  files?: GivenEventFile[] | undefined;
 }
 
 export const SIGNAL = "worthit.signal";
@@ -44,6 +49,8 @@ export interface Addressed {
 }
 
 export const MAX_EVENT_BYTES = 4 * 1024 * 1024;
+/** Enough for an event with one file of the largest size, as base64. */
+export const MAX_BYTES_WITH_FILES = 48 * 1024 * 1024;
 const MAX_LEVELS = 64;
 const MAX_NAME_CHARACTERS = 200;
 
@@ -108,14 +115,25 @@ export function parseEvent(
   event: unknown,
   bytes: number,
 ): NewCase | Addressed | EventRefusal {
-  if (bytes > MAX_EVENT_BYTES) return tooLarge(bytes);
+  const hasFiles = isObject(event) && event.files != null && flows.get(String(event.type))?.files === true;
+  const ownBytes = hasFiles && bytes > MAX_EVENT_BYTES ? jsonBytes({ ...event, files: undefined }) : bytes;
+  if (ownBytes > MAX_EVENT_BYTES) return tooLarge(ownBytes);
+  const files = hasFiles ? EventFiles.safeParse(withoutNulls(event.files)) : undefined;
+  if (files?.error) return refusalOf(files.error.issues, ["files"]);
   const envelope = EventEnvelope.safeParse(event);
   if (envelope.error) return refusalOf(envelope.error.issues);
   const { id, type, subject = null, defer, tag, data } = envelope.data;
 
   const flow = flows.get(type);
   if (flow)
-    return newCaseOf(flow, { eventId: id, subject, data, deferAsked: defer === true, tag: tag || null });
+    return newCaseOf(flow, {
+      eventId: id,
+      subject,
+      data,
+      deferAsked: defer === true,
+      tag: tag || null,
+      files: files?.data,
+    });
 
   const addressed = ADDRESSED_DATA.get(type)?.safeParse(type === CANCEL ? withoutNulls(data) : data);
   if (addressed?.error) return refusalOf(addressed.error.issues, ["data"]);
@@ -136,7 +154,7 @@ export function parseEvent(
 /** Checks an event's data against its flow. */
 export function newCaseOf(
   flow: Flow,
-  event: Pick<NewCase, "eventId" | "subject" | "data" | "deferAsked" | "tag" | "parentId">,
+  event: Pick<NewCase, "eventId" | "subject" | "data" | "deferAsked" | "tag" | "parentId" | "files">,
 ): NewCase | EventRefusal {
   const { type } = flow;
   try {
@@ -148,7 +166,9 @@ export function newCaseOf(
       ...event,
       type,
       defaults: storedDefaults(parsed.defaults),
-      fingerprint: fingerprintOf(canonical([type, event.subject, parsed.data])),
+      fingerprint: fingerprintOf(
+        canonical([type, event.subject, parsed.data, ...(event.files ?? []).map(({ id }) => id)]),
+      ),
       queue: firstQueueOf(flow),
       deadlineMs: deadlineMsOf(flow),
       urgency: Math.min(Math.max(flow.urgency?.(parsed.data) || 0, 0), TOP_URGENCY),
@@ -160,7 +180,7 @@ export function newCaseOf(
 
 export const tooLarge = (bytes: number): EventRefusal => ({
   field: null,
-  reason: `The event is ${bytes} bytes, and the limit is 4 MiB (${MAX_EVENT_BYTES}).`,
+  reason: `The event is ${bytes} bytes, and the limit is 4 MiB (${MAX_EVENT_BYTES}), or 48 MiB with its files.`,
 });
 
 /** Checks the nesting without recursion, so that the recursive code after it cannot run out of stack. */

@@ -1,6 +1,5 @@
 import { fileURLToPath } from "node:url";
 import type { Sql } from "@worthit/ledger";
-import { PROVIDER_NAMES } from "@worthit/providers";
 import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
 import postgres from "postgres";
 import { THROUGH_POOLER } from "./database.ts";
@@ -32,10 +31,6 @@ export async function migrate(url: string): Promise<number> {
         for (const statement of file.sql) await sql.unsafe(statement);
         await sql`insert into worthit.migrations (version, hash) values (${index + 1}, ${file.hash})`;
       }
-      // Each provider's availability is a row, which a provider gets from the registry and not from a migration.
-      await sql`
-        insert into worthit.providers (name) select unnest(${PROVIDER_NAMES}::text[])
-        except select name from worthit.providers`;
       return files.length - applied;
     });
   } finally {

@@ -1,4 +1,5 @@
 import type { Sql } from "@worthit/ledger";
+import { deleteFilesOf } from "../files.ts";
 import { erasedIdOf, markErased } from "../intake/erased-events.ts";
 import { atRest, type CaseRow, caseFrom, jobsOf } from "../lifecycle.ts";
 import type { Tx } from "../postgres/database.ts";
@@ -68,13 +69,14 @@ export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: D
          alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
     update worthit.cases c
     set ${atRest(sql)}, event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',
-        tag = null, reply = null, review = false, route = coalesce(route, 'none'), erased_at = worthit.now()
+        tag = null, files = null, reply = null, review = false, route = coalesce(route, 'none'), erased_at = worthit.now()
     from unnest(${ids}::bigint[], ${erasedIds}::text[]) as r(id, erased_id) where c.id = r.id`;
   await sql`
     update worthit.actions set detail = json_build_object('id', r.erased_id)
     from unnest(${cases.map(({ eventId }) => JSON.stringify({ id: eventId }))}::text[], ${erasedIds}::text[])
       as r(naming, erased_id)
     where detail::text = r.naming`;
+  await deleteFilesOf(sql, ids);
   await markErased(sql, erasedIds);
   tx.staleJobs.push(...jobsOf(cases));
 }

@@ -1,6 +1,7 @@
 import { parseJson } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { z } from "zod";
+import { readCaseFile } from "../files.ts";
 import { CANCEL, parseEvent, SIGNAL } from "../intake/parse-event.ts";
 import { envelopeOf } from "../outbox.ts";
 import { nowIn, type OutcomeRow } from "../postgres/database.ts";
@@ -215,7 +216,18 @@ export async function* exportOf(store: Store, found: PersonalData): AsyncIterabl
       caseView(store, eventId, { prompts: true }),
       readBesideJournal(store.db.sql, id),
     ]);
-    const whole = { ...view, label, outcomes: outcomes.map((outcome) => envelopeOf(outcome, simulated)) };
+    const files = await Promise.all(
+      (view?.files ?? []).map(async (file) => ({
+        ...file,
+        base64: (await readCaseFile(store.db.sql, id, file.id))?.toString("base64"),
+      })),
+    );
+    const whole = {
+      ...view,
+      files,
+      label,
+      outcomes: outcomes.map((outcome) => envelopeOf(outcome, simulated)),
+    };
     yield `${index > 0 ? "," : ""}${JSON.stringify(whole)}`;
   }
   yield "]}\n";

@@ -1,5 +1,6 @@
 import { later, toMs } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
+import { forgetOldUploads } from "../files.ts";
 import { lockForErasure } from "../intake/erased-events.ts";
 import { nowIn } from "../postgres/database.ts";
 import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
@@ -10,6 +11,7 @@ import { MAX_PURGED, purgeOutcomes, trimOutcomes } from "./streams.ts";
 /** One turn of the sweep: erases what is past its retention, then tidies the stream. Returns whether there is more. */
 export async function sweepPersonalData(system: System): Promise<boolean> {
   const { retentionMs } = system.config;
+  if (await forgetOldUploads(system)) return true;
   if (retentionMs !== null && (await eraseOld(system, retentionMs))) return true;
   return (await purgeOutcomes(system)) >= MAX_PURGED;
 }

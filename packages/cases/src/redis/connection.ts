@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
-import { messageOf } from "@worthit/flow";
-import { Redis, type RedisOptions, ReplyError } from "ioredis";
+import { ConfigError, messageOf } from "@worthit/flow";
+import { Cluster, Redis, type RedisOptions, ReplyError } from "ioredis";
 import { connectionError, requireEncodedLogin } from "../connection-errors.ts";
 import { type Log, throttledWarning } from "../loop.ts";
 
@@ -28,9 +28,7 @@ export const keysOf = (prefix: string): Keys => ({
 
 /** Fails if Redis cannot be reached now. After that it reconnects by itself, for good. */
 export async function connectRedis(url: string, log: Log, options: RedisOptions): Promise<Redis> {
-  requireEncodedLogin("REDIS_URL", url);
-  const redis = new Redis(url, {
-    ...tlsOf(url),
+  const redis = clientFor(url, {
     lazyConnect: true,
     connectTimeout: 10_000,
     keepAlive: 10_000,
@@ -56,6 +54,61 @@ export async function connectRedis(url: string, log: Log, options: RedisOptions)
   return redis
     .off("error", remember)
     .on("error", throttledWarning(log, "Redis is away; work goes on when it is back"));
+}
+
+/** Takes the usual URL, "redis+sentinel://HOST:PORT,HOST:PORT/NAME" and "redis+cluster://HOST:PORT,HOST:PORT". */
+function clientFor(url: string, options: RedisOptions): Redis {
+  const [, scheme, topology, login = "", hosts = "", path = ""] =
+    /^(rediss?)\+(sentinel|cluster):\/\/(.*@)?([^/]*)\/?(.*)$/.exec(url) ?? [];
+  const urls = topology ? hosts.split(",").map((host) => `${scheme}://${login}${host}`) : [url];
+  for (const each of urls) requireEncodedLogin("REDIS_URL", each);
+  if (!topology) return new Redis(url, { ...tlsOf(url), ...options });
+
+  const usualPort = topology === "sentinel" ? 26_379 : 6379;
+  const nodes = urls
+    .map((each) => new URL(each))
+    .map(({ hostname, port }) => ({ host: hostname, port: Number(port) || usualPort }));
+  const [name, db] = path.split("/");
+  const { username, password } = new URL(urls[0] ?? url);
+  const tls = scheme === "rediss" ? {} : undefined;
+  const own = {
+    ...options,
+    tls,
+    username: decodeURIComponent(username) || undefined,
+    password: decodeURIComponent(password) || undefined,
+  };
+  if (topology === "sentinel") {
+    if (!name)
+      throw new ConfigError(
+        "REDIS_URL should end with the name of the primary, as in redis+sentinel://host:26379/mymaster",
+      );
+    const sentinel = {
+      sentinelUsername: own.username,
+      sentinelPassword: own.password,
+      sentinelTLS: tls,
+      enableTLSForSentinelMode: Boolean(tls),
+    };
+    // The first connection must fail if no sentinel answers. Later ones go on trying.
+    let wasReady = false;
+    const sentinelRetryStrategy = (): number | null => (wasReady ? 500 : null);
+    return new Redis({
+      ...own,
+      ...sentinel,
+      sentinels: nodes,
+      name,
+      db: Number(db ?? 0),
+      sentinelRetryStrategy,
+    }).once("ready", () => (wasReady = true));
+  }
+  const { enableOfflineQueue = true, enableAutoPipelining: _, ...redisOptions } = own;
+  const cluster = new Cluster(nodes, {
+    lazyConnect: true,
+    enableOfflineQueue,
+    clusterRetryStrategy: () => 500,
+    redisOptions,
+  });
+  // All of worthit's keys are in one slot, where a cluster takes the same commands as a single server.
+  return cluster as Cluster & Redis;
 }
 
 /** ioredis sends no server name (SNI) by itself, and hosted services that share one address need it. */

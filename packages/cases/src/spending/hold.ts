@@ -14,6 +14,7 @@ export interface StepHold extends HoldRequest {
   epoch: number;
   fingerprint: string;
   provider: ProviderName;
+  circuit?: string | undefined;
   /** Earlier steps of the run, journalled on the way so that they need no commit of their own. */
   journal?: StepWrite[];
 }
@@ -60,7 +61,7 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
   const probes = new Map<ProviderName, StepHold>();
   for (const request of requests) {
     const settled = settledAlready(request, cases.get(request.caseRowId), histories.get(request.id));
-    const provider = unavailable.get(request.provider);
+    const provider = unavailable.get(request.provider) ?? unavailable.get(request.circuit ?? "");
     if (settled) grants.set(request, settled);
     else if (provider && mayProbe(provider, now) && !probes.has(provider.name))
       probes.set(provider.name, request);

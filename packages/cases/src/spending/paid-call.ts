@@ -3,11 +3,12 @@
 import { randomUUID } from "node:crypto";
 import { type Failure, failed } from "@worthit/flow";
 import type { Bill, Charge, Price, QueueName } from "@worthit/ledger";
-import { costOf } from "@worthit/ledger";
+import { cacheSavingOf, costOf, promptTokensOf } from "@worthit/ledger";
 import type { Attempt, AttemptFailure, Clients, ModelCall, ProviderName } from "@worthit/providers";
 import { alertOf, type OutcomeDraft } from "../outbox.ts";
 import type { HoldResult, StepHold } from "./hold.ts";
 import type { HealthReport } from "./provider-health.ts";
+import { rateCircuitOf } from "./provider-health.ts";
 import type { Settlement } from "./settle.ts";
 
 /** The step of a case that a call is made for. */
@@ -54,7 +55,7 @@ export async function paidCall<Result>(
   call: ModelCall<Result>,
   timeLeftMs: () => number = () => Number.POSITIVE_INFINITY,
 ): Promise<PaidCallResult<Result>> {
-  const owner = { workerId: payer.workerId, lifeMs: call.provider.timeoutMs + SETTLING_MS };
+  const owner = { workerId: payer.workerId, lifeMs: call.timeoutMs + SETTLING_MS };
   const request = holdRequestOf(step, call, payer.queue, owner);
   const holdId = request.id;
 
@@ -63,7 +64,7 @@ export async function paidCall<Result>(
     const hold = await payer.hold(request);
     if (hold.kind !== "granted") return hold;
     const startedMs = performance.now();
-    const timeoutMs = Math.min(call.provider.timeoutMs, Math.max(timeLeftMs(), MIN_CALL_MS));
+    const timeoutMs = Math.min(call.timeoutMs, Math.max(timeLeftMs(), MIN_CALL_MS));
     const attempt = await call.send(payer.clients, { holdId, timeoutMs });
     return { kind: "called", attempt, timeoutMs, elapsedMs: performance.now() - startedMs } as const;
   });
@@ -76,9 +77,10 @@ export async function paidCall<Result>(
     attempt,
   );
   // One flow's impatience must not make the provider unavailable to all the others.
-  const cutShort =
-    sent.elapsedMs >= timeoutMs - 5 && timeoutMs < Math.min(call.provider.timeoutMs, FAIR_CALL_MS);
-  const health = cutShort ? undefined : healthReportOf(call.provider.name, holdId, attempt);
+  const cutShort = sent.elapsedMs >= timeoutMs - 5 && timeoutMs < Math.min(call.timeoutMs, FAIR_CALL_MS);
+  const health = cutShort
+    ? undefined
+    : { ...healthReportOf(call.provider.name, holdId, attempt), circuit: request.circuit };
   const isCurrent = await payer.settle({ ...settlement, health }, attempt);
   return { ...sent, holdId, bill: settlement.bill, fenced: !isCurrent };
 }
@@ -90,7 +92,19 @@ export function holdRequestOf(
   owner: StepHold["owner"],
 ): StepHold {
   const { expected, worst } = quote("batchId" in owner);
-  return { ...step, id: randomUUID(), queue, model, provider: provider.name, amount: worst, expected, owner };
+  // Batches are under a rate limit of their own.
+  const circuit = "batchId" in owner ? undefined : rateCircuitOf({ provider, model });
+  return {
+    ...step,
+    id: randomUUID(),
+    queue,
+    model,
+    provider: provider.name,
+    circuit,
+    amount: worst,
+    expected,
+    owner,
+  };
 }
 
 /** A hold whose call has been sent. `model` is the one that was asked for. */
@@ -118,7 +132,13 @@ export function settlementOf(
 function billOf(price: Price, charge: Charge): Bill {
   if (charge.kind === "none" || charge.kind === "unknown") return charge;
   const cost = charge.kind === "free" ? 0n : costOf(price, charge.usage);
-  return { kind: "exact", usage: charge.usage, cost };
+  const usedCache = charge.kind === "exact" && promptTokensOf(charge.usage) > charge.usage.inputTokens;
+  return {
+    kind: "exact",
+    usage: charge.usage,
+    cost,
+    ...(usedCache && { cacheSaving: cacheSavingOf(price, charge.usage) }),
+  };
 }
 
 export type FinalFailure = Failure & { mayFallBack?: boolean };
@@ -159,6 +179,8 @@ export function healthReportOf(
       return { ...about, kind: failure.kind };
     case "unavailable":
       return { ...about, kind: charge.kind === "unknown" ? "unknown" : "failed" };
+    case "unfit":
+      return { ...about, kind: failure.mayBeOutage ? "failed" : "answered" };
     default:
       // A refusal or a rejection is about one request. The provider itself is well.
       return { ...about, kind: "answered" };

@@ -1,21 +1,54 @@
 import type { Sql } from "@worthit/ledger";
-import type { ProviderName } from "@worthit/providers";
-import { PROVIDERS } from "@worthit/providers";
+import type { PricedModel, ProviderName } from "@worthit/providers";
+import { providerLabel } from "@worthit/providers";
 import { alertOf, emit } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import type { OutageCause, providers } from "../postgres/schema/system.ts";
+import type { Store } from "../store.ts";
 
 export type ProviderRow = typeof providers.$inferSelect;
 
 /** What one attempt says of its provider. */
 export interface HealthReport {
   provider: ProviderName;
+  /** The circuit of the model's rate limit, if the provider has one for each. */
+  circuit?: string | undefined;
   holdId: string;
   /** "failed" was not billed, and "unknown" may have been. */
   kind: "answered" | "failed" | "unknown" | "rate_limited" | "no_credit" | "bad_key";
   message?: string;
   retryAfterMs?: number | null;
+}
+
+/** A rate limit that holds for only some models has a circuit breaker of its own, beside the provider's. */
+export const rateCircuitOf = ({
+  provider,
+  model,
+}: Pick<PricedModel, "provider" | "model">): string | undefined =>
+  provider.rateGroupOf && `${provider.name}:${provider.rateGroupOf(model).replaceAll("/", " ")}`;
+
+export const providerOfCircuit = (name: string): ProviderName => name.split(":", 1)[0] ?? name;
+
+/** A rate limit says nothing against the provider, and any other reply shows that the limit has passed. */
+function reportsByCircuit({ circuit, ...report }: HealthReport): HealthReport[] {
+  if (!circuit) return [report];
+  const isLimit = report.kind === "rate_limited";
+  return [
+    { ...report, kind: isLimit ? "answered" : report.kind },
+    { ...report, provider: circuit, kind: isLimit ? report.kind : "answered" },
+  ];
+}
+
+/** One row for each of the config's providers. One that is open shows the rate limit of a model of its, if there is one. */
+export async function providerStates({ db, config }: Pick<Store, "db" | "config">): Promise<ProviderRow[]> {
+  const rows = await readProviders(db.sql);
+  return config.providers
+    .map(({ name }) => ({
+      ...(rows.find((row) => row.closedFor && providerOfCircuit(row.name) === name) ?? available(name)),
+      name,
+    }))
+    .sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 const MAX_UNKNOWNS = 3;
@@ -100,14 +133,23 @@ export async function saveProvider(sql: Sql, row: ProviderRow): Promise<void> {
     where name = ${row.name}`;
 }
 
-export async function recordHealth(tx: Tx, reports: HealthReport[]): Promise<void> {
-  if (reports.length === 0) return;
+export async function recordHealth(tx: Tx, given: HealthReport[]): Promise<void> {
+  if (given.length === 0) return;
+  const reports = given.flatMap(reportsByCircuit);
   const anyTrouble = reports.some(({ kind }) => kind !== "answered");
-  const rows = await tx.sql<ProviderRow[]>`
+  const limited = given.flatMap(({ kind, circuit }) => (kind === "rate_limited" && circuit) || []);
+  // This is not awaited by itself, so that it keeps its place among the statements that are pipelined with it.
+  const adding =
+    limited.length > 0 &&
+    tx.sql`insert into worthit.providers (name) select distinct unnest(${limited}::text[]) order by 1 on conflict do nothing`.execute();
+  const [, rows] = await Promise.all([
+    adding,
+    tx.sql<ProviderRow[]>`
     select * from worthit.providers
     where name = any(${reports.map(({ provider }) => provider)}::text[])
       and (${anyTrouble} or failures > 0 or closed_for is not null)
-    order by name for no key update`;
+    order by name for no key update`,
+  ]);
 
   for (const stored of rows) {
     const now = await nowIn(tx.sql);
@@ -130,6 +172,9 @@ const CAUSES = {
 };
 
 export function describeAvailability({ name, closedFor, message }: ProviderRow): string {
-  if (!closedFor) return `${PROVIDERS[name].label} is open.`;
-  return `${PROVIDERS[name].label} is closed because ${CAUSES[closedFor]}.${message ? ` ${message}` : ""}`;
+  const provider = providerOfCircuit(name);
+  const label = providerLabel(provider);
+  if (!closedFor) return `${label} is open.`;
+  const scope = name === provider ? "" : ` for ${name.slice(provider.length + 1)}`;
+  return `${label} is closed${scope} because ${CAUSES[closedFor]}.${message ? ` ${message}` : ""}`;
 }

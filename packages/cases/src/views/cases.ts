@@ -1,3 +1,4 @@
+import type { FileRef } from "@worthit/flow";
 import { type CaseState, type Notes, notesOf, type Route, resultsOf, type StepKind } from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
@@ -15,6 +16,7 @@ import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { deferrals } from "../postgres/schema/night.ts";
 import { readRequests, requestKey } from "../prompts.ts";
 import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
+import { providerOfCircuit } from "../spending/provider-health.ts";
 import { isSimulated, type Store } from "../store.ts";
 import { inPages, type LedgerView, ledgerViews, PAGE } from "./ledger.ts";
 
@@ -63,6 +65,7 @@ export interface StepView {
 
 export interface CaseView extends CaseSummary, Notes {
   data: unknown;
+  files: FileRef[];
   steps: StepView[];
 }
 
@@ -89,7 +92,10 @@ function summaryOf(store: Store, row: CaseListing): CaseSummary {
     receivedAt: row.receivedAt.toISOString(),
     deadline: row.deadlineAt.toISOString(),
     queue,
-    waitingFor: state === "sleeping" ? sleepsOn(row) : (row.deferredFor ?? row.parkedOn),
+    waitingFor:
+      state === "sleeping"
+        ? sleepsOn(row)
+        : (row.deferredFor ?? (row.parkedOn && providerOfCircuit(row.parkedOn))),
     fault,
     faultCause: fault && row.faultCause,
     tag: row.tag,
@@ -138,7 +144,7 @@ export async function caseView(
       calls: own,
     };
   });
-  return { ...summaryOf(store, row), ...notesOf(journal), data: row.data, steps };
+  return { ...summaryOf(store, row), ...notesOf(journal), data: row.data, files: row.files ?? [], steps };
 }
 
 const QUESTION_CHANGED = "The question has changed since this answer, which is kept.";

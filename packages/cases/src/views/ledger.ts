@@ -16,6 +16,7 @@ export interface LedgerView extends Pick<LedgerRow, Kept | Tokens | "id" | "type
   at: string;
   costUsd: string;
   expectedUsd: string | null;
+  cacheSavedUsd: string;
   cost: string;
   usdRate: string;
   operatorMinutes: number;
@@ -32,6 +33,7 @@ export async function* ledgerViews(store: Store, filter: LedgerFilter = {}): Asy
       caseId: eventId,
       at: row.at.toISOString(),
       costUsd: plain(row.costUsd),
+      cacheSavedUsd: plain(row.cacheSavedUsd ?? 0),
       expectedUsd: row.expectedUsd && plain(row.expectedUsd),
       cost: plain(new Big(row.costUsd).times(row.usdRate)),
       usdRate: plain(row.usdRate),

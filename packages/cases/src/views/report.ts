@@ -4,12 +4,14 @@ import {
   type DayTotals,
   dayTotals,
   parseWindow,
+  plain,
   QUEUES,
   readWindows,
   type Span,
   toUsd,
   windowsOf,
 } from "@worthit/ledger";
+import Big from "big.js";
 import { and, count, gte, lt, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { DateTime } from "luxon";
@@ -31,6 +33,8 @@ export interface Report extends DayTotals {
   states: Record<CaseState, number>;
   types: Record<string, number>;
   steps: StepCost[];
+  /** What prompt caching took off the day's cost, net of its writes. */
+  cacheSavedUsd: string;
   /** Measured thresholds that new cases take now, in place of the config's. */
   appliedThresholds: Record<string, number>;
   /** Where each figure comes from. */
@@ -70,6 +74,7 @@ export async function reportOf(store: Store, day: string): Promise<Report> {
     types: Object.fromEntries(types),
     ...totals,
     steps,
+    cacheSavedUsd: plain(steps.reduce((sum, step) => sum.plus(step.cacheSavedUsd), new Big(0))),
     appliedThresholds: applied,
     basis: basisOf(totals, simulated),
   };
@@ -153,6 +158,7 @@ export type StepCost = {
   calls: number;
   expectedUsd: string;
   costUsd: string;
+  cacheSavedUsd: string;
 };
 
 /** What each step's calls were expected to cost on a day, and what they did. Dearest first. */
@@ -161,7 +167,7 @@ async function stepCosts(db: PostgresJsDatabase, day: string): Promise<StepCost[
     select c.type, case when c.type = ${CALIBRATION_TYPE} then 'triage' else l.step end as step,
            count(*) filter (where kind <> 'correction')::int as calls,
            trim_scale(coalesce(sum(expected_usd) filter (where kind <> 'correction'), 0)) as "expectedUsd",
-           trim_scale(sum(cost_usd)) as "costUsd"
+           trim_scale(sum(cost_usd)) as "costUsd", trim_scale(coalesce(sum(cache_saved_usd), 0)) as "cacheSavedUsd"
     from worthit.ledger l join worthit.cases c on c.id = l.case_id
     where l.day = ${day} and kind <> 'outcome' group by 1, 2 order by sum(cost_usd) desc, 1, 2`);
   return [...rows];

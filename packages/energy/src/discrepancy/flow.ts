@@ -21,6 +21,7 @@ import { proposedBefore, register } from "./register.ts";
 /** Compares the distributor's meter with the gateway. Code diagnoses, Claude explains and a person decides. */
 export const discrepancy = defineFlow({
   type: "discrepancy",
+  needs: { analysis: ["schema"] },
   data: DiscrepancyData,
   settings: Settings,
   examples,

@@ -16,6 +16,7 @@ import { maskerFor, screen, THRESHOLDS } from "./triage.ts";
 /** Checks a supplier's invoice in code, has it explained if something is wrong, and asks a person. */
 export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
   type: "invoice",
+  needs: { analysis: ["schema"] },
   data: InvoiceData,
   settings: InvoiceSettings,
   thresholds: THRESHOLDS,

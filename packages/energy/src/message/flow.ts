@@ -28,6 +28,7 @@ const DANGER_URGENCY = 4;
 /** Answers a member's message by the cheapest means that can do it well: a template, Claude or a person. */
 export const message = defineFlow({
   type: "message",
+  needs: { answer: ["schema"] },
   data: MessageData,
   settings: MessageSettings,
   thresholds: THRESHOLDS,

@@ -49,11 +49,14 @@ export interface ModelOptions {
   maxTokens?: number;
   /** The most model calls that one agent may make. Defaults to 10. */
   maxTurns?: number;
+  /** Defaults to true, since each turn reads again all that came before it. */
+  cache?: ClaudeOptions["cache"];
 }
 
 export interface AgentJob extends ModelOptions {
   specialist: Specialist;
   task: string;
+  files?: ClaudeOptions["files"];
   /** Sees each call before any of its turn has run. An objection ends the loop. */
   objectTo?(call: CheckedCall): string | undefined;
 }
@@ -88,8 +91,22 @@ async function converse(
   toolbox: Toolbox,
   history: HistoryEntry[],
 ): Promise<AgentEnding> {
-  const { specialist, model = "agent", effort, maxTurns = DEFAULT_MAX_TURNS } = job;
-  const fixed = { model, effort, system: systemPromptOf(specialist), tools: specialist.tools.map(specOf) };
+  const {
+    specialist,
+    model = "agent",
+    effort,
+    maxTurns = DEFAULT_MAX_TURNS,
+    files,
+    cache = maxTurns > 1,
+  } = job;
+  const fixed = {
+    model,
+    effort,
+    files,
+    cache,
+    system: systemPromptOf(specialist),
+    tools: specialist.tools.map(specOf),
+  };
   const firstCap = job.maxTokens ?? DEFAULT_MAX_TOKENS;
   let maxTokens = firstCap;
   let prompt: Exclude<ClaudeOptions["prompt"], string> = [{ role: "user", content: job.task }];

@@ -1,4 +1,6 @@
 import type { z } from "zod";
+import type { ChatMessage, FileRef } from "../chat.ts";
+import { fileBlock } from "../chat.ts";
 import { ReplayFault } from "../errors.ts";
 import type { Flow, FlowContext, FlowEvent } from "../flow.ts";
 import { canonical, copyOf, throughJson } from "../json.ts";
@@ -50,7 +52,7 @@ export function replayFlow<Reason>(
 ): Promise<FlowEnding<Reason>> {
   const cursor = new StepCursor(new Journal(journal, flow), runner);
   // The flow gets copies, so that what it changes in them reaches neither the case nor another run.
-  const own = { ...event, receivedAt: new Date(event.receivedAt) };
+  const own = { ...event, receivedAt: new Date(event.receivedAt), files: copyOf(event.files) };
   const run = async (): Promise<unknown> =>
     flow.run(own, { step: stepsOf(cursor, runner), ...copyOf(context) });
   cursor.within(null, run).then(
@@ -80,7 +82,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     });
   }
 
-  async function ask(name: string, call: ChatStep): Promise<{ result: ChatResult; isOld: boolean }> {
+  async function askOnce(name: string, call: ChatStep): Promise<{ result: ChatResult; isOld: boolean }> {
     const { system, messages, outputSchema, tools } = call.request;
     const at = cursor.reach(name, "claude", [
       system && textFingerprintOf(system),
@@ -99,10 +101,10 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
   function claude(name: string, options: ClaudeOptions & { schema?: z.ZodType }): Promise<Answer | Failure> {
     return cursor.step(name, async () => {
       const call = callOf(name, options, groupDepth > 0);
-      const first = await ask(name, call);
+      const first = await askOnce(name, call);
       const fallsBack = !first.result.ok && first.result.mayFallBack;
       const { result, isOld } = fallsBack
-        ? await ask(`${name}/fallback`, { ...call, model: "fallback" })
+        ? await askOnce(`${name}/fallback`, { ...call, model: "fallback" })
         : first;
       if (!result.ok) return { ok: false, reason: result.reason, message: result.message };
       if (!options.schema) return result;
@@ -223,6 +225,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
   return {
     triage,
     claude,
+    ask: claude,
     group,
     all,
     try: tryTask,
@@ -248,7 +251,20 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
 
 function callOf(name: string, options: ClaudeOptions & { schema?: z.ZodType }, inGroup: boolean): ChatStep {
   checkOptions("claude", name, options);
-  const { model, prompt, schema, worth, expect = {}, maxWait, system, effort, tools, toolChoice } = options;
+  const {
+    model,
+    prompt,
+    schema,
+    worth,
+    expect = {},
+    maxWait,
+    system,
+    effort,
+    tools,
+    toolChoice,
+    files = [],
+    cache,
+  } = options;
   if (!worth && !inGroup) {
     throw new ReplayFault(`Step "${name}" must say what it is worth, such as worth: { minutes: 5 }.`);
   }
@@ -259,12 +275,25 @@ function callOf(name: string, options: ClaudeOptions & { schema?: z.ZodType }, i
     maxWait,
     request: {
       system,
-      messages: typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt,
+      messages: withFiles(typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt, files),
       maxTokens: options.maxTokens ?? DEFAULT_MAX_TOKENS,
       outputSchema: schema && outputSchemaOf(schema),
       effort,
       tools,
       toolChoice,
+      cache: cache === true ? "5m" : cache || undefined,
     },
   };
+}
+
+function withFiles(messages: ChatMessage[], files: readonly FileRef[]): ChatMessage[] {
+  const [first, ...rest] = messages;
+  if (!first || files.length === 0) return messages;
+  const own =
+    typeof first.content !== "string"
+      ? first.content
+      : first.content
+        ? [{ type: "text", text: first.content }]
+        : [];
+  return [{ ...first, content: [...files.map(fileBlock), ...own] }, ...rest];
 }

@@ -29,6 +29,15 @@ const OPTIONS = {
     worth: worth.optional(),
     expect: expect.optional(),
     maxTokens: tokens.min(1).optional(),
+    files: z
+      .array(
+        z.object(
+          { id: z.string(), mediaType: z.string(), bytes: z.number() },
+          { error: "expected one of event.files" },
+        ),
+      )
+      .optional(),
+    cache: z.literal([true, false, "5m", "1h"]).optional(),
     maxWait,
   }),
   group: z.object({ model: z.string(), worth, expect: expect.required() }),

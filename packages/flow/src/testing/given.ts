@@ -57,6 +57,11 @@ export interface GivenDecision {
   values?: JsonObject;
 }
 
+export type GivenFile = { name: string; mediaType: string } & ({ bytes: Uint8Array } | { base64: string });
+
+export const contentOf = (file: GivenFile): Buffer =>
+  "bytes" in file ? Buffer.from(file.bytes) : Buffer.from(file.base64, "base64");
+
 export interface GivenSignal {
   name: string;
   value?: Json;
@@ -66,7 +71,7 @@ export interface GivenSignal {
 
 export interface Given {
   /** Runs that share `records` and an `id` are retries of one case. */
-  event: { data: unknown; id?: string; subject?: string; receivedAt?: Date };
+  event: { data: unknown; id?: string; subject?: string; receivedAt?: Date; files?: GivenFile[] };
   /** Answers by step, and then by question. A noul or a score that is left out is 0. */
   triage?: Record<string, Record<string, GivenAnswer> | Failure>;
   /** Marks the triage answers as a stand-in's. */
@@ -75,6 +80,8 @@ export interface Given {
   claude?:
     | Record<string, GivenClaude>
     | ((turn: ClaudeTurn) => GivenClaude | undefined | Promise<GivenClaude | undefined>);
+  /** Another name for `claude`. */
+  ask?: Given["claude"];
   /** Decisions by step, or a function of the step's name. The run stops at a human step that has none. */
   decisions?:
     | Record<string, GivenDecision | "timeout">

@@ -1,5 +1,6 @@
 import { createHook } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fileRefOf } from "../chat.ts";
 import { describeIssues, describeLateSteps, JournalMismatch, messageOf } from "../errors.ts";
 import type { Defaults } from "../event-data.ts";
 import { defaultsFrom, parseData, roundedNumberIn, storedDefaults } from "../event-data.ts";
@@ -17,6 +18,7 @@ import { scopes } from "../replay/scope.ts";
 import { withShadowMode } from "../shadow.ts";
 import type { AlertOptions, HumanOptions, OutcomeType, ReplyOptions } from "../steps.ts";
 import type { Given } from "./given.ts";
+import { contentOf } from "./given.ts";
 import type { TestCase, TestStop } from "./test-runner.ts";
 import { type TestStep, testRunner } from "./test-runner.ts";
 
@@ -55,7 +57,13 @@ export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
     async runChild(childFlow, id, data, index) {
       if (!isFlow(childFlow))
         throw new Error(`To test step.each, pass it the ${childFlow.type} flow itself.`);
-      const event = { id, data, subject: given.event.subject, receivedAt: test.now };
+      const event = {
+        id,
+        data,
+        subject: given.event.subject,
+        receivedAt: test.now,
+        files: childFlow.files ? given.event.files : undefined,
+      };
       const child = await runFlow(childFlow, { ...given, signals: [], ...given.child?.(data, index), event });
       children.push(child);
       return child.state === "done" ? child : null;
@@ -93,6 +101,9 @@ function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
   const { id = "test", subject = null } = given.event;
   const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest", mode } = given;
   const policy = throughJson({ thresholds, settings, currency, timeZone, mode });
+  if (given.event.files && !flow.files)
+    throw new Error(`The ${flow.type} flow would get no files. Give it files: true.`);
+  const files = given.event.files?.map((file) => fileRefOf(file.name, file.mediaType, contentOf(file))) ?? [];
   let kept: Defaults | undefined;
   return () => {
     const raw = throughJson({ data: given.event.data }).data;
@@ -102,7 +113,10 @@ function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
       : roundedNumberIn(flow, raw, defaults)?.reason;
     if (refusal) throw new Error(`The event would be rejected: ${refusal}`);
     kept ??= defaultsFrom(storedDefaults(defaults));
-    return { event: { id, type: flow.type, subject, receivedAt, data }, context: contextOf(flow, policy) };
+    return {
+      event: { id, type: flow.type, subject, receivedAt, data, files },
+      context: contextOf(flow, policy),
+    };
   };
 }
 

@@ -1,12 +1,21 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { timedOutDecision } from "../approval.ts";
+import { NO_SUCH_FILE } from "../chat.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { copyOf, throughJson } from "../json.ts";
 import type { StepPosition, StepRef } from "../replay/journal.ts";
 import { endOfWait, readSignal, type StepRunner, Suspension } from "../replay/runner.ts";
 import { attemptTask, failureOf, pauseAfter } from "../replay/task.ts";
 import type { Accepts, ChildResult, Records, RunContext } from "../steps.ts";
-import { answersFrom, claudeAnswerFrom, decisionFrom, type Given, isFailure, needed } from "./given.ts";
+import {
+  answersFrom,
+  claudeAnswerFrom,
+  contentOf,
+  decisionFrom,
+  type Given,
+  isFailure,
+  needed,
+} from "./given.ts";
 
 export interface TestStep extends StepRef {
   /** What a paid step would have sent, or what a person was asked. */
@@ -78,7 +87,7 @@ export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
       return takeLater(at, { ok: true, ...triage }, sent);
     },
     async claude(at, call) {
-      const answer = await claudeAnswerFrom(given.claude, at.step.name, call);
+      const answer = await claudeAnswerFrom(given.ask ?? given.claude, at.step.name, call);
       return takeLater(at, answer, call);
     },
     async human(at, asked) {
@@ -129,6 +138,11 @@ export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
         signal,
         now: new Date(test.now),
         records: memoryRecords(records, key),
+        async readFile({ id }) {
+          const content = given.event.files?.map(contentOf).find((bytes) => hash("sha256", bytes) === id);
+          if (!content) throw new Error(NO_SUCH_FILE);
+          return content;
+        },
         history: async () => throughJson(history),
       });
       for (let failures = 1; ; failures += 1) {

@@ -46,6 +46,14 @@ export function createBatches(transport: Transport, endpoint: Endpoint): Batches
     get: (id) => retrieve(api, id).then((batch) => batch && infoOf(batch)),
     createdSince: (since) => createdSince(api, since),
     results: (id) => results(api, id),
+    async delete(id) {
+      const exchange = await transport.send(
+        (sdk, options) => batchesOf(sdk).delete(id, {}, options),
+        READ_TIMEOUT_MS,
+      );
+      if (exchange.kind === "replied" && (isSuccess(exchange.status) || exchange.status === 404)) return;
+      throw new Error(`Could not delete the batch ${id}. ${failureOf(exchange, endpoint).failure.message}`);
+    },
   };
 }
 
@@ -130,7 +138,7 @@ function resultsUrl(id: string, given: string, { baseUrl }: Endpoint): string {
 
 function batchesOf({ messages }: Sdk): Anthropic.Messages.Batches {
   if ("batches" in messages) return messages.batches;
-  throw new TypeError("Foundry has no Message Batches.");
+  throw new TypeError("Only Anthropic itself has Message Batches.");
 }
 
 function bodyOf<Body>(exchange: Exchange, schema: z.ZodType<Body>): Body | undefined {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Reply } from "../http/exchange.ts";
-import { Code, type Failed, statusFailure, unbilled } from "../http/failures.ts";
+import type { OwnError } from "../http/failures.ts";
+import { Code, type Failed, maybeBilled, statusFailure, unbilled } from "../http/failures.ts";
 import type { Endpoint } from "./request.ts";
 
 const ErrorBody = z.object({
@@ -15,6 +16,16 @@ const ErrorBody = z.object({
 type ApiError = z.infer<typeof ErrorBody>["error"];
 
 const SPEND_LIMIT_CODES = ["enforced_spend_limit_reached", "contract_spend_limit_reached"];
+
+/** These come as a 400, though no other request of the account would fare better. */
+const ACCOUNT_CODES = [
+  "organization_on_hold",
+  "inference_geo_required",
+  "cmek_key_disabled",
+  "cmek_key_network_blocked",
+  "cmek_not_approved",
+  "claude_code_key_creator_not_member",
+];
 
 const FIELD_AT_FAULT =
   /^(?:model|max_tokens|system|messages|tools|tool_choice|output_config|inference_geo|requests)\b/;
@@ -36,12 +47,58 @@ export function apiErrorOf(body: unknown): ApiError | undefined {
 }
 
 export function claudeFailure(reply: Reply, endpoint: Endpoint): Failed {
+  const { status } = reply;
   const error = apiErrorOf(reply.body);
-  const own = error && { code: codeOf(error), timedOut: error.type === "timeout_error" };
+  const own = error ? { code: codeOf(error), timedOut: error.type === "timeout_error" } : cloudErrorOf(reply);
   return (
-    (error && (moneyFault(reply.status, error, endpoint) ?? requestFault(reply.status, error, endpoint))) ??
-    missingModel(reply.status, endpoint) ??
-    statusFailure(reply, own ?? null, endpoint.names)
+    (error &&
+      (moneyFault(status, error, endpoint) ??
+        accountFault(status, error, endpoint) ??
+        requestFault(status, error, endpoint))) ??
+    cloudFault(status, own, endpoint) ??
+    missingModel(status, endpoint) ??
+    statusFailure(reply, own, endpoint.names)
+  );
+}
+
+const GoogleError = z.object({ error: z.object({ status: z.string().regex(/^[A-Z_]{1,40}$/) }) });
+
+/** Bedrock names its error in a header, and Vertex in a body that may be inside an array. */
+function cloudErrorOf({ header, body }: Reply): OwnError | null {
+  const code =
+    /^[A-Za-z]{1,60}/.exec(header("x-amzn-errortype") ?? "")?.[0] ??
+    GoogleError.safeParse([body].flat()[0]).data?.error.status;
+  return code ? { code, timedOut: /timeout|deadline/i.test(code) } : null;
+}
+
+function cloudFault(
+  status: number,
+  own: OwnError | null,
+  { via, names: { provider } }: Endpoint,
+): Failed | undefined {
+  if (via !== "bedrock") return undefined;
+  if (own?.code === "ServiceQuotaExceededException")
+    return unbilled(
+      "no_credit",
+      `${provider} has reached a quota of the account (${status} ${own.code}). Ask AWS for a higher one.`,
+    );
+  // Both mean that the model had begun to work.
+  return status === 408 || status === 424
+    ? maybeBilled(`${provider} failed (${status}), and may have billed the call. Try again later.`)
+    : undefined;
+}
+
+function accountFault(status: number, error: ApiError, { names }: Endpoint): Failed | undefined {
+  if (status !== 400) return undefined;
+  if (error.message.includes("anthropic-workspace-id"))
+    return unbilled(
+      "bad_key",
+      `The key in ${names.keyVariable} needs its workspace named (400). Set claude.workspaceId.`,
+    );
+  if (!ACCOUNT_CODES.includes(codeOf(error))) return undefined;
+  return unbilled(
+    "bad_key",
+    `The account of ${names.keyVariable} takes no requests (400 ${codeOf(error)}). Look at its settings in Anthropic's Console.`,
   );
 }
 
@@ -75,10 +132,17 @@ function moneyFault(status: number, error: ApiError, { names }: Endpoint): Faile
 }
 
 function requestFault(status: number, error: ApiError, { names }: Endpoint): Failed | undefined {
+  if (status === 403 && codeOf(error) === "organization_media_urls_disabled")
+    return unbilled(
+      "rejected",
+      `The account takes no file by URL (403 ${codeOf(error)}). Send the file itself.`,
+    );
   if (status !== 400) return undefined;
   const remedy = error.message.startsWith("prompt is too long")
     ? "Shorten the prompt."
-    : `Check ${FIELD_AT_FAULT.exec(error.message)?.[0] ?? "the model, prompt and schema"} in the step that made it.`;
+    : /\bPDF\b/i.test(error.message)
+      ? "A PDF is damaged, is encrypted or has too many pages."
+      : `Check ${FIELD_AT_FAULT.exec(error.message)?.[0] ?? "the model, prompt and schema"} in the step that made it.`;
   return unbilled("rejected", `${names.provider} rejected the request (400 ${codeOf(error)}). ${remedy}`);
 }
 

@@ -3,7 +3,7 @@ import type { Charge, Usage } from "@worthit/ledger";
 import { z } from "zod";
 import { Code, type Failed, failedAttempt, garbledFailure, idOrNull, TokenCount } from "../http/failures.ts";
 import type { Attempt } from "../provider.ts";
-import { type Endpoint, requestedRegion } from "./request.ts";
+import { type Endpoint, isRegional, requestedRegion } from "./request.ts";
 
 export interface Origin {
   endpoint: Endpoint;
@@ -29,7 +29,7 @@ const REMEDIES = new Map([
 export function readMessage(body: unknown, origin: Origin): Attempt<ChatAnswer> {
   const { endpoint, askedModel, requestId } = origin;
   const message = isObject(body) ? body : {};
-  // Foundry may name the deployment, which has no price.
+  // A cloud may name a deployment, or drop the part of the id that decides the price.
   const model = (endpoint.via === "anthropic" && idOrNull(message.model)) || askedModel;
   const usage = usageOf(message.usage, model, endpoint);
   if (usage && origin.batch) usage.batch = true;
@@ -61,7 +61,8 @@ function answerOf(wire: unknown, callsTools: boolean): ChatAnswer | undefined {
   const ofType = (type: string): ContentBlock[] => content.filter((block) => block.type === type);
   const texts = Texts.safeParse(ofType("text")).data;
   const toolCalls = callsTools ? ToolCalls.safeParse(ofType("tool_use")).data : [];
-  return texts && toolCalls && { text: texts.map(({ text }) => text).join(""), toolCalls, content };
+  const text = texts?.map((block) => block.text).join("") ?? "";
+  return texts && toolCalls && (text || toolCalls.length > 0) ? { text, toolCalls, content } : undefined;
 }
 
 const Count = TokenCount.nullish().transform((count) => count ?? 0);
@@ -87,15 +88,17 @@ function usageOf(wire: unknown, model: string, endpoint: Endpoint): Usage | null
     data.cache_creation?.ephemeral_5m_input_tokens ?? 0,
     data.cache_creation_input_tokens - cacheWrite1hTokens,
   );
-  const region =
-    endpoint.via === "foundry" ? endpoint.region : (data.inference_geo ?? requestedRegion(model, endpoint));
+  const regional =
+    endpoint.via === "anthropic"
+      ? (data.inference_geo ?? requestedRegion(model, endpoint)) === "us"
+      : isRegional(model, endpoint);
   return {
     inputTokens: data.input_tokens,
     outputTokens: data.output_tokens,
     ...(cacheWrite5mTokens > 0 && { cacheWrite5mTokens }),
     ...(cacheWrite1hTokens > 0 && { cacheWrite1hTokens }),
     ...(cacheReadTokens > 0 && { cacheReadTokens }),
-    ...(region === "us" && { usRegion: true }),
+    ...(regional && { regional }),
   };
 }
 

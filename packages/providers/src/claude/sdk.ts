@@ -1,36 +1,18 @@
+import type { AnthropicBedrock } from "@anthropic-ai/bedrock-sdk";
 import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
 import { Anthropic, APIError, type ClientOptions } from "@anthropic-ai/sdk";
+import type { AnthropicVertex, ClientOptions as VertexOptions } from "@anthropic-ai/vertex-sdk";
 import { Dispatcher, fetch } from "undici";
 import { type Reply, readText } from "../http/exchange.ts";
 import type { Endpoint } from "./request.ts";
 
 const MAX_ERROR_BYTES = 1024 * 1024;
 
-// The SDK turns ANTHROPIC_CUSTOM_HEADERS into default headers, which can replace the key, and no option stops it.
-class DirectClient extends Anthropic {
-  declare _options: ClientOptions;
+export type Sdk = Anthropic | AnthropicFoundry | AnthropicBedrock | AnthropicVertex;
 
-  constructor(options: ClientOptions) {
-    super(options);
-    this._options.defaultHeaders = undefined;
-  }
-}
-
-class FoundryClient extends AnthropicFoundry {
-  declare _options: ClientOptions;
-
-  constructor(options: ClientOptions & { apiKey: string }) {
-    super({ ...options, resource: null });
-    this._options.defaultHeaders = undefined;
-  }
-}
-
-export type Sdk = DirectClient | FoundryClient;
-
-/** Sets every option that the SDK would otherwise take from the environment. */
-export function createSdk({ via, apiKey, baseUrl }: Endpoint): Sdk {
+/** Sets every option that the SDK would otherwise take from the environment, but for a cloud's own sign-in. */
+export async function createSdk({ via, apiKey, baseUrl, region, account }: Endpoint): Promise<Sdk> {
   const options = {
-    apiKey,
     baseURL: baseUrl,
     webhookKey: null,
     maxRetries: 0,
@@ -38,7 +20,32 @@ export function createSdk({ via, apiKey, baseUrl }: Endpoint): Sdk {
     openTelemetry: false,
     fetch: boundedFetch,
   } satisfies ClientOptions;
-  return via === "foundry" ? new FoundryClient(options) : new DirectClient(options);
+  switch (via) {
+    case "anthropic":
+      return withHeaders(
+        new Anthropic({ ...options, apiKey }),
+        account ? { "anthropic-workspace-id": account } : undefined,
+      );
+    case "foundry":
+      return withHeaders(new AnthropicFoundry({ ...options, apiKey, resource: null }));
+    case "bedrock": {
+      const { AnthropicBedrock } = await import("@anthropic-ai/bedrock-sdk");
+      return withHeaders(new AnthropicBedrock({ ...options, apiKey, awsRegion: region }));
+    }
+    case "vertex": {
+      const { AnthropicVertex } = await import("@anthropic-ai/vertex-sdk");
+      // The SDK ignores its own `accessToken`, and asks its auth client for nothing but these headers.
+      const bearer = { getRequestHeaders: async () => new Headers({ authorization: `Bearer ${apiKey}` }) };
+      const authClient = apiKey ? (bearer as VertexOptions["authClient"]) : undefined;
+      return withHeaders(new AnthropicVertex({ ...options, region, projectId: account, authClient }));
+    }
+  }
+}
+
+/** The SDK turns ANTHROPIC_CUSTOM_HEADERS into default headers, which can replace the key, and no option stops it. */
+function withHeaders<Client extends object>(sdk: Client, defaultHeaders?: Record<string, string>): Client {
+  Object.assign(Reflect.get(sdk, "_options") ?? {}, { defaultHeaders });
+  return sdk;
 }
 
 /** The reply behind an error that the SDK threw, if there was one. */

@@ -1,17 +1,12 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import { parseJson } from "@worthit/flow";
-import type { Agent, Dispatcher } from "undici";
-import {
-  CONNECT_TIMEOUT_MS,
-  causeOf,
-  type Exchange,
-  readLines,
-  readText,
-  timedOut,
-  undici,
-} from "../http/exchange.ts";
+import type { Dispatcher } from "undici";
+import { agentFor } from "../http/access.ts";
+import { causeOf, type Exchange, readLines, readText, timedOut } from "../http/exchange.ts";
+import type { Environment } from "../provider.ts";
 import type { Endpoint } from "./request.ts";
 import type { Sdk } from "./sdk.ts";
+import { messageFromEvents } from "./stream.ts";
 
 /** Far above 128K tokens of output with their thinking signatures. */
 const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
@@ -28,12 +23,10 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-export function createTransport(endpoint: Endpoint): Transport {
-  const { Agent } = undici();
+export function createTransport(endpoint: Endpoint, env: Environment): Transport {
   // undici's default time-outs of five minutes are off, since they would cut a long answer that is still billed.
-  const calls = new Agent({ connectTimeout: CONNECT_TIMEOUT_MS, headersTimeout: 0, bodyTimeout: 0 });
-  const downloads = new Agent({
-    connectTimeout: CONNECT_TIMEOUT_MS,
+  const calls = agentFor(endpoint.baseUrl, env, { headersTimeout: 0, bodyTimeout: 0 });
+  const downloads = agentFor(endpoint.baseUrl, env, {
     headersTimeout: DOWNLOAD_IDLE_MS,
     bodyTimeout: DOWNLOAD_IDLE_MS,
   });
@@ -63,10 +56,15 @@ interface LoadedSdk {
 /** The SDK is slow to load, and most commands never call Claude. */
 async function loadSdk(endpoint: Endpoint): Promise<LoadedSdk> {
   const { createSdk, replyBehind } = await import("./sdk.ts");
-  return { sdk: createSdk(endpoint), replyBehind };
+  return { sdk: await createSdk(endpoint), replyBehind };
 }
 
-async function send(loaded: LoadedSdk, agent: Agent, call: SdkCall, timeoutMs: number): Promise<Exchange> {
+async function send(
+  loaded: LoadedSdk,
+  agent: Dispatcher,
+  call: SdkCall,
+  timeoutMs: number,
+): Promise<Exchange> {
   const progress: Progress = { sent: false, status: 0 };
   const dispatcher = watched(agent, progress);
   const deadline = new AbortController();
@@ -75,7 +73,10 @@ async function send(loaded: LoadedSdk, agent: Agent, call: SdkCall, timeoutMs: n
     // The SDK's timer starts after ours, and so never fires first.
     const options = { signal: deadline.signal, timeout: Math.ceil(timeoutMs), fetchOptions: { dispatcher } };
     const response = await call(loaded.sdk, options).asResponse();
-    const body = parseJson(await readText(response.body, MAX_MESSAGE_BYTES));
+    const isStream = response.headers.get("content-type")?.includes("text/event-stream");
+    const body = isStream
+      ? await messageFromEvents(readLines(response.body, MAX_MESSAGE_BYTES), MAX_MESSAGE_BYTES)
+      : parseJson(await readText(response.body, MAX_MESSAGE_BYTES));
     return { kind: "replied", status: response.status, header: (name) => response.headers.get(name), body };
   } catch (error) {
     return loaded.replyBehind(error) ?? interrupted(progress, deadline.signal.reason ?? error);
@@ -84,7 +85,11 @@ async function send(loaded: LoadedSdk, agent: Agent, call: SdkCall, timeoutMs: n
   }
 }
 
-async function* lines(loading: Promise<LoadedSdk>, dispatcher: Agent, url: string): AsyncGenerator<string> {
+async function* lines(
+  loading: Promise<LoadedSdk>,
+  dispatcher: Dispatcher,
+  url: string,
+): AsyncGenerator<string> {
   const { sdk, replyBehind } = await loading;
   try {
     const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
@@ -103,7 +108,7 @@ interface Progress {
   status: number;
 }
 
-function watched(agent: Agent, progress: Progress): Dispatcher {
+function watched(agent: Dispatcher, progress: Progress): Dispatcher {
   return agent.compose((dispatch) => (options, handler) => {
     // After a 421, fetch sends the request again, and has no option to stop that. A second call could be billed
     // too.

@@ -64,7 +64,7 @@ export interface OwnError {
   timedOut: boolean;
 }
 
-/** The rules that both providers share. Each applies its own exceptions first. */
+/** The rules that all providers share. Each applies its own exceptions first. */
 export function statusFailure(
   { status, header }: Pick<Reply, "status" | "header">,
   own: OwnError | null,
@@ -105,7 +105,7 @@ export function statusFailure(
   if (status < 500 && status !== 408 && status !== 409) {
     return unbilled("rejected", `${provider} rejected the request (${label}). Check the step that made it.`);
   }
-  if (status < 500 || (own && !own.timedOut && status !== 504)) {
+  if (status < 500 || (own && !own.timedOut && status !== 502 && status !== 504)) {
     return unbilled("unavailable", `${provider} could not take the call (${label}). Try again later.`);
   }
   return maybeBilled(`${provider} failed (${label}), and may have billed the call. Try again later.`);
@@ -113,7 +113,7 @@ export function statusFailure(
 
 const MAX_RETRY_AFTER_MS = 3_600_000;
 
-function retryAfterMs(header: HeaderOf): number | null {
+export function retryAfterMs(header: HeaderOf): number | null {
   const after = header("retry-after") ?? "";
   const waitMs = [
     decimal(header("retry-after-ms") ?? ""),

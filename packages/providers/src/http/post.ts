@@ -3,6 +3,7 @@ import type { Dispatcher } from "undici";
 import { causeOf, type Exchange, type HeaderOf, isSuccess, timedOut, tooLarge } from "./exchange.ts";
 
 export interface Post {
+  origin: string;
   path: string;
   headers: Record<string, string>;
   body: string;
@@ -13,8 +14,11 @@ export interface Post {
 /** Uses undici's lowest level, which needs no streams and says when a request reaches a socket. */
 export function post(dispatcher: Dispatcher, request: Post): Promise<Exchange> {
   return new Promise((resolve) => {
-    const { path, headers, body } = request;
-    dispatcher.dispatch({ method: "POST", path, headers, body }, new ReplyReader(request, resolve));
+    const { origin, path, headers, body } = request;
+    dispatcher.dispatch(
+      { method: "POST", origin, path, headers: { "user-agent": "worthit", ...headers }, body },
+      new ReplyReader(request, resolve),
+    );
   });
 }
 

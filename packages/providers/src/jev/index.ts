@@ -2,10 +2,11 @@ import type { Answers } from "@worthit/flow";
 import { type Questions, type TriageRequest, toMs, wellFormedJson } from "@worthit/flow";
 import type { Usage } from "@worthit/ledger";
 import { z } from "zod";
-import { CONNECT_TIMEOUT_MS, checkedBaseUrl, checkedKey, isSuccess, undici } from "../http/exchange.ts";
+import { agentFor } from "../http/access.ts";
+import { checkedBaseUrl, checkedKey, isSuccess } from "../http/exchange.ts";
 import { failedAttempt, idOrNull, silenceFailure, unsendable } from "../http/failures.ts";
 import { post } from "../http/post.ts";
-import type { Client, TriageApi } from "../provider.ts";
+import type { Client, Environment, TriageApi } from "../provider.ts";
 import { commonSettings, defineProvider } from "../provider.ts";
 import { JEV, jevFailure, readJevReply } from "./reply.ts";
 
@@ -21,11 +22,14 @@ export const jev = defineProvider({
         kind: "triage",
         timeoutMs: toMs(timeout),
         requestsPerMinute,
+        traceName: "typesafe",
         usageOf,
         keyVariable: JEV.keyVariable,
         keyIn: (env) => env.TYPESAFE_API_KEY || undefined,
-        connect: ({ TYPESAFE_API_KEY: apiKey, TYPESAFE_BASE_URL: baseUrl }) =>
-          apiKey ? createJev({ apiKey, baseUrl }) : null,
+        connect: (env) =>
+          env.TYPESAFE_API_KEY
+            ? createJev({ apiKey: env.TYPESAFE_API_KEY, baseUrl: env.TYPESAFE_BASE_URL }, env)
+            : null,
       }),
     ),
 });
@@ -41,15 +45,16 @@ const MAX_CONNECTIONS = 1024;
 const MAX_REPLY_BYTES = 4 * 1024 * 1024;
 
 /** Throws, naming the variable, when the key or the URL could never work. */
-export function createJev({ apiKey, baseUrl }: JevAccess): Client<TriageRequest, Answers> {
+export function createJev(
+  { apiKey, baseUrl }: JevAccess,
+  env: Environment = {},
+): Client<TriageRequest, Answers> {
   const authorization = `Bearer ${checkedKey(apiKey, JEV.keyVariable)}`;
   const base = checkedBaseUrl(baseUrl || DEFAULT_BASE_URL, JEV.urlVariable);
   const { origin, pathname: path } = new URL(`${base}/v1/systemone`);
-  const { Pool } = undici();
-  const pool = new Pool(origin, {
+  const pool = agentFor(origin, env, {
     connections: MAX_CONNECTIONS,
     pipelining: 1,
-    connectTimeout: CONNECT_TIMEOUT_MS,
     // Each call has one timer of its own, from start to finish.
     headersTimeout: 0,
     bodyTimeout: 0,
@@ -62,7 +67,14 @@ export function createJev({ apiKey, baseUrl }: JevAccess): Client<TriageRequest,
       if (body === null) return failedAttempt(unsendable(JEV), request.model, null);
 
       const headers = { authorization, "content-type": "application/json", "x-worthit-hold": holdId };
-      const reply = await post(pool, { path, headers, body, timeoutMs, maxReplyBytes: MAX_REPLY_BYTES });
+      const reply = await post(pool, {
+        origin,
+        path,
+        headers,
+        body,
+        timeoutMs,
+        maxReplyBytes: MAX_REPLY_BYTES,
+      });
       if (reply.kind !== "replied") return failedAttempt(silenceFailure(reply, JEV), request.model, null);
 
       const requestId = idOrNull(reply.header("x-typesafe-request-id"));

@@ -113,10 +113,9 @@ const ErrorBody = z.object({
 export function jevFailure(reply: Reply): Failed {
   const detail = ErrorBody.safeParse(reply.body).data?.detail;
   if (reply.status === 403 && reply.body === undefined) {
-    return unbilled(
-      "unfit",
-      "Jev's firewall blocked this content (403), as it does some paths, commands and URLs. Use another model for it.",
-    );
+    const message =
+      "Jev's firewall blocked this content (403), as it does some paths, commands and URLs. Use another model for it.";
+    return { failure: { kind: "unfit", message, mayBeOutage: true }, charge: { kind: "none" } };
   }
   const known = detail && requestFault(reply.status, detail);
   return known ?? statusFailure(reply, detail ? ownError(detail) : null, JEV);

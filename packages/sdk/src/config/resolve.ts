@@ -1,38 +1,45 @@
 import { type Config, isHttpUrl, scheduleProblem } from "@worthit/cases";
 import { nationalBank } from "@worthit/energy";
 import { ConfigError, describeIssues, type Flow, fieldOf, toMs, withShadowMode } from "@worthit/flow";
-import { PRICE_TABLE, type Price, type Prices } from "@worthit/ledger";
-import {
-  type Environment,
-  findModel,
-  guessProvider,
-  labelsOfKind,
-  type ModelCatalog,
-  providersIn,
-} from "@worthit/providers";
-import Big from "big.js";
+import { PRICE_TABLE } from "@worthit/ledger";
+import type { Provider } from "@worthit/providers";
+import { type Environment, providersIn } from "@worthit/providers";
 import type { z } from "zod";
+import { modelProblems, priceFrom } from "./prices.ts";
 import { BUILT_IN, ConfigSchema, URL_EXPECTED } from "./schema.ts";
 
 type Parsed = z.output<typeof ConfigSchema>;
 
 const RON_PER_USD = "4.6";
 
-/** Checks a config and fills in its defaults. `source` names it in errors. */
-export function resolveConfig(input: unknown, source = "The config", env: Environment = {}): Config {
+/** Checks a config and fills in its defaults. `source` names it in errors. `givenProviders` stand in for its own. */
+export function resolveConfig(
+  input: unknown,
+  source = "The config",
+  env: Environment = {},
+  givenProviders?: readonly Provider[],
+): Config {
   const parsed = ConfigSchema.safeParse(input);
   if (parsed.error)
     throw new ConfigError(`${source}: ${describeIssues(parsed.error.issues.flatMap(spelledOut))}`);
 
   const config = parsed.data;
   const flows = config.flows.map((flow) => (typeof flow === "string" ? BUILT_IN[flow] : flow));
-  const prices = { ...PRICE_TABLE, ...pricesOf(config) };
-  const providers = providersIn(config);
+  const providers = givenProviders ?? providersIn(config);
+  const prices = { ...PRICE_TABLE };
+  const priceProblems: string[] = [];
+  for (const [model, given] of Object.entries(config.prices)) {
+    const price = priceFrom(model, given, providers);
+    if (typeof price === "string") priceProblems.push(`prices.${model}.${price}`);
+    else prices[model] = price;
+  }
   const fromBank = config.usdRate === "bnr";
   const usdRate = (fromBank ? undefined : config.usdRate) ?? { RON: RON_PER_USD, USD: "1" }[config.currency];
   const problems = [
     ...moneyProblems(config, usdRate),
-    ...modelProblems({ models: config.models, providers, rules: { prices } }),
+    ...(priceProblems.length > 0
+      ? priceProblems
+      : modelProblems({ models: config.models, providers, rules: { prices } }, flows)),
     ...flowProblems(config, flows),
   ];
   if (problems.length > 0 || !usdRate) throw new ConfigError(`${source}: ${problems.join("; ")}`);
@@ -58,6 +65,7 @@ export function resolveConfig(input: unknown, source = "The config", env: Enviro
     webhook: {
       url: urlIn(env, "WORTHIT_WEBHOOK_URL") ?? webhook.url ?? null,
       timeoutMs: toMs(webhook.timeout),
+      contentType: webhook.contentType,
     },
     alerts: {
       url: urlIn(env, "WORTHIT_ALERTS_URL") ?? alerts.url ?? null,
@@ -87,22 +95,6 @@ function agreedDefaults(flows: Flow[]): Record<string, number> {
   );
 }
 
-function pricesOf({ prices }: Parsed): Prices {
-  const entries = Object.entries(prices).map(([model, given]): [string, Price] => {
-    const timesInput = (factor: number): string => new Big(given.input).times(factor).toFixed();
-    const price = {
-      ...given,
-      provider: given.provider ?? guessProvider(model),
-      asOf: given.asOf ?? null,
-      cacheWrite5m: given.cacheWrite5m ?? timesInput(1.25),
-      cacheWrite1h: given.cacheWrite1h ?? timesInput(2),
-      cacheRead: given.cacheRead ?? timesInput(0.1),
-    };
-    return [model, price];
-  });
-  return Object.fromEntries(entries);
-}
-
 function* moneyProblems(config: Parsed, usdRate: string | undefined): Iterable<string> {
   const { currency, budgets } = config;
   if (config.usdRate === "bnr" && currency !== "RON")
@@ -114,17 +106,6 @@ function* moneyProblems(config: Parsed, usdRate: string | undefined): Iterable<s
       if (!limit || limit.currency === "USD" || limit.currency === currency) continue;
       yield `budgets.${name}.${span}: expected USD or ${currency}, not ${limit.currency}`;
     }
-  }
-}
-
-function* modelProblems(catalog: ModelCatalog): Iterable<string> {
-  for (const [role, model] of Object.entries(catalog.models)) {
-    if (model === null) continue;
-    const priced = findModel(catalog, model);
-    if (!priced)
-      yield `models.${role}: "${model}" has no price. Check its spelling, or add it under "prices"`;
-    else if (priced.provider.kind !== "chat" && role !== "triage")
-      yield `models.${role}: expected a ${labelsOfKind(catalog, "chat")} model`;
   }
 }
 

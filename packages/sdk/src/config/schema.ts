@@ -10,7 +10,7 @@ import {
   toMs,
 } from "@worthit/flow";
 import { plain } from "@worthit/ledger";
-import { DEFAULT_MODELS, PROVIDER_NAMES, PROVIDER_SECTIONS } from "@worthit/providers";
+import { DEFAULT_MODELS, PROVIDER_SECTIONS } from "@worthit/providers";
 import { booking } from "@worthit/reservo";
 import { IANAZone } from "luxon";
 import { z } from "zod";
@@ -45,15 +45,32 @@ const rate = decimal.refine(
   "expected dollars per million tokens, from 0.0001 to 1000",
 );
 
-const price = z.strictObject({
-  input: rate.refine((usd) => usd !== "0", "cannot be zero, since nothing would then limit its calls"),
-  output: rate,
+const cacheRates = {
   cacheWrite5m: rate.optional(),
   cacheWrite1h: rate.optional(),
   cacheRead: rate.optional(),
-  provider: z.enum(PROVIDER_NAMES).optional(),
+};
+const paid = rate.refine(
+  (usd) => usd !== "0",
+  'cannot be zero, since nothing would then limit its calls. For a model that costs nothing, say "free": true',
+);
+
+const price = z.strictObject({
+  input: paid.optional(),
+  output: rate.optional(),
+  ...cacheRates,
+  longPrompt: z
+    .strictObject({ aboveTokens: z.int().min(1), input: paid, output: rate, ...cacheRates })
+    .optional(),
+  free: z.literal(true).optional(),
+  provider: z.string().optional(),
   asOf: z.iso.date().optional(),
+  imageTokens: z.int().min(1).optional(),
+  contextTokens: z.int().min(1).optional(),
+  tools: z.boolean().optional(),
+  schema: z.boolean().optional(),
 });
+export type GivenPrice = z.output<typeof price>;
 
 const flow = z.custom<BuiltInName | Flow>(
   (value) => (typeof value === "string" ? Object.hasOwn(BUILT_IN, value) : isFlow(value)),
@@ -129,7 +146,13 @@ export const ConfigSchema = z.strictObject({
       error: 'expected "live" or "shadow", or either by flow, such as { "message": "shadow" }',
     })
     .default("live"),
-  webhook: z.strictObject({ url: url.optional(), timeout: durationSetting("15s") }).prefault({}),
+  webhook: z
+    .strictObject({
+      url: url.optional(),
+      timeout: durationSetting("15s"),
+      contentType: z.enum(["application/json", "application/cloudevents+json"]).default("application/json"),
+    })
+    .prefault({}),
   alerts: z
     .strictObject({
       url: url.optional(),
@@ -156,7 +179,10 @@ export const ConfigSchema = z.strictObject({
   workerTimeout: durationSetting("20s"),
   redisPrefix: z
     .string()
-    .regex(/^[\w.-]+$/, 'expected letters, digits, ".", "-" or "_"')
+    .regex(
+      /^[\w.-]*(\{[\w.-]+\}|[\w.-])[\w.-]*$/,
+      'expected letters, digits, ".", "-" or "_", and for a cluster one {tag}',
+    )
     .default("worthit"),
 });
 

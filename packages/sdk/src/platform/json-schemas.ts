@@ -16,6 +16,12 @@ const Envelope = z.object({
     .unknown()
     .optional()
     .describe("Names a run of many events, such as a backfill. Read when it is text."),
+  files: z
+    .unknown()
+    .optional()
+    .describe(
+      "For a flow with files: a list of { name, mediaType, base64 }, or of { id } from POST /v1/files.",
+    ),
   data: z.unknown().optional().describe("As the flow's own schema says."),
 });
 

@@ -11,6 +11,8 @@ export interface NewEvent<Data> {
   defer?: boolean;
   /** Names a run of many events, such as a backfill. */
   tag?: string;
+  /** For a flow with `files: true`: each with its content, or by the id that `POST /v1/files` gave. */
+  files?: ({ name: string; mediaType: string; base64: string } | { id: string; name?: string })[];
   data: Data;
 }
 

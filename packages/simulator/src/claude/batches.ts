@@ -113,7 +113,8 @@ export class Batches {
 
   async #resultOf({ custom_id: holdId, params: body }: Item): Promise<Result> {
     try {
-      if ("speed" in body) throw invalid("speed: Not supported in a batch.");
+      for (const key of ["speed", "stream"])
+        if (key in body) throw invalid(`${key}: Not supported in a batch.`);
       const request = parseClaudeRequest(body);
       const directive = await this.#context.director.direct({
         provider: "claude",

@@ -1,12 +1,13 @@
 import { NO_TOKENS, type TokenCounts } from "../bill.ts";
 import type { Classifier } from "../classifier/classifier.ts";
 import type { Context } from "../context.ts";
-import { jsonBytes } from "../json.ts";
+import { type JsonObject, jsonBytes } from "../json.ts";
 import { newId } from "../random.ts";
 import type { Directive } from "../script.ts";
+import { BYTES_A_TOKEN } from "./files.ts";
 import { costPicoUsd } from "./models.ts";
 import { forcesTool, type Params } from "./params.ts";
-import { BYTES_A_TOKEN, type ChatRequest } from "./request.ts";
+import type { ChatRequest } from "./request.ts";
 import { SIMULATED_TEXT } from "./sample.ts";
 import { structuredAnswer } from "./structured.ts";
 import { think } from "./thinking.ts";
@@ -18,26 +19,30 @@ export interface Order {
   request: ChatRequest;
   holdId: string | null;
   batch: boolean;
+  /** Whether a cloud's endpoint keeps inference in one region. */
+  regional?: boolean;
 }
+
+export type WireMessage = { content: JsonObject[] } & JsonObject;
 
 /** Answers a request, and bills it. */
 export function createMessage(
-  { request, holdId, batch }: Order,
+  { request, holdId, batch, regional = request.params.inference_geo === "us" }: Order,
   directive: Directive,
   context: Context,
-): object {
-  const { params, model, modelId, inputTokens } = request;
+): WireMessage {
+  const { params, model, modelId } = request;
   const { content, stopReason, outputTokens, thinkingTokens } = outputFor(
     request,
     context.classifier,
     directive,
   );
-  const tokens = { ...NO_TOKENS, inputTokens, outputTokens, ...directive.usage };
+  const tokens = { ...inputOf(request, directive, context), outputTokens, ...directive.usage };
 
   const category = directive.refuse ?? null;
   const refused = stopReason === "refusal";
   const free = refused && tokens.outputTokens === 0 && FREE_BEFORE_OUTPUT.has(category);
-  const cost = free ? 0n : costPicoUsd(model, tokens, { batch, usOnly: params.inference_geo === "us" });
+  const cost = free ? 0n : costPicoUsd(model, tokens, { batch, regional });
   context.billing.charge({ provider: "claude", model: modelId, holdId, batch, ...tokens }, cost);
 
   const usage = {
@@ -63,6 +68,10 @@ export function createMessage(
   };
 }
 
+/** A script that gives the input's count gives all of it, so the cache adds nothing. */
+export const inputOf = (request: ChatRequest, { usage }: Directive, { cache }: Context): TokenCounts =>
+  usage?.inputTokens === undefined ? cache.use(request) : NO_TOKENS;
+
 function wireTokens(tokens: TokenCounts): object {
   return {
     input_tokens: tokens.inputTokens,
@@ -79,7 +88,7 @@ function wireTokens(tokens: TokenCounts): object {
 const TOKENS_A_TOOL_CALL = 30;
 
 interface Output {
-  content: object[];
+  content: JsonObject[];
   stopReason: string;
   outputTokens: number;
   thinkingTokens: number;
@@ -90,7 +99,11 @@ interface Draft {
   toolCalls?: ToolCall[];
 }
 
-function outputFor({ params, model }: ChatRequest, classifier: Classifier, directive: Directive): Output {
+export function outputFor(
+  { params, model }: ChatRequest,
+  classifier: Classifier,
+  directive: Directive,
+): Output {
   const refused = directive.refuse !== undefined;
   if (refused && !directive.afterOutput) {
     return { content: [], stopReason: "refusal", outputTokens: 0, thinkingTokens: 0 };
@@ -145,6 +158,6 @@ function draftFor(params: Params, classifier: Classifier, directive: Directive):
   };
 }
 
-function toolUseBlock(name: string, input: unknown): object {
+function toolUseBlock(name: string, input: unknown): JsonObject {
   return { type: "tool_use", id: newId("toolu"), name, input, caller: { type: "direct" } };
 }

@@ -9,6 +9,9 @@ export interface Model {
   longPromptRates?: Rates;
   contextTokens: number;
   maxOutputTokens: number;
+  /** The most that one image costs. */
+  imageTokens: number;
+  minCacheTokens: number;
   /** Null for the older generation, which takes no effort and no region, but allows a prefill and a thinking budget. */
   defaultEffort: Effort | null;
   thinksByDefault: boolean;
@@ -30,6 +33,8 @@ const OPUS = { thinkingTokens: { low: 1_000, medium: 2_300, high: 2_600, xhigh: 
 const V5 = {
   contextTokens: 1_000_000,
   maxOutputTokens: 128_000,
+  imageTokens: 4_784,
+  minCacheTokens: 512,
   defaultEffort: "high",
   thinksByDefault: true,
   thinkingOptionalAt: EFFORTS,
@@ -37,6 +42,7 @@ const V5 = {
   bindsThinking: false,
   standardKeywordsOnly: false,
 } as const;
+const V4 = { ...V5, thinksByDefault: false, minCacheTokens: 1_024 };
 const V5_5 = {
   ...V5,
   defaultEffort: "medium",
@@ -56,9 +62,23 @@ const HAIKU_4_5: Model = {
   rates: [1_000_000n, 5_000_000n, 1_250_000n, 2_000_000n, 100_000n],
   contextTokens: 200_000,
   maxOutputTokens: 64_000,
+  imageTokens: 1_568,
+  minCacheTokens: 4_096,
   defaultEffort: null,
   thinksByDefault: false,
 };
+
+const OPUS_4_5: Model = {
+  ...V4,
+  ...OPUS,
+  rates: OPUS_5_RATES,
+  contextTokens: 200_000,
+  imageTokens: 1_568,
+  minCacheTokens: 4_096,
+};
+
+/** A model that does not think, for the OpenAI-compatible routes. */
+export const PLAIN_MODEL: Model = { ...HAIKU_4_5, imageTokens: 3_000, minCacheTokens: 1_024 };
 
 /** List prices and request rules as of 2026-12-25. */
 export const MODELS: ReadonlyMap<string, Model> = new Map(
@@ -77,10 +97,31 @@ export const MODELS: ReadonlyMap<string, Model> = new Map(
       ...V5,
       ...SONNET,
       rates: [2_000_000n, 10_000_000n, 2_500_000n, 4_000_000n, 200_000n],
+      minCacheTokens: 1_024,
     },
     "claude-sonnet-5-5": { ...V5_5, ...SONNET, rates: SONNET_5_5_RATES, defaultEffort: "high" },
     "claude-sonnet-5-6": { ...V5_6, ...SONNET, rates: SONNET_5_5_RATES },
-    "claude-opus-4-8": { ...V5, ...OPUS, rates: OPUS_5_RATES, thinksByDefault: false },
+    "claude-sonnet-4-6": {
+      ...V4,
+      ...SONNET,
+      rates: [3_000_000n, 15_000_000n, 3_750_000n, 6_000_000n, 300_000n],
+      imageTokens: 1_568,
+    },
+    "claude-opus-4-5": OPUS_4_5,
+    "claude-opus-4-5-20251101": OPUS_4_5,
+    "claude-opus-4-6": { ...OPUS_4_5, contextTokens: 1_000_000 },
+    "claude-opus-4-7": { ...V4, ...OPUS, rates: OPUS_5_RATES, minCacheTokens: 2_048 },
+    "claude-opus-4-8": { ...V4, ...OPUS, rates: OPUS_5_RATES },
+    "claude-fable-5": {
+      ...V5,
+      ...OPUS,
+      rates: [10_000_000n, 50_000_000n, 12_500_000n, 20_000_000n, 1_000_000n],
+    },
+    "claude-fable-5-1": {
+      ...V5,
+      ...OPUS,
+      rates: [10_000_000n, 50_000_000n, 12_500_000n, 20_000_000n, 250_000n],
+    },
     "claude-opus-5": { ...V5, ...OPUS, rates: OPUS_5_RATES, thinkingOptionalAt: UP_TO_HIGH },
     "claude-opus-5-5": { ...V5_5, ...OPUS, rates: OPUS_5_5_RATES },
     "claude-opus-5-6": { ...V5_6, ...OPUS, rates: OPUS_5_5_RATES },
@@ -91,12 +132,12 @@ export const MODELS: ReadonlyMap<string, Model> = new Map(
 export function costPicoUsd(
   model: Model,
   tokens: TokenCounts,
-  terms: { batch: boolean; usOnly: boolean },
+  terms: { batch: boolean; regional: boolean },
 ): bigint {
   const promptTokens =
     tokens.inputTokens + tokens.cacheWrite5mTokens + tokens.cacheWrite1hTokens + tokens.cacheReadTokens;
   const rates = promptTokens > 100_000 ? (model.longPromptRates ?? model.rates) : model.rates;
   const listPrice = listPricePicoUsd(tokens, rates);
-  const regional = terms.usOnly ? (listPrice * 11n) / 10n : listPrice;
-  return terms.batch ? regional / 2n : regional;
+  const price = terms.regional ? (listPrice * 11n) / 10n : listPrice;
+  return terms.batch ? price / 2n : price;
 }

@@ -14,8 +14,32 @@ const Text = z.strictObject({
   cache_control,
 });
 
+const Base64 = z.strictObject({ type: z.literal("base64"), media_type: z.string(), data: z.string() });
+const Url = z.strictObject({ type: z.literal("url"), url: z.string() });
+const PlainText = z.strictObject({
+  type: z.literal("text"),
+  media_type: z.literal("text/plain"),
+  data: z.string(),
+});
+
+const Image = z.strictObject({
+  type: z.literal("image"),
+  source: z.discriminatedUnion("type", [Base64, Url]),
+  cache_control,
+});
+const Document = z.strictObject({
+  type: z.literal("document"),
+  source: z.discriminatedUnion("type", [Base64, Url, PlainText]),
+  title: z.string().nullish(),
+  context: z.string().nullish(),
+  cache_control,
+});
+export type FileBlock = z.infer<typeof Image | typeof Document>;
+
 export const Block = z.discriminatedUnion("type", [
   Text,
+  Image,
+  Document,
   z.strictObject({ type: z.literal("thinking"), thinking: z.string(), signature: z.string() }),
   z.strictObject({ type: z.literal("redacted_thinking"), data: z.string() }),
   z.strictObject({
@@ -29,7 +53,7 @@ export const Block = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("tool_result"),
     tool_use_id: z.string(),
-    content: z.union([z.string(), z.array(Text)]).optional(),
+    content: z.union([z.string(), z.array(z.discriminatedUnion("type", [Text, Image, Document]))]).optional(),
     is_error: z.boolean().optional(),
     cache_control,
   }),
@@ -80,7 +104,7 @@ export const Params = z.strictObject({
   service_tier: z.enum(["auto", "standard_only"]).optional(),
   stop_sequences: z.array(z.string()).optional(),
   speed: z.literal("standard", "fast mode is not simulated").nullish(),
-  stream: z.literal(false, "streaming is not simulated").optional(),
+  stream: z.boolean().optional(),
   cache_control,
 });
 export type Params = z.infer<typeof Params>;

@@ -1,11 +1,10 @@
-import { jsonBytes } from "../json.ts";
 import { invalid, notFound } from "./errors.ts";
+import { BYTES_A_TOKEN, filesIn, fileTokens } from "./files.ts";
 import { MODELS, type Model } from "./models.ts";
-import { forcesTool, type Message, Params, parseOrReject } from "./params.ts";
+import { type FileBlock, forcesTool, type Message, Params, parseOrReject } from "./params.ts";
 import { checkSchemas } from "./schema.ts";
 import { replayedThinkingTokens } from "./thinking.ts";
 
-export const BYTES_A_TOKEN = 3.2;
 const TOOL_PROMPT_TOKENS = 286;
 const FORMAT_PROMPT_TOKENS = 120;
 
@@ -15,6 +14,15 @@ export interface ChatRequest {
   modelId: string;
   model: Model;
   inputTokens: number;
+  parts: Part[];
+}
+
+/** A tool or a block, in the order in which the cache reads a prompt. */
+interface Part {
+  value: unknown;
+  isMessage: boolean;
+  tokens: number;
+  mark: "5m" | "1h" | undefined;
 }
 
 export function parseClaudeRequest(body: unknown, deployments?: ReadonlyMap<string, string>): ChatRequest {
@@ -26,17 +34,60 @@ export function parseClaudeRequest(body: unknown, deployments?: ReadonlyMap<stri
   const flaw = unsupportedBy(model, params) ?? toolsFlaw(params) ?? pairingFlaw(params.messages);
   if (flaw) throw invalid(flaw);
   checkSchemas(params, model);
-  const inputTokens = inputTokensOf(params, replayedThinkingTokens(params, model));
+  return measure(params, modelId, model);
+}
+
+/** Counts a prompt's tokens, in all and part by part. */
+export function measure(params: Params, modelId: string, model: Model): ChatRequest {
+  const files = params.messages.flatMap(({ content }) => content.flatMap(filesIn));
+  const tokensOfFile = new Map(files.map((file) => [file, fileTokens(file, model)]));
+  const inputTokens =
+    textTokensOf(params, replayedThinkingTokens(params, model)) + sum([...tokensOfFile.values()]);
   if (inputTokens > model.contextTokens) {
     throw invalid(`prompt is too long: ${inputTokens} tokens > ${model.contextTokens} maximum`);
   }
-  return { params, modelId, model, inputTokens };
+  const parts = partsOf(params, tokensOfFile);
+  const marks = parts.flatMap(({ mark }) => mark ?? []);
+  if (marks.length > 4) throw invalid("A maximum of 4 blocks with cache_control may be provided.");
+  if (marks.join().includes("5m,1h"))
+    throw invalid("A ttl='1h' cache_control block must not come after a ttl='5m' one.");
+  return { params, modelId, model, inputTokens, parts };
 }
 
-function inputTokensOf({ system, messages, tools, output_config }: Params, thinkingTokens: number): number {
+const sum = (figures: number[]): number => figures.reduce((total, figure) => total + figure, 0);
+
+/** The size of a value as JSON, without its cache marks and the content of its files. */
+const textBytes = (value: unknown): number =>
+  Buffer.byteLength(
+    JSON.stringify(value, (key, item) =>
+      key === "cache_control" || (key === "source" && item?.media_type) ? undefined : item,
+    ) ?? "",
+  );
+
+function partsOf(
+  { tools = [], system = [], messages, cache_control }: Params,
+  tokensOfFile: Map<FileBlock, number>,
+): Part[] {
+  const instructions = typeof system === "string" ? [{ type: "text" as const, text: system }] : system;
+  const blocks = messages.flatMap(({ content }) => content);
+  const all = [...tools, ...instructions, ...blocks];
+  return all.map((value, index) => {
+    const control =
+      ("cache_control" in value && value.cache_control) || (value === all.at(-1) && cache_control);
+    const files = "input_schema" in value ? [] : filesIn(value).map((file) => tokensOfFile.get(file) ?? 0);
+    return {
+      value,
+      isMessage: index >= all.length - blocks.length,
+      tokens: Math.floor(textBytes(value.type === "text" ? value.text : value) / BYTES_A_TOKEN) + sum(files),
+      mark: control ? (control.ttl ?? "5m") : undefined,
+    };
+  });
+}
+
+function textTokensOf({ system, messages, tools, output_config }: Params, thinkingTokens: number): number {
   const schema = output_config?.format?.schema;
   const contents = messages.flatMap(({ content }) => content.map((b) => (b.type === "text" ? b.text : b)));
-  const bytes = jsonBytes(system) + jsonBytes(contents) + jsonBytes(tools) + jsonBytes(schema);
+  const bytes = sum([system, contents, tools, schema].map(textBytes));
   const hidden = (tools?.length ? TOOL_PROMPT_TOKENS : 0) + (schema ? FORMAT_PROMPT_TOKENS : 0);
   // Replayed thinking has no bytes of its own, so it alone could pass the bound that clients hold.
   return Math.min(Math.ceil(bytes / BYTES_A_TOKEN) + hidden + thinkingTokens, bytes + 1_024);

@@ -5,10 +5,13 @@ import { bearerKey, isSimulatedKey, Rejection, type Reply, type Request } from "
 import { hasLoneSurrogate, isObject, nestsDeeperThan } from "../json.ts";
 import type { Call, Directive } from "../script.ts";
 import { type Batch, type Batches, describeBatch, parseBatchItems } from "./batches.ts";
+import { cloudCallOf } from "./clouds.ts";
 import { claudeError, claudeFault, claudeReply, invalid, notFound } from "./errors.ts";
+import { filesIn } from "./files.ts";
 import { createMessage } from "./message.ts";
 import { parseOrReject } from "./params.ts";
 import { parseClaudeRequest } from "./request.ts";
+import { streamReply } from "./stream.ts";
 
 const BATCH_ID = /(?<=^\/v1\/messages\/batches\/)[^/]+/;
 const MAX_MESSAGE_BYTES = 128e6;
@@ -26,6 +29,16 @@ interface ClaudeContext extends Context {
 }
 
 export async function handleClaude(request: Request, context: ClaudeContext): Promise<Reply> {
+  const cloud = cloudCallOf(request);
+  if (!cloud) return route(request, context);
+  try {
+    return cloud.inCloudWords(await route(cloud.request, context, cloud.regional));
+  } catch (error) {
+    throw error instanceof Rejection ? new Rejection(cloud.inCloudWords(error.reply)) : error;
+  }
+}
+
+async function route(request: Request, context: ClaudeContext, regional?: boolean): Promise<Reply> {
   const { method, path, headers, holdId, body, url } = request;
   if (!isSimulatedKey(String(headers["x-api-key"] ?? bearerKey(request)))) return claudeFault("bad_key");
   if (!headers["anthropic-version"]) throw invalid("anthropic-version: header is required");
@@ -40,8 +53,19 @@ export async function handleClaude(request: Request, context: ClaudeContext): Pr
   };
   const message = (deployments?: ReadonlyMap<string, string>): Promise<Reply> => {
     const parsed = parseClaudeRequest(checkedBody(request, MAX_MESSAGE_BYTES), deployments);
-    const order = { request: parsed, holdId, batch: false };
-    return directed("call", (directive) => claudeReply(createMessage(order, directive, context)));
+    const order = { request: parsed, holdId, batch: false, regional };
+    const reply = parsed.params.stream ? streamReply : claudeReply;
+    return directed("call", (directive) => reply(createMessage(order, directive, context)));
+  };
+  const count = (deployments?: ReadonlyMap<string, string>): Reply => {
+    const sent = checkedBody(request, MAX_MESSAGE_BYTES);
+    const { params, inputTokens } = parseClaudeRequest(
+      { max_tokens: 1, ...(isObject(sent) && sent) },
+      deployments,
+    );
+    const files = params.messages.flatMap(({ content }) => content.flatMap(filesIn));
+    if (files.some(({ source }) => source.type === "url")) throw invalid("URL sources cannot be counted.");
+    return claudeReply({ input_tokens: inputTokens });
   };
 
   switch (`${method} ${path.replace(BATCH_ID, ":id")}`) {
@@ -49,6 +73,10 @@ export async function handleClaude(request: Request, context: ClaudeContext): Pr
       return message();
     case "POST /anthropic/v1/messages":
       return message(context.deployments);
+    case "POST /v1/messages/count_tokens":
+      return count();
+    case "POST /anthropic/v1/messages/count_tokens":
+      return count(context.deployments);
     case "POST /v1/messages/batches": {
       const items = parseBatchItems(checkedBody(request, MAX_BATCH_BYTES));
       return directed("batch_create", () => show(batches.create(items)));

@@ -52,10 +52,12 @@ function signatureOf(tokens: string, prompt: string): string {
 }
 
 function promptDigest({ system, tools, messages }: Params, messageCount: number): string {
-  return digest(JSON.stringify([system, tools, messages.slice(0, messageCount)], canonical));
+  const instructions = Array.isArray(system) ? system.map(({ text }) => text).join("") : system;
+  return digest(JSON.stringify([instructions, tools, messages.slice(0, messageCount)], canonical));
 }
 
-function canonical(key: string, value: unknown): unknown {
+/** A replacer for JSON.stringify, under which neither the order of keys nor a cache mark changes a prompt. */
+export function canonical(key: string, value: unknown): unknown {
   if (key === "cache_control") return undefined;
   return isObject(value)
     ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))

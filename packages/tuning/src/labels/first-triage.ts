@@ -3,6 +3,7 @@ import {
   dryRunner,
   type Json,
   memoryRecords,
+  NO_SUCH_FILE,
   type Questions,
   type RunContext,
   replayFlow,
@@ -47,10 +48,17 @@ export async function triageAsked(
 export function fromScratch({ id, receivedAt }: Replayable["event"]): Earlier {
   const values = new Map<string, Json>();
   const history: RunContext["history"] = async () => ({ cases: [], waiting: false });
+  const readFile = (): Promise<never> => Promise.reject(new Error(NO_SUCH_FILE));
   return {
     async run({ step }, task) {
       const key = `calibration/${id}/${step.name}`;
-      const context = { key, now: new Date(receivedAt), records: memoryRecords(values, key), history };
+      const context = {
+        key,
+        now: new Date(receivedAt),
+        records: memoryRecords(values, key),
+        history,
+        readFile,
+      };
       const attempt = await attemptTask(task, (signal) => ({ ...context, signal }), TASK_TIMEOUT_MS);
       return attempt.ok ? { value: attempt.value } : undefined;
     },

@@ -2,7 +2,7 @@ import { isSimulated, type Store } from "@worthit/cases";
 import { ConfigError, contextOf, type Gate, type Triage } from "@worthit/flow";
 import { type Sql, toUsd } from "@worthit/ledger";
 import type { Clients } from "@worthit/providers";
-import { labelsOfKind, requireModel } from "@worthit/providers";
+import { requireModel } from "@worthit/providers";
 import type { Aim, Calibration } from "../calibration/types.ts";
 import type { LabelledEvent } from "../files/labelled-events.ts";
 import { type Replayable, resultOf } from "../recorded.ts";
@@ -92,7 +92,7 @@ async function versionToMeasure(store: Store): Promise<string> {
   const { triage } = config.models;
   if (requireModel(config, triage).provider.kind !== "triage") {
     throw new ConfigError(
-      `models.triage is ${triage}, and only ${labelsOfKind(config, "triage")}'s answers can be calibrated.`,
+      `models.triage is ${triage}, which is a chat model. Only a triage model's answers can be calibrated.`,
     );
   }
   if (/\d+\.\d+\.\d+/.test(triage)) return triage;

@@ -1,3 +1,4 @@
+import type { FileRef } from "@worthit/flow";
 import { CASE_STATES, ROUTES, STEP_KINDS } from "@worthit/flow";
 import { caseRowId, id, instant, now, QUEUES, worthit } from "@worthit/ledger";
 import type { ProviderName } from "@worthit/providers";
@@ -38,6 +39,7 @@ export const cases = worthit.table(
     dataBytes: integer().notNull().default(0),
     /** What the defaults in the flow's schema gave when the event was accepted. */
     defaults: bytes(),
+    files: document<FileRef[]>(),
     /** A hash of the parsed type, subject and data, which tells a resent event from a reused id. */
     fingerprint: text().notNull(),
     deferAsked: boolean().notNull(),

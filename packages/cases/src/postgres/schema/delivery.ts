@@ -14,6 +14,10 @@ export const destinations = worthit.table("destinations", {
   name: text({ enum: DESTINATIONS }).primaryKey(),
   /** When a process that has its URL was last seen. */
   servedAt: instant().notNull().default(now),
+  /** The receiver has asked for less. Until then only danger is sent to it. */
+  slowUntil: instant(),
+  /** The receiver has answered 410. Nothing is sent to it until its deliveries are retried. */
+  gone: boolean().notNull().default(false),
 });
 
 /**

@@ -2,6 +2,7 @@ export { holds, ledger, windows, worthit } from "@worthit/ledger";
 export * from "./cases.ts";
 export * from "./console.ts";
 export * from "./delivery.ts";
+export * from "./files.ts";
 export * from "./night.ts";
 export * from "./privacy.ts";
 export * from "./system.ts";

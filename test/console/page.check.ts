@@ -4,6 +4,7 @@ import { thresholdsInForce } from "@worthit/tuning";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { z } from "zod";
 import { bookingEvent } from "../support/bookings.ts";
+import { attached, pdf, png } from "../support/files.ts";
 import { flowOf, ownEvent, question } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
@@ -31,6 +32,36 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     await site.rests(events.length);
     return site;
   }
+
+  test("draws a photo and a PDF beside the decision, and serves no file as a page", async () => {
+    const page = { name: "a.html", mediaType: "text/html", base64: btoa("<script>alert(1)</script>") };
+    const flow = flowOf((_, { step }) => step.human("pay", { title: "Pay it?", minutes: 1 }), {
+      files: true,
+    });
+    const files = [attached(png(300, 200)), attached(pdf(2, "Total 12.50")), page];
+    const site = await siteWith([ownEvent("c", {}, { files })], { config: { flows: [flow] } });
+    const tab = await signIn(browser, site, "approver", "/?id=c");
+    await until(async () =>
+      expect(await tab.getByAltText("photo.png").evaluate((image) => image.naturalWidth)).toBe(300),
+    );
+    const hasInk = (canvas) =>
+      canvas
+        .getContext("2d")
+        .getImageData(0, 0, canvas.width, canvas.height)
+        .data.some((value, at, all) => value < 99 && all[at | 3] === 255);
+    await until(async () => expect(await tab.locator("canvas").first().evaluate(hasInk)).toBe(true));
+    expect(await seriousViolations(tab)).toEqual([]);
+
+    const path = `/api/file?caseId=c&id=${(await site.case("c")).files[2].id}`;
+    const { authorization } = await site.as("viewer");
+    expect(
+      Object.fromEntries((await site.request(path, { headers: { authorization } })).headers),
+    ).toMatchObject({
+      "content-type": "application/octet-stream",
+      "content-disposition": expect.stringMatching(/^attachment/),
+      "content-security-policy": expect.stringContaining("sandbox"),
+    });
+  });
 
   test("fills a form for a second approver, shows what was asked, and cancels a tag from its progress bar", async () => {
     const form = z.object({
