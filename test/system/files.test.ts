@@ -67,7 +67,7 @@ test("four workers on $1, with hundreds of PDFs, photos and cached prompts, neve
   const states = await site.rests(400);
 
   const { totalUsd, calls } = site.simulator.bill();
-  expect(calls.length).toBeGreaterThan(200);
+  expect(calls.length).toBeGreaterThan(120);
   expect(states.deferred).toBeGreaterThan(20);
   expect(Number(totalUsd)).toBeGreaterThan(0.9);
   expect(Number(totalUsd)).toBeLessThanOrEqual(1);

@@ -2,13 +2,14 @@ import { z } from "zod";
 import { bedrock, vertex } from "./claude/clouds.ts";
 import { claude } from "./claude/index.ts";
 import { jev } from "./jev/index.ts";
+import { openai } from "./openai/index.ts";
 import type { ProviderApi } from "./provider.ts";
 
 /** The providers that every installation has. Each has a section of the config, and listed prices. */
 export const PROVIDERS = { jev, claude };
 
 /** The kinds of provider that a config can add under `providers`, each as often as it likes. */
-const KINDS = [bedrock, vertex] as const;
+const KINDS = [openai, bedrock, vertex] as const;
 
 /** Serves a model that the config prices without naming a provider, unless the model's id names one. */
 const DEFAULT_PROVIDER = "claude";
