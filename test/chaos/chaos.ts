@@ -142,8 +142,8 @@ async function comeToRest({ direct, clock }, platform, events, report) {
     await sleep(1000);
     const unaccepted = await platform.resendUnaccepted(events).catch(() => 1);
     const [left] = await direct.db.sql`
-      select count(*) filter (where state = 'active' and parked_on is distinct from 'jev' and parked_on is distinct from 'claude') as moving,
-             count(*) filter (where parked_on in ('jev', 'claude')) as parked,
+      select count(*) filter (where state = 'active' and coalesce(parked_on !~ '^(jev|claude|local)', true)) as moving,
+             count(*) filter (where parked_on ~ '^(jev|claude|local)') as parked,
              count(*) filter (where state in ('deferred', 'sleeping') or due_at is not null) as deferred,
              (select count(*) from worthit.holds where state = 'open') as holds,
              (select count(*) from worthit.nights where finished_at is null) as nights,

@@ -1,4 +1,5 @@
 import { DEMOS } from "@worthit/sdk/demo";
+import { attached, pdf, png } from "../support/files.ts";
 import { messageEvent } from "../support/messages.ts";
 
 /** A "bill" is the commonest message, which the template answers. The rest are the demos' events of that type. */
@@ -19,6 +20,10 @@ export function eventsOf(random, count) {
     if (index % 100 === 50)
       return { id: `e-${index}`, ...BAD_NEIGHBOURS[Math.floor(index / 100) % BAD_NEIGHBOURS.length] };
     if (index % 25 === 5) return { id: `e-${index}`, type: "chase" };
+    if (index % 25 === 15) {
+      const files = [attached(random.chance(0.5) ? png(900, 1200, `${index}`) : pdf(1, `${index}`))];
+      return { id: `e-${index}`, type: "scan", data: { model: random.pick(["answer", "small"]) }, files };
+    }
     const kind = random.pick(KINDS);
     const model =
       kind === "bill" ? messageEvent("") : random.pick(models.filter(({ type }) => type === kind));
@@ -26,6 +31,9 @@ export function eventsOf(random, count) {
     return { ...model, id: `e-${index}`, subject };
   });
 }
+
+/** The price of the model on the OpenAI-compatible server. */
+export const SMALL = { input: 0.1, output: 0.4 };
 
 /** Budgets that run out before midnight in a run of this size. */
 export function configOf(count) {
@@ -43,6 +51,8 @@ export function configOf(count) {
     nightly: { at: "00:30", confirmWithin: "2s" },
     jev: { timeout: "4s" },
     claude: { timeout: "5s" },
+    providers: { local: { kind: "openai", baseUrl: "http://127.0.0.1/v1", timeout: "5s" } },
+    prices: { small: { provider: "local", ...SMALL, cacheRead: 0.01, contextTokens: 8000 } },
     workerTimeout: "5s",
   };
 }

@@ -18,8 +18,7 @@ export function misbehaviour(random, events) {
     }
     if (random.chance(3 / events)) return "no_credit";
     return (
-      random.chance(0.02) &&
-      random.pick([...WIRE_FAULTS, "hang", ...(provider === "claude" ? ["refusal"] : [])])
+      random.chance(0.02) && random.pick([...WIRE_FAULTS, "hang", ...(provider !== "jev" ? ["refusal"] : [])])
     );
   }
 

@@ -10,6 +10,7 @@ import { startSimulator } from "@worthit/simulator";
 import { createLog } from "@worthit/telemetry";
 import { configWithOddFlows, oddFlows } from "../support/odd-flows.ts";
 import { startProxy } from "../support/proxy.ts";
+import { SMALL } from "./events.ts";
 import { startFleet } from "./fleet.ts";
 
 /** Servers, proxies, the simulator and the product's processes, all taken down when the work is done. */
@@ -34,7 +35,10 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
       redis: kept(await startProxy(redis.url), (proxy) => proxy.close()),
     };
     const examples = [...config.flows.values()].flatMap((flow) => flow.examples ?? []);
-    const simulator = kept(await startSimulator({ examples, latencyMs: 5 }), (own) => own.close());
+    const simulator = kept(
+      await startSimulator({ examples, latencyMs: 5, prices: { small: SMALL } }),
+      (own) => own.close(),
+    );
     const urls = { databaseUrl: postgres.url, redisUrl: redis.url };
     const direct = kept(await openSystem({ config, log: createLog("silent"), ...urls }), (system) =>
       system.close(),
@@ -45,6 +49,7 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
     const token = "chaos";
     const env = {
       ...simulator.env,
+      WORTHIT_SIMULATOR_URL: simulator.url,
       DATABASE_URL: proxies.postgres.url,
       REDIS_URL: proxies.redis.url,
       WORTHIT_INGEST_TOKEN: token,

@@ -53,6 +53,23 @@ export function oddFlows({ defineFlow, z }) {
         await step.note("result", { result: { nth } });
       },
     }),
+    defineFlow({
+      type: "scan",
+      data: z.object({ model: z.string() }),
+      files: true,
+      async run({ id, data: { model }, files }, { step }) {
+        const system = "Read the file, and apply the office's rules. ".repeat(60);
+        await step.ask("read", {
+          model,
+          system,
+          prompt: id,
+          files,
+          cache: true,
+          maxTokens: 800,
+          worth: { minutes: 1 },
+        });
+      },
+    }),
     flow("huge", ({ data }, { step }) => step.run("measure", () => pause(20).then(() => data.text.length))),
   ];
 }
