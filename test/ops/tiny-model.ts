@@ -76,5 +76,16 @@ export function tinyModel() {
     seed = (seed * 48_271) % 2_147_483_647;
     return (seed / 2_147_483_647 - 0.5) / 10;
   });
+  // The server answers 500 if a model writes bytes that are not UTF-8. So one dimension is steered towards letters.
+  const outputNorm = WIDTH * tokens.length;
+  data[outputNorm] = 1;
+  for (const [id, token] of tokens.entries()) {
+    data[id * WIDTH] = 10;
+    data[outputNorm + WIDTH + id * WIDTH] = /^<0x6[1-9]>$/.test(token)
+      ? 2
+      : /^<0x[2-7].>$/.test(token) && token !== "<0x20>"
+        ? 1
+        : -2;
+  }
   return Buffer.concat([head, Buffer.alloc(-head.length & (ALIGNMENT - 1)), Buffer.from(data.buffer)]);
 }

@@ -84,7 +84,11 @@ test("the receipt's guide puts a photo before a person", async () => {
 });
 
 test("the install stays small", async () => {
-  const packages = (await project.sh("npm ls --omit=dev --all --parseable")).trim().split("\n").slice(1);
+  // The project's own TypeScript is listed too, as an optional peer of one of the libraries.
+  const packages = (await project.sh("npm ls --omit=dev --all --parseable | grep -v '/typescript$'"))
+    .trim()
+    .split("\n")
+    .slice(1);
   const kilobytes = await project.sh(
     `du -skc ${packages.map((folder) => `"${folder}"`).join(" ")} | tail -n 1`,
   );

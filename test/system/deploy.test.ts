@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { checkOpenCases, eraseSubject, findPersonalData, retryCase } from "@worthit/cases";
+import { checkOpenCases, decide, eraseSubject, findPersonalData, retryCase } from "@worthit/cases";
 import { choice, z } from "@worthit/sdk";
 import { resolveConfig } from "@worthit/sdk/config";
 import { describe, expect, test } from "vitest";
@@ -105,7 +105,8 @@ describe("a deploy", () => {
     await until(async () => expect((await site.inbox())[0]?.step).toBe("ask again"));
 
     const changesFor = async (...names) => (await site.check(flowWith(...names))).groups[0].changes;
-    expect(await changesFor("new", "a", "ask", "b", "ask again")).toEqual({ added: ["new"] });
+    expect(await changesFor("a", "ask", "new", "b", "ask again")).toEqual({ added: ["new"] });
+    expect(await changesFor("a", "new", "ask", "b", "ask again")).toBeNull();
     expect(await changesFor("x", "ask", "y", "ask again")).toEqual({ renamed: { a: "x", b: "y" } });
     expect(await changesFor("a", "ask")).toEqual({ removed: ["b", "ask again"] });
     expect(await site.check(flowWith("a", "b"))).toMatchObject({ ok: false, groups: [{ changes: null }] });
@@ -207,5 +208,84 @@ describe("what was asked", () => {
     await site.skip("2d");
     await site.deploy(flow);
     await until(async () => expect(await storedText(site)).toBe("[[],[]]"));
+  });
+});
+
+describe("no deploy", () => {
+  const rest = (step) => step.sleep("rest", "1d");
+
+  test("gets an amount approved twice, whatever its changes say", async () => {
+    const site = await siteOn(
+      flowOf(async (_, { step }) => step.human("approve", ASK).then(() => rest(step))),
+      [ownEvent("c")],
+    );
+    await site.decide("c");
+    await site.reaches("c", "sleeping");
+    const next = (changes) =>
+      flowOf((_, { step }) => step.human("refund", { ...ASK, proposal: { ...ASK.proposal, why: "late" } }), {
+        changes,
+      });
+    expect((await site.check(next())).groups).toMatchObject([{ changes: null }]);
+    expect((await site.check(next({ added: ["refund"] }))).groups[0].fault).toContain(
+      "already approved 50 RON",
+    );
+  });
+
+  test("starts an effect in place of a step that a person rejected", async () => {
+    const site = await siteOn(
+      flowOf(async (_, { step }) => step.human("ok", ASK).then(() => rest(step))),
+      [ownEvent("c")],
+    );
+    await site.decide("c", { approved: false });
+    await site.reaches("c", "sleeping");
+    const next = (changes) => flowOf((_, { step }) => step.run("pay", () => {}), { changes });
+    expect((await site.check(next({ removed: ["ok"] }))).groups).toMatchObject([{ changes: null }]);
+    expect((await site.check(next({ removed: ["ok"], added: ["pay"] }))).groups[0].fault).toContain(
+      'rejected step "ok"',
+    );
+  });
+
+  test("renames a task that has only begun without being asked", async () => {
+    const [begun, mail] = [latch(), latch()];
+    const site = await openSite({
+      config: {
+        flows: [
+          flowOf((_, { step }) =>
+            step.run("mail", () => Promise.resolve(begun.open()).then(() => mail.opened)),
+          ),
+        ],
+      },
+    });
+    await site.run();
+    await site.push(ownEvent("c"));
+    await begun.opened;
+    const config = resolveConfig({ flows: [flowOf((_, { step }) => step.run("remind", () => {}))] });
+    const { groups } = await checkOpenCases({ ...site.system, config });
+    mail.open();
+    expect(groups).toMatchObject([{ changes: { renamed: { mail: "remind" } } }]);
+  });
+
+  test("lets values past a form's own checks, or past its new fields", async () => {
+    const asking = (form, isLater) =>
+      flowOf(async (_, { step }) => {
+        if (isLater) await step.claude("read", question("Read it"));
+        await step.note("result", { result: (await step.human("book", { ...ASK, form })).values });
+      });
+    const lei = z
+      .number()
+      .refine((amount) => amount <= 100)
+      .transform((amount) => amount * 100);
+    const site = await siteOn(asking(z.object({ lei })), [ownEvent("c")]);
+    const next = asking(z.object({ lei, account: z.string() }), true);
+    await site.deploy(next);
+    const system = { ...site.system, config: resolveConfig({ flows: [next] }) };
+    const approve = (values) => decide(system, "c", { approved: true, by: "operator", values });
+
+    expect(await approve({ lei: 5000 })).toMatchObject({ code: "conflict" });
+    await site.reaches("c", "waiting");
+    expect(await approve({ lei: 5000, account: "a" })).toMatchObject({ code: "invalid" });
+    expect((await site.inbox())[0].form.required).toEqual(["lei", "account"]);
+    await approve({ lei: 5, account: "a" });
+    expect((await site.reaches("c", "done")).result).toEqual({ lei: 500, account: "a" });
   });
 });

@@ -377,3 +377,51 @@ test("a backfill is priced before it is sent, and shows its progress", async () 
     /\[#{15}\.{15}\] 20\/40\n20 done, 20 waiting for the night\n.*is expected in all/,
   );
 });
+
+test("a signal on which the schema throws is rejected under its own subject, and the next is taken", async () => {
+  const schema = z.string().refine((amount) => BigInt(amount) > 0n);
+  const flow = flowOf(async (_, { step }) =>
+    step.note("result", { result: await step.waitFor("paid", { schema }) }),
+  );
+  const site = await openSite({ config: { flows: [flow] } });
+  await site.run();
+  await site.push(
+    { ...signalEvent("s-1", "c", "paid", "abc"), subject: "member-17" },
+    signalEvent("s-2", "c", "paid", "5"),
+    ownEvent("c"),
+  );
+  expect((await site.reaches("c", "done")).result).toMatchObject({ value: "5" });
+  expect(await site.sql`select subject from worthit.rejections`).toEqual([{ subject: "member-17" }]);
+});
+
+test("a signal does not overtake an earlier cancel, and a cancelled case starts no task", async () => {
+  const [reached, gate] = [latch(), latch()];
+  let paid = false;
+  const flow = flowOf(async ({ id }, { step }) => {
+    if (id === "slow") await Promise.resolve(reached.open()).then(() => gate.opened);
+    else await step.waitFor("go", {});
+    await step.run("pay", () => {
+      paid = true;
+    });
+  });
+  const site = await openSite({ config: { flows: [flow] } });
+  const workers = await site.run();
+  await site.push(ownEvent("slow"), ownEvent("c"));
+  await Promise.all([reached.opened, site.reaches("c", "sleeping")]);
+
+  const intake = openIntake(site.system);
+  const cancel = (caseId) =>
+    intake({ event: { id: `x-${caseId}`, type: "worthit.cancel", data: { caseId, by: "platform" } } });
+  const sent = [];
+  await site.sql.begin(async (sql) => {
+    await sql`select from worthit.cases where event_id = 'slow' for update`;
+    sent.push(cancel("slow"));
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    sent.push(cancel("c"), intake({ event: signalEvent("s", "c", "go", null) }));
+    await new Promise((resolve) => setTimeout(resolve, 500));
+  });
+  await Promise.all(sent);
+  gate.open();
+  await workers.stop();
+  expect(paid).toBe(false);
+});

@@ -35,8 +35,9 @@ export async function runTaskStep(
   const { eventId, type, firstQueue } = run.case;
   const { name } = at.step;
   const startedAt = run.now();
-  // If this task is what kills workers, the journal will say so.
-  if (run.case.crashes > 0 && !at.row) run.record(run.writeOf(at, {}, startedAt));
+  // The start is journalled, so that a deploy knows of the effect and a cancelled case begins none. If a local task is what
+  // kills workers, the journal must say that too.
+  if (!at.row && (!step.local || run.case.crashes > 0)) run.record(run.writeOf(at, {}, startedAt));
   if (!(await run.flush())) return FENCED;
 
   const blocksBefore = isolation.blocks;

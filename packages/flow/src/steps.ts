@@ -209,6 +209,8 @@ export interface TaskOptions {
   timeout?: Duration;
   /** `backoff` is the first pause, which then doubles. Without this, there are 4 attempts, 1, 3 and 9 seconds apart. */
   retry?: { attempts?: number; backoff?: Duration };
+  /** True for a task that changes nothing but its `records`. Its start is then not journalled, which saves a commit. */
+  local?: boolean;
 }
 
 export interface TaskFailure {

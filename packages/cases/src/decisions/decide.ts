@@ -1,5 +1,16 @@
 import type { JsonObject } from "@worthit/flow";
-import { canonical, type Decision, dayOf, fillForm, resultsOf, timedOutDecision } from "@worthit/flow";
+import {
+  canonical,
+  type Decision,
+  dayOf,
+  fillForm,
+  formSchemaOf,
+  hasOwnCode,
+  objectionToAmount,
+  resultsOf,
+  throughJson,
+  timedOutDecision,
+} from "@worthit/flow";
 import type { Booking } from "@worthit/ledger";
 import { bookOutcomes, plain, type Sql } from "@worthit/ledger";
 import Big from "big.js";
@@ -74,7 +85,7 @@ export async function decide(
   input: DecisionInput,
   roles?: readonly string[],
 ): Promise<Decided | Declined> {
-  const form = input.approved ? await formOf(system, eventId) : undefined;
+  const found = input.approved ? await formOf(system, eventId) : undefined;
   return system.db.transaction(async (tx) => {
     const row = await lockCaseOfEvent(tx.sql, eventId);
     if (!row) return noSuchCase(eventId);
@@ -86,13 +97,21 @@ export async function decide(
     );
     if ("ok" in step) return step;
 
-    const ask = askOf(step);
+    const form = found?.step === step.name ? found.schema : undefined;
+    if (input.approved && !form && hasOwnCode(askOf(step).form)) {
+      await resume(tx, row);
+      return declined(
+        "conflict",
+        "The flow has changed, and must first run up to this step to check its form. Try again in a moment.",
+      );
+    }
+    const ask = await withPresentForm(tx.sql, step, form);
     if (ask.role && !(roles ?? (await rolesOf(tx.sql, input.by))).includes(ask.role))
       return declined(
         "forbidden",
         `Only an operator with the role "${ask.role}" may decide it, and ${input.by} is not one.`,
       );
-    const filled = valuesOf(ask, form?.step === step.name ? form.schema : undefined, input);
+    const filled = valuesOf(ask, form, input);
     if ("reason" in filled) return declined("invalid", filled.reason);
     const decision = decisionAfter(ask, { ...input, ...filled }, now);
     if (!decision)
@@ -180,6 +199,16 @@ async function formOf(
   return undefined;
 }
 
+/** If a deploy has changed the form, the step shows the new one from now on, and those who have approved must do so again. */
+async function withPresentForm(sql: Sql, step: StepRow, form: z.ZodObject | undefined): Promise<Ask> {
+  const { pending: _, ...ask } = askOf(step);
+  const present = form && throughJson(formSchemaOf(form));
+  if (!present || canonical(present) === canonical(ask.form)) return askOf(step);
+  const detail = { ...ask, form: present };
+  await writeSteps(sql, [{ ...step, position: step.position ?? 0, result: undefined, detail }]);
+  return detail;
+}
+
 function valuesOf(
   ask: Ask,
   form: z.ZodObject | undefined,
@@ -221,28 +250,8 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
   if (input.shown !== undefined && input.shown !== shownOf(ask).shown) {
     return declined("conflict", "What the case proposes has changed since it was shown. Look at it again.");
   }
-  const objection = objectionTo(input, ask.proposal?.amount);
+  const objection = objectionToAmount(input, ask.proposal?.amount);
   return objection ? declined("invalid", objection) : waiting;
-}
-
-/**
- * Refuses an edited amount that is no longer a small adjustment, because the flow's checks have never seen such a
- * proposal.
- */
-function objectionTo({ approved, amount }: DecisionInput, proposed: string | undefined): string | undefined {
-  if (amount === undefined) return undefined;
-  if (!approved || proposed === undefined)
-    return "An amount can only be given when approving a proposal that has one.";
-
-  const [given, own] = [new Big(amount), new Big(proposed)];
-  if (own.eq(0) && !given.eq(0))
-    return "The proposal releases no money, and an approval cannot add any. Approve it as it is, or reject it.";
-  const both = `The proposal is for ${proposed}, and ${amount}`;
-  if (given.times(own).lt(0))
-    return `${both} would send the money the other way. Give the amount the same sign, or reject the proposal.`;
-  if (given.abs().gt(own.abs().times(2)))
-    return `${both} is more than twice that. Check the decimal mark, or reject the proposal and send the right figures.`;
-  return undefined;
 }
 
 export async function resume(tx: Tx, row: CaseRow, options?: { restart: boolean }): Promise<void> {

@@ -55,20 +55,23 @@ export function openIntake(system: System): Intake {
   const prefix = ownIdPrefix(system.installation.id);
   const ownId = { field: "id", reason: `id: one that begins with "${prefix}" is worthit's own.` };
   let lastStored: Promise<unknown> = Promise.resolve();
+  let lastCancel: Promise<unknown> = Promise.resolve();
 
   return (incoming) => {
     const arrival = { arrivalId: incoming.id ?? randomUUID(), ...readEvent(system.config, incoming) };
     const { parsed } = arrival;
     // A cancel may end thousands of children, so cancels have transactions of their own. Each waits for the events
-    // that came before it, since its case may be among them.
+    // that came before it, since its case may be among them, and a signal waits for the cancels that came before it.
     if ("order" in parsed && "by" in parsed.order) {
-      const cancel = (): Promise<Receipt> => storeCancel(arrival);
-      return lastStored.then(cancel, cancel);
+      const cancelling = lastStored.then(() => storeCancel(arrival));
+      lastCancel = Promise.allSettled([lastCancel, cancelling]).then(() => {});
+      return cancelling;
     }
+    if ("order" in parsed) return lastCancel.then(() => store(arrival));
     const storing = store(
       "eventId" in parsed && parsed.eventId.startsWith(prefix) ? { ...arrival, parsed: ownId } : arrival,
     );
-    lastStored = storing;
+    lastStored = storing.catch(() => {});
     return storing;
   };
 }

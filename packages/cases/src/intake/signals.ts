@@ -67,13 +67,15 @@ async function storeSignals(sql: Sql, events: Addressed[]): Promise<OpenResult[]
  */
 export async function takeSignal(
   tx: Tx,
-  { eventId: caseId, subject }: Pick<CaseRow, "eventId" | "subject">,
+  { eventId: caseId, subject: ofCase }: Pick<CaseRow, "eventId" | "subject">,
   name: string,
   read: (value: unknown) => { value: unknown } | { reason: string },
 ): Promise<{ value: unknown } | null> {
   for (;;) {
-    const [signal] = await tx.sql<{ id: number; eventId: string; data: { value?: unknown } }[]>`
-      select id, event_id, data from worthit.signals
+    const [signal] = await tx.sql<
+      { id: number; eventId: string; subject: string | null; data: { value?: unknown } }[]
+    >`
+      select id, event_id, subject, data from worthit.signals
       where (addressee, name) = (${escapeText(caseId)}, ${escapeText(name)}) order by id limit 1`;
     if (!signal) return null;
     const taken = read(signal.data.value);
@@ -82,7 +84,14 @@ export async function takeSignal(
       return taken;
     }
     const eventId = unescapeText(signal.eventId);
-    const body = JSON.stringify({ id: eventId, type: SIGNAL, data: { caseId, name, ...signal.data } });
+    const own = signal.subject === null ? undefined : unescapeText(signal.subject);
+    const subject = own ?? ofCase;
+    const body = JSON.stringify({
+      id: eventId,
+      type: SIGNAL,
+      subject: own,
+      data: { caseId, name, ...signal.data },
+    });
     await tx.sql`delete from worthit.signals where id = ${signal.id}`;
     await keepRejections(tx, [
       { arrivalId: `signal/${signal.id}`, eventId, subject, field: "data.value", body, ...taken },

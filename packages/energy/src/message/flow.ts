@@ -40,7 +40,9 @@ export const message = defineFlow({
 
   async run(event, { step, thresholds, settings: { community }, timeZone }) {
     const { subject, receivedAt, data } = event;
-    const reading = await step.run("read", (context) => readMemberMessage(context, event, timeZone));
+    const reading = await step.run("read", (context) => readMemberMessage(context, event, timeZone), {
+      local: true,
+    });
     const { danger, language, thread, takeover, flood } = reading;
     const known = {
       step,
@@ -90,7 +92,9 @@ export const message = defineFlow({
     let route = chooseRoute(triage, template, thresholds, takeover);
     if (route.to === "template" && subject !== null) {
       const { text } = route;
-      const claim = await step.run("template", (context) => claimTemplate(context, subject, timeZone, text));
+      const claim = await step.run("template", (context) => claimTemplate(context, subject, timeZone, text), {
+        local: true,
+      });
       if (claim === "repeated")
         route = chooseRoute(triage, () => ({ unfit: "the member has had it already" }), thresholds);
       if (claim === "spent") route = chooseRoute(triage, template, thresholds, OUT_OF_ANSWERS);

@@ -15,6 +15,9 @@ const isEffect = ({ kind }: { kind: StepKind }): boolean => !HARMLESS.includes(k
 /** A name in `changes` also stands for the steps under it, as "refund" does for "refund/turn-1". */
 const covers = (listed: string, name: string): boolean => name === listed || name.startsWith(`${listed}/`);
 
+const isListed = (list: readonly string[] | undefined, name: string): boolean =>
+  list?.some((listed) => covers(listed, name)) ?? false;
+
 /** Matches the steps that a flow reaches with those in its case's journal, by name. It throws where going on is unsafe. */
 export class Journal {
   readonly #rows: JournalEntry[];
@@ -23,6 +26,8 @@ export class Journal {
   readonly #strict: boolean;
   /** The steps reached so far, by their names in the journal. */
   readonly #reached = new Set<string>();
+  /** Those of them that are new, and put a proposal before a person. */
+  readonly #proposing = new Set<string>();
 
   constructor(rows: JournalEntry[], { changes = {}, replay }: Pick<Flow, "changes" | "replay">) {
     this.#rows = rows;
@@ -42,21 +47,39 @@ export class Journal {
     if (this.#strict) this.#assertInPlace(step);
 
     const row = this.#rowOf(step);
-    if (kind === "human" && question && !row) this.#assertNoStrayApproval(step);
+    if (kind === "human" && question && !row) {
+      this.#proposing.add(name);
+      this.#assertNoStrayApproval(step);
+    }
     return { step, row };
   }
 
   /** Call this before a step is carried out. A new effect may be a renamed one, which would then happen twice. */
   assertMayStart({ step, row }: StepPosition): void {
-    if (row || !isEffect(step) || this.#changes.added?.some((listed) => covers(listed, step.name))) return;
-    const [missed] = this.#missedEffects();
+    if (row || !isEffect(step)) return;
+    const all = this.#missedEffects();
+    const [missed] = all;
     if (!missed) return;
-    const added = { added: [step.name] };
+    if (isListed(this.#changes.added, step.name)) {
+      this.#assertSafeToAdd(step, all);
+      return;
+    }
+    // An effect before a rejection may be the very thing that was rejected, so only a person may call it added.
+    const added = all.some(isRejection) ? [] : [{ added: [step.name] }];
     throw new JournalMismatch(
       `The flow reached the new step "${step.name}" before "${missed.name}", which its journal has, so an effect might be repeated. ` +
         'Say under the flow\'s "changes" whether a step was added, removed or renamed.',
-      missed.kind === step.kind ? [{ renamed: { [missed.name]: step.name } }, added] : [added],
+      missed.kind === step.kind ? [{ renamed: { [missed.name]: step.name } }, ...added] : added,
     );
+  }
+
+  #assertSafeToAdd(step: StepRef, missed: JournalEntry[]): void {
+    const dropped = missed.find((row) => isRejection(row) && isListed(this.#changes.removed, row.name));
+    if (dropped)
+      throw new ReplayFault(
+        `A person rejected step "${dropped.name}", which the flow has removed, so "${step.name}" does not start.`,
+      );
+    if (this.#proposing.has(step.name)) assertNoApprovalAmong(missed, step);
   }
 
   assertMayEnd(): void {
@@ -78,7 +101,7 @@ export class Journal {
 
   #missedEffects(): JournalEntry[] {
     const isRemoved = (row: JournalEntry): boolean =>
-      !isRejection(row) && (this.#changes.removed ?? []).some((listed) => covers(listed, row.name));
+      !isRejection(row) && isListed(this.#changes.removed, row.name);
     return this.unreached().filter((row) => isEffect(row) && !isRemoved(row));
   }
 
@@ -128,18 +151,22 @@ export class Journal {
    */
   #assertNoStrayApproval(step: StepRef): void {
     const isDropped = ({ name, position }: JournalEntry): boolean =>
-      position === null || (this.#changes.removed ?? []).some((listed) => covers(listed, name));
+      position === null || isListed(this.#changes.removed, name);
     const stray = this.#rows.filter(
       (row) => isDropped(row) && (row.name === step.name || !this.#reached.has(row.name)),
     );
-    const approval = resultsOf(stray, "human").find(({ approved, proposal }) => approved && proposal?.amount);
-    if (!approval) return;
-    const { by, proposal } = approval;
-    throw new ReplayFault(
-      `${by} has already approved ${proposal?.amount} ${proposal?.currency} for this case, and step "${step.name}" ` +
-        "now proposes something else. Close the case, and settle any difference apart from it.",
-    );
+    assertNoApprovalAmong(stray, step);
   }
+}
+
+function assertNoApprovalAmong(rows: JournalEntry[], step: StepRef): void {
+  const approval = resultsOf(rows, "human").find(({ approved, proposal }) => approved && proposal?.amount);
+  if (!approval) return;
+  const { by, proposal } = approval;
+  throw new ReplayFault(
+    `${by} has already approved ${proposal?.amount} ${proposal?.currency} for this case, and step "${step.name}" ` +
+      "now proposes something else. Close the case, and settle any difference apart from it.",
+  );
 }
 
 const isRejection = (row: JournalEntry): boolean => resultsOf([row], "human")[0]?.approved === false;

@@ -1,7 +1,7 @@
 import type { Worth } from "@worthit/ledger";
 import { z } from "zod";
 import type { ChatRequest } from "../chat.ts";
-import { describeIssues } from "../errors.ts";
+import { describeIssues, messageOf } from "../errors.ts";
 import { parseData } from "../event-data.ts";
 import { throughJson } from "../json.ts";
 import type { Questions } from "../questions.ts";
@@ -103,7 +103,11 @@ export const endOfWait = (until: Duration | Date, now: Date): Date =>
 
 /** A signal's value as the flow gets it, or why it is rejected. */
 export function readSignal({ schema }: WaitOptions, value: unknown): { value: unknown } | { reason: string } {
-  const parsed = parseData({ data: schema ?? z.unknown() }, value);
-  if (parsed.error) return { reason: describeIssues(parsed.error.issues, ["data", "value"]) };
-  return throughJson({ value: schema ? parsed.data : value });
+  try {
+    const parsed = parseData({ data: schema ?? z.unknown() }, value);
+    if (parsed.error) return { reason: describeIssues(parsed.error.issues, ["data", "value"]) };
+    return throughJson({ value: schema ? parsed.data : value });
+  } catch (error) {
+    return { reason: `data.value: the step's schema threw: ${messageOf(error)}` };
+  }
 }

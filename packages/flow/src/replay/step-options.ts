@@ -56,6 +56,7 @@ const OPTIONS = {
   }),
   run: z.object({
     timeout: duration.optional(),
+    local: z.boolean().optional(),
     retry: z
       .object({ attempts: z.int().min(1).max(1000).optional(), backoff: duration.optional() })
       .optional(),

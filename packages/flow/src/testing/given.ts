@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { fillForm } from "../approval.ts";
+import { fillForm, objectionToAmount } from "../approval.ts";
 import type { ChatMessage, ToolSpec } from "../chat.ts";
 import type { FlowMode, Policy, Thresholds } from "../flow.ts";
 import type { Json, JsonObject } from "../json.ts";
@@ -199,6 +199,8 @@ function withAmount(step: string, asked: HumanOptions, amount: string): Proposal
   }
   const proposal = { ...asked.proposal, amount };
   checkOptions("human", step, { ...asked, proposal });
+  const objection = objectionToAmount({ approved: true, amount }, asked.proposal.amount);
+  if (objection) throw new Error(`The decision on step "${step}" would be declined. ${objection}`);
   return proposal;
 }
 

@@ -1,6 +1,6 @@
 import type { AnthropicBedrock } from "@anthropic-ai/bedrock-sdk";
 import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
-import { Anthropic, APIError, type ClientOptions } from "@anthropic-ai/sdk";
+import { Anthropic, type APIError, type ClientOptions } from "@anthropic-ai/sdk";
 import type { AnthropicVertex, ClientOptions as VertexOptions } from "@anthropic-ai/vertex-sdk";
 import { Dispatcher, fetch } from "undici";
 import { type Reply, readText } from "../http/exchange.ts";
@@ -50,9 +50,10 @@ function withHeaders<Client extends object>(sdk: Client, defaultHeaders?: Record
 
 /** The reply behind an error that the SDK threw, if there was one. */
 export function replyBehind(error: unknown): Reply | null {
-  if (!(error instanceof APIError) || error.status === undefined) return null;
-  const header = (name: string): string | null => error.headers?.get(name) ?? null;
-  return { kind: "replied", status: error.status, header, body: error.error };
+  // A cloud's SDK has its own copy of the error's class, so the error is known by its fields.
+  const { status, headers, error: body }: Partial<APIError> = Object(error);
+  if (typeof status !== "number") return null;
+  return { kind: "replied", status, header: (name) => headers?.get(name) ?? null, body };
 }
 
 async function boundedFetch(
