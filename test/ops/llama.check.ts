@@ -91,7 +91,7 @@ test.each([
         expect(Verdict.safeParse((await site.case(id)).result.value).error).toBeUndefined();
     const rows = await site.ledger();
     const sum = (field) => rows.reduce((total, row) => total + row[field], 0);
-    expect(rows.map(({ kind }) => kind)).toEqual(Array(4).fill("exact"));
+    expect(rows.map(({ kind }) => kind)).toEqual(Array(4).fill("call"));
     // The server's counter leaves out what it read from its cache.
     expect([sum("inputTokens"), sum("outputTokens")]).toEqual([
       await counter("prompt_tokens_total"),
