@@ -12,5 +12,7 @@ export default defineConfig({
   fixedExtension: false,
   clean: false,
   dts: { eager: true, emitDtsOnly: true, tsconfig: "tsconfig.json" },
+  // The code bundles these, but no public type comes from them, so their declarations are left unread.
+  deps: { neverBundle: [/^@anthropic-ai\//, /^@opentelemetry\//, /^drizzle-orm/] },
   treeshake: { moduleSideEffects: false },
 });
