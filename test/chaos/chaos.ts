@@ -73,6 +73,7 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
              count(*) filter (where batch) as batched, (select count(*) from worthit.batches where state = 'lost') as lost_batches,
              (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget,
              (select count(*) from worthit.records where key like 'booking:%') as booked,
+        (select count(*) from worthit.outcomes where once_key like 'budget_100/%') as tenants_out,
              (select count(*) from worthit.steps where kind = 'waitFor' and result ->> 'ok' = 'true') as signalled
       from worthit.ledger`;
       const lostCommits = Object.fromEntries(
@@ -101,10 +102,10 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
 }
 
 /** A run that never came to these has shown less than it claims. */
-function neverHappened({ batched, outOfBudget, signalled }, lostCommits) {
+function neverHappened({ batched, outOfBudget, tenantsOut, signalled }, lostCommits) {
   // A short run may post a single batch, and have that connection cut before its commit.
   const { batch: _, ...lost } = lostCommits;
-  return Object.entries({ batched, outOfBudget, signalled, ...lost })
+  return Object.entries({ batched, outOfBudget, tenantsOut, signalled, ...lost })
     .filter(([, count]) => count === 0)
     .map(([name]) => `coverage: the count of "${name}" is 0`);
 }

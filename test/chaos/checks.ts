@@ -20,7 +20,7 @@ const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd
 export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
   const { sql, read } = direct.db;
   const [holds, ledger, cases, decisions, stored, effects, bookings] = await Promise.all([
-    sql`select h.id, h.state, h.queue, h.day, case when h.step <> 'triage' then subject_id end as subject_id
+    sql`select h.id, h.state, h.queue, h.day, tenant, case when h.step <> 'triage' then subject_id end as subject_id
         from worthit.holds h join worthit.cases c on c.id = h.case_id`,
     sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
     sql`select event_id, state, fault, outcome_count, parent_id from worthit.cases`,
@@ -53,8 +53,14 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
 /** The day's windows that should have applied, worked out apart from those that the product took. */
 function windowsFor(hold) {
   if (!hold) return [];
-  const { queue, day, subjectId } = hold;
-  return [`${queue}/${day}`, `total/${day}`, ...(subjectId ? [`subject/${day}/${subjectId}`] : [])];
+  const { queue, day, subjectId, tenant } = hold;
+  return [
+    `${queue}/${day}`,
+    `total/${day}`,
+    `tenant/${day}/${tenant}`,
+    `tenant/${day.slice(0, 7)}/${tenant}`,
+    ...(subjectId ? [`subject/${day}/${subjectId}`] : []),
+  ];
 }
 
 function* moneyBreaches(calls, { holds, rows }, rules) {

@@ -13,8 +13,16 @@ const BAD_NEIGHBOURS = [
   { type: "huge", data: { text: "x".repeat(4_000_000) } },
 ];
 
-/** A mix of all the built-in flows, under new ids. One in ten is from a busy subject, who sends about five. */
+const TENANTS = 50;
+
+/** One tenant sends a third of the events. */
 export function eventsOf(random, count) {
+  const tenantOf = () => (random.chance(0.3) ? "t-0" : `t-${Math.floor(random.between(0, TENANTS))}`);
+  return mixOf(random, count).map((event) => ({ ...event, tenant: tenantOf() }));
+}
+
+/** A mix of all the built-in flows, under new ids. One in ten is from a busy subject. */
+function mixOf(random, count) {
   const models = [DEMOS.day(new Date()), DEMOS.reservo()].flatMap(({ waves }) => waves.flat());
   return Array.from({ length: count }, (_, index) => {
     if (index % 100 === 50)
@@ -47,6 +55,10 @@ export function configOf(count) {
       nightly: usd(0.0005),
       total: usd(0.0007),
       subject: { day: "0.3 USD" },
+    },
+    tenants: {
+      default: { budgets: { day: `${Math.max(0.03, count * 0.00002).toFixed(6)} USD` } },
+      "t-0": { budgets: { ...usd(0.0001), month: usd(0.001).day }, weight: 3 },
     },
     nightly: { at: "00:30", confirmWithin: "2s" },
     jev: { timeout: "4s" },

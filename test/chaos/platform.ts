@@ -29,11 +29,16 @@ export function platformOf({ direct, fleet, token }, random) {
   }
 
   /** Now and then a signal or a cancel for a case that waits. It may come before its case, and more than once. */
-  function addressedTo({ id: caseId, type }) {
+  function addressedTo({ id: caseId, type, tenant }) {
     if (type !== "chase" || !random.chance(0.1)) return [];
     return caseId.endsWith("80")
-      ? { id: `cancel-${caseId}`, type: "worthit.cancel", data: { caseId, by: "platform" } }
-      : { id: `signal-${caseId}`, type: "worthit.signal", data: { caseId, name: "paid", value: caseId } };
+      ? { id: `cancel-${caseId}`, tenant, type: "worthit.cancel", data: { caseId, by: "platform" } }
+      : {
+          id: `signal-${caseId}`,
+          tenant,
+          type: "worthit.signal",
+          data: { caseId, name: "paid", value: caseId },
+        };
   }
 
   return {

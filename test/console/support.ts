@@ -20,8 +20,25 @@ export async function openConsole(options) {
   const add = (name) => addOperator(site.system, { name, role: name.split("-")[0], password: PASSWORD });
   const request = (path, init) => fetch(url + path, { redirect: "manual", ...init });
 
+  /** A caller of the API. A body makes the call a POST. */
+  function withToken(token) {
+    const authorization = `Bearer ${token}`;
+    async function call(path, body) {
+      const isJson = body && !(body instanceof FormData);
+      const response = await request(`/api/${path}`, {
+        method: body ? "POST" : "GET",
+        headers: { authorization, ...(isJson && { "content-type": "application/json" }) },
+        body: isJson ? JSON.stringify(body) : body,
+      });
+      const answersJson = response.headers.get("content-type")?.includes("json");
+      return { status: response.status, body: await (answersJson ? response.json() : response.text()) };
+    }
+    return Object.assign(call, { authorization });
+  }
+
   return {
     ...site,
+    withToken,
     url,
     routes,
     add,
@@ -29,21 +46,10 @@ export async function openConsole(options) {
     signIn: (name, password = PASSWORD, rest = {}) =>
       request("/login", { method: "POST", body: new URLSearchParams({ name, password, ...rest }) }),
 
-    /** Adds an operator, and returns a caller of the API with their token. A body makes the call a POST. */
+    /** Adds an operator, and returns a caller of the API with their token.  */
     async as(name) {
       await add(name);
-      const authorization = `Bearer ${await issue(site.system, "token", name)}`;
-      async function call(path, body) {
-        const isJson = body && !(body instanceof FormData);
-        const response = await request(`/api/${path}`, {
-          method: body ? "POST" : "GET",
-          headers: { authorization, ...(isJson && { "content-type": "application/json" }) },
-          body: isJson ? JSON.stringify(body) : body,
-        });
-        const answersJson = response.headers.get("content-type")?.includes("json");
-        return { status: response.status, body: await (answersJson ? response.json() : response.text()) };
-      }
-      return Object.assign(call, { authorization });
+      return withToken(await issue(site.system, "token", name));
     },
   };
 }

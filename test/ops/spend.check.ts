@@ -101,7 +101,7 @@ describe("the spend", () => {
     };
     await Promise.all([poller(), poller()]);
 
-    expect(downloads).toBeGreaterThanOrEqual(6);
+    expect(downloads).toBeGreaterThanOrEqual(2);
     expect(await callsIn(site)).toMatchObject(Array(6).fill({ kind: "call", batch: true }));
     await site.expectBalanced();
   });

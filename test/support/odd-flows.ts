@@ -1,7 +1,7 @@
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one. */
-export function oddFlows({ defineFlow, z }) {
+export function oddFlows({ defineFlow, noul, z }) {
   const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
   const counted = (work) => async (context) => {
     const runs = ((await context.records.get(context.key)) ?? 0) + 1;
@@ -36,6 +36,15 @@ export function oddFlows({ defineFlow, z }) {
     ),
     flow("listen", (_, { step }) => step.waitFor("go", { timeout: "30d" })),
     flow("fan", ({ data }, { step }) => step.each("all", { type: "leaf" }, Array(data.children).fill(0))),
+    flow("fast", ({ id }, { step }) =>
+      step.triage("call", { state: id, questions: { odd: noul("Is it odd?") } }),
+    ),
+    {
+      ...flow("expensive", ({ id }, { step }) =>
+        step.ask("call", { model: "answer", prompt: id, worth: { minutes: 5 } }),
+      ),
+      queue: "expensive",
+    },
     flow("leaf", async () => {}),
     flow("chase", async (_, { step }) => {
       await step.sleep("rest", "2s");

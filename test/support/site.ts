@@ -52,6 +52,8 @@ export async function createDatabase(serverUrl = inject("databaseUrl"), { empty 
  */
 export async function openSite({
   config: given = {},
+  /** Changes to the config that commands read, which has no flows but the built-in ones. */
+  forCommands,
   script,
   simulator: simulatorOptions,
   databaseUrl,
@@ -71,7 +73,7 @@ export async function openSite({
   const flows = input.flows?.filter((flow) => typeof flow === "string");
   await writeFile(
     join(folder, "worthit.config.json"),
-    JSON.stringify({ ...input, flows: flows?.length ? flows : undefined }),
+    JSON.stringify({ ...input, flows: flows?.length ? flows : undefined, ...forCommands }),
   );
 
   const log = createLog(process.env.WORTHIT_LOG_LEVEL ?? "silent");

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { checkOpenCases, decide, eraseSubject, findPersonalData, retryCase } from "@worthit/cases";
+import { checkOpenCases, decide, erasePersonalData, findPersonalData, retryCase } from "@worthit/cases";
 import { choice, z } from "@worthit/sdk";
 import { resolveConfig } from "@worthit/sdk/config";
 import { describe, expect, test } from "vitest";
@@ -188,7 +188,7 @@ describe("what was asked", () => {
     expect((await site.cli(["export", "ana"])).stdout).toContain("The file of ana");
     expect((await storedText(site)).split(SHARED)).toHaveLength(2);
 
-    await eraseSubject(site.system, await findPersonalData(site.system, "ana"));
+    await erasePersonalData(site.system, await findPersonalData(site.system, "ana"));
     expect(await storedText(site)).not.toContain("of ana");
     const [{ steps }] = await site.json("case", "r-2", "--prompts");
     expect(steps.map(({ request }) => request.system.slice(0, 15))).toEqual([

@@ -1,10 +1,11 @@
-import { eraseSubject, findPersonalData, openIntake } from "@worthit/cases";
+import { erasePersonalData, findPersonalData, openIntake } from "@worthit/cases";
 import { expect, test } from "vitest";
 import { latch } from "../support/flows.ts";
 import { BILL_QUESTION, messageEvent, routeTo } from "../support/messages.ts";
 import { openSite, until } from "../support/site.ts";
 
-const erase = async ({ system }, subject) => eraseSubject(system, await findPersonalData(system, subject));
+const erase = async ({ system }, subject) =>
+  erasePersonalData(system, await findPersonalData(system, subject));
 
 test("a case that is erased while it waits for a worker's slot is never sent", async () => {
   const gate = latch();

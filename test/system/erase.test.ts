@@ -3,7 +3,7 @@ import { join } from "node:path";
 import {
   beginNight,
   erasedIdOf,
-  eraseSubject,
+  erasePersonalData,
   findPersonalData,
   openCalibrationCase,
   openIntake,
@@ -55,7 +55,7 @@ const talkEvent = (id, end, rest = {}) => ({
 });
 
 const erase = async ({ system }, subject = SUBJECT) =>
-  eraseSubject(system, await findPersonalData(system, subject));
+  erasePersonalData(system, await findPersonalData(system, subject));
 const skipDays = (site, days) => site.setClock(Date.now() + days * DAY_MS);
 
 test("erase gives a copy, leaves nothing in Postgres or Redis, and a resend or a flush brings nothing back", async () => {

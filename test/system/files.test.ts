@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { eraseSubject, findPersonalData } from "@worthit/cases";
+import { erasePersonalData, findPersonalData } from "@worthit/cases";
 import { describe, expect, test } from "vitest";
 import { attached, pdf, png } from "../support/files.ts";
 import { flowOf, ownEvent, question } from "../support/flows.ts";
@@ -191,7 +191,7 @@ describe("a file", () => {
     await site.reaches("inline", "done");
 
     const storedAfterErasing = async (subject) => {
-      await eraseSubject(site.system, await findPersonalData(site.system, subject));
+      await erasePersonalData(site.system, await findPersonalData(site.system, subject));
       return (await site.sql`select from worthit.files`).length;
     };
     expect([await storedAfterErasing("a"), await storedAfterErasing("b")]).toEqual([1, 0]);

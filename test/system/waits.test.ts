@@ -3,7 +3,7 @@ import {
   cancelCase,
   cancelTag,
   closeFault,
-  eraseSubject,
+  erasePersonalData,
   findPersonalData,
   openIntake,
   progressOf,
@@ -148,7 +148,7 @@ describe("a signal", () => {
     expect(JSON.parse((await site.cli(["export", "ana"])).stdout).signals).toMatchObject([
       { caseId: "c", value: "Her secret" },
     ]);
-    await eraseSubject(site.system, await findPersonalData(site.system, "ana"));
+    await erasePersonalData(site.system, await findPersonalData(site.system, "ana"));
     expect(await openIntake(site.system)({ event: paid("s-3", "c", "1") })).toMatchObject({
       status: "duplicate",
     });

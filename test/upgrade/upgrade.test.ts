@@ -44,3 +44,19 @@ test.each(DUMPS)("the database of %s is migrated, and its cases finish with bala
       .sort(),
   ).toEqual([...Array(3).fill("batched"), ...Array(3).fill("calling")]);
 });
+
+test("the first release's database can turn tenants on, with its history under a named one", async () => {
+  const site = await openSite({
+    config: { ...CONFIG, tenants: {} },
+    script,
+    databaseUrl: await resumeClock(await restoreDump(RELEASES[0].dump)),
+  });
+  await site.sql`delete from worthit.workers`;
+  const [cases, ledger] = [await site.cases(), await site.ledger()];
+  expect(new Set(cases.map(({ tenant }) => tenant))).toEqual(new Set(["default"]));
+
+  expect(await site.json("tenant", "adopt", "acme")).toEqual([{ tenant: "acme", cases: cases.length }]);
+  expect(await site.cases({ scope: ["acme"] })).toEqual(cases.map((one) => ({ ...one, tenant: "acme" })));
+  expect(sumOf(await site.ledger())).toBe(sumOf(ledger));
+  await finishAllWork(site);
+});

@@ -1,6 +1,6 @@
 import {
   beginNight,
-  eraseSubject,
+  erasePersonalData,
   findPersonalData,
   openIntake,
   requeueCases,
@@ -112,7 +112,7 @@ export async function leaveWorkInEveryState(site) {
     await site.rests(13);
     for (const { id } of await site.cases({ eventIds: done, state: "waiting" })) await site.decide(id);
     await reach(done, STANDING.done);
-    await eraseSubject(site.system, await findPersonalData(site.system, "forgotten"));
+    await erasePersonalData(site.system, await findPersonalData(site.system, "forgotten"));
   });
 
   const refusing = FLOWS.map((type) => defineFlow({ type, data: z.never(), run: async () => {} }));

@@ -1,4 +1,5 @@
-import { parseJson } from "@worthit/flow";
+import { type Config, type Days, daysIn, NO_TENANTS, TenantName, type TenantScope } from "@worthit/cases";
+import { ConfigError, describeIssues, parseJson } from "@worthit/flow";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { DateTime } from "luxon";
 
@@ -39,4 +40,60 @@ export function jsonValue(text: string): unknown {
   const value = parseJson(text);
   if (value !== undefined) return value;
   throw new InvalidArgumentError(`Expected JSON, such as '{"amount":"12.50"}' or '"some text"'.`);
+}
+
+export function tenantName(text: string): string {
+  const { error } = TenantName.safeParse(text);
+  if (error) throw new InvalidArgumentError(`As a tenant's name, ${describeIssues(error.issues)}.`);
+  return text;
+}
+
+export const tenantOption = (description = "only this tenant's"): Option =>
+  new Option("--tenant <id>", description).argParser(tenantName);
+
+/** For an option that may be given more than once. */
+export const tenantsOption = (description: string): Option =>
+  new Option("--tenant <id...>", description).argParser((text, earlier: string[] = []) => [
+    ...earlier,
+    tenantName(text),
+  ]);
+
+export function requireTenants({ rules }: Pick<Config, "rules">): void {
+  if (!rules.tenants) throw new ConfigError(NO_TENANTS);
+}
+
+/** The scope that `--tenant` gives. */
+export function scopeOf(config: Pick<Config, "rules">, tenant: string | undefined): TenantScope {
+  if (tenant === undefined) return null;
+  requireTenants(config);
+  return [tenant];
+}
+
+export function month(text: string): string {
+  if (/^\d{4}-(0[1-9]|1[0-2])$/.test(text)) return text;
+  throw new InvalidArgumentError("Expected a month such as 2026-09.");
+}
+
+export interface ListOptions extends Days {
+  day?: string;
+  month?: string;
+  tenant?: string;
+  csv?: boolean;
+  json?: boolean;
+}
+
+/** Adds the options that choose days, a tenant and a format. */
+export const withListOptions = (verb: Command): Command =>
+  verb
+    .option("--month <month>", "one month, such as 2026-09", month)
+    .option("--from <date>", "from this local day on", day)
+    .option("--to <date>", "up to and including this local day", day)
+    .addOption(tenantOption())
+    .addOption(new Option("--csv", "print CSV").conflicts("json"))
+    .addOption(jsonOption());
+
+export function daysOf(options: ListOptions): Days {
+  const days = daysIn(options);
+  if ("reason" in days) throw new ConfigError(days.reason);
+  return days;
 }

@@ -31,12 +31,25 @@ import { send } from "./commands/send.ts";
 import { signal } from "./commands/signal.ts";
 import { start } from "./commands/start.ts";
 import { take } from "./commands/take.ts";
+import { tenant } from "./commands/tenant.ts";
 import { whatif } from "./commands/whatif.ts";
 import { worker } from "./commands/worker.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
-  "Run it:": [start, ingest, worker, webConsole, operator, migrate, check, doctor, exportSubject, erase],
+  "Run it:": [
+    start,
+    ingest,
+    worker,
+    webConsole,
+    operator,
+    tenant,
+    migrate,
+    check,
+    doctor,
+    exportSubject,
+    erase,
+  ],
   "Give it work:": [send, signal, cancel, drain],
   "Decide:": [inbox, take, approve, reject, retry, close],
   "Look:": [cases, showCase, progress, rejected, deliveries, ledger, report, budgets, audit],

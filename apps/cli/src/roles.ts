@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { setFlagsFromString } from "node:v8";
 import type { ObservedCase } from "@worthit/cases";
 import { type Config, type Log, type Stoppable, type System, within } from "@worthit/cases";
@@ -78,8 +77,6 @@ export function ingestRole({ host, port }: { host: string; port?: number }): Rol
     return startIngest(system, token ? { host, port: port ?? 8080, token } : null);
   };
 }
-
-export const newSecret = (): string => randomBytes(18).toString("base64url");
 
 export function consoleRole({ host, port = 3000 }: { host: string; port?: number }): Role {
   return async (system) => {

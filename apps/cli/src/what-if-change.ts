@@ -13,7 +13,12 @@ export function changeOf(config: Config, settings: string[]): Change {
   const input = parsed.reduce((input, { key, value }) => withValue(input, key, value), inputOf(config));
   const { rules, models, policy } = resolveConfig(input, "--set", {}, config.providers);
   return {
-    config: { ...config, models, policy, rules },
+    config: {
+      ...config,
+      models,
+      policy: { ...policy, tenants: config.policy.tenants },
+      rules: { ...rules, tenants: config.rules.tenants },
+    },
     keys: parsed.map(({ key }) => key),
   };
 }
@@ -53,7 +58,7 @@ function inputOf({ rules, policy, models, flows }: Config): object {
           asOf: asOf ?? undefined,
           longPrompt: listedPriceLike(model)?.longPrompt ? undefined : longPrompt,
         };
-  const { requestsPerMinute: _, ...money } = rules;
+  const { requestsPerMinute: _, tenants: __, ...money } = rules;
   return {
     ...money,
     budgets: mapValues(rules.budgets, (spans) => mapValues(spans, limitText)),

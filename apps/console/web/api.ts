@@ -10,6 +10,7 @@ import type { CalibrationStatus, Sample } from "../src/shapes/calibration.ts";
 import type { Case, CasePage, Inbox, TagProgress } from "../src/shapes/cases.ts";
 import type { Actions, Deliveries } from "../src/shapes/controls.ts";
 import type { Overview, Session } from "../src/shapes/overview.ts";
+import type { Bill, Tenant } from "../src/shapes/tenants.ts";
 
 /** What each GET route answers. */
 interface Reads {
@@ -20,6 +21,8 @@ interface Reads {
   progress: TagProgress[];
   overview: Overview;
   actions: Actions;
+  tenants: Tenant[];
+  bill: Bill;
   deliveries: Deliveries;
   labels: Sample;
   calibration: CalibrationStatus;

@@ -1,4 +1,5 @@
 import {
+  Building2,
   ChartColumn,
   Flag,
   Inbox,
@@ -23,6 +24,7 @@ import { formatsFor } from "./formats.ts";
 import { InboxPage } from "./inbox/inbox-page.tsx";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { useLanguage, useTheme } from "./preferences.ts";
+import { TenantsPage } from "./tenants/tenants-page.tsx";
 import { en } from "./words/en.ts";
 import { ro } from "./words/ro.ts";
 
@@ -33,6 +35,7 @@ const PAGES = [
   { name: "cases", path: "/cases", Icon: Search, Page: CasesPage },
   { name: "overview", path: "/overview", Icon: ChartColumn, Page: OverviewPage },
   { name: "calibration", path: "/calibration", Icon: Target, Page: CalibrationPage },
+  { name: "tenants", path: "/tenants", Icon: Building2, Page: TenantsPage },
   { name: "controls", path: "/controls", Icon: SlidersHorizontal, Page: ControlsPage },
 ] as const;
 
@@ -49,7 +52,7 @@ export function App(): ReactNode {
     () =>
       session && {
         session,
-        may: { approve: session.role !== "viewer", administer: session.role === "admin" },
+        may: { approve: session.role !== "viewer", administer: session.role === "admin" && !session.tenants },
         t,
         f: formatsFor(language, session.timeZone),
         announce: (message: string) => setNotice({ message }),
@@ -82,9 +85,11 @@ export function App(): ReactNode {
           <span className="who">
             {desk.session.name} · {t.roles[desk.session.role]}
           </span>
-          <a className="icon" href="/queues" title={t.queues} aria-label={t.queues}>
-            <Layers />
-          </a>
+          {!desk.session.tenants && (
+            <a className="icon" href="/queues" title={t.queues} aria-label={t.queues}>
+              <Layers />
+            </a>
+          )}
           <button type="button" className="icon" onClick={flipLanguage} title={t.otherLanguage.name}>
             {t.otherLanguage.code}
           </button>
@@ -116,7 +121,10 @@ async function signOut(): Promise<void> {
 }
 
 function Navigation(): ReactNode {
-  const { t } = useDesk();
+  const { t, session } = useDesk();
+  const pages = PAGES.filter(({ name }) =>
+    name === "tenants" ? session.hasTenants : name !== "calibration" || !session.tenants,
+  );
   const [here] = useLocation();
   const waiting = useRead("inbox", { limit: 1 }, { refetchInterval: 5000, refetchIntervalInBackground: true })
     .data?.total;
@@ -127,7 +135,7 @@ function Navigation(): ReactNode {
 
   return (
     <nav>
-      {PAGES.map(({ name, path, Icon }) => (
+      {pages.map(({ name, path, Icon }) => (
         <Link key={name} href={path} aria-current={name === current ? "page" : undefined}>
           <Icon />
           {t.pages[name]}

@@ -17,6 +17,8 @@ export interface EmbeddedCase {
   id: string;
   type: string;
   subject: string | null;
+  /** Only when the config has `tenants`. */
+  tenant?: string;
   state: CaseState;
   route: Route | null;
   reply: string | null;

@@ -7,6 +7,9 @@ import {
   type Intake,
   MAX_BYTES_WITH_FILES,
   type Stoppable,
+  type TenantScope,
+  tenantOf,
+  tenantsOfIngestToken,
   Upload,
   uploadFile,
   within,
@@ -34,6 +37,7 @@ export async function startHttp(
   intake: Intake,
   { host, port, token }: HttpOptions,
 ): Promise<Stoppable & { url: string }> {
+  const scopes = new WeakMap<object, TenantScope>();
   const memory = new Semaphore(64 * 1024 * 1024);
   const app = Fastify({ bodyLimit: MAX_BODY_BYTES, requestTimeout: 60_000, forceCloseConnections: "idle" });
   // The body stays bytes, whatever its type says, so that one that is not JSON can be kept.
@@ -46,6 +50,8 @@ export async function startHttp(
   app.addHook("onRequest", async (request, reply) => {
     const given = /^Bearer (.+)$/i.exec(request.headers.authorization ?? "")?.[1] ?? "";
     if (request.is404 || timingSafeEqual(digest(given), digest(token))) return;
+    const scope = given && (await tenantsOfIngestToken(system.db.sql, given));
+    if (scope) return void scopes.set(request, scope);
     const error = "Send the ingest token as: Authorization: Bearer <WORTHIT_INGEST_TOKEN>";
     await reply.code(401).header("www-authenticate", "Bearer").send({ error });
   });
@@ -71,15 +77,24 @@ export async function startHttp(
           : [{ body }];
     if (incoming.length > MAX_EVENTS)
       return reply.code(413).send({ error: `One request takes at most ${MAX_EVENTS} events.` });
-    const results = await within(STORING_MS, Promise.all(incoming.map(intake)));
+    const results = await within(
+      STORING_MS,
+      Promise.all(incoming.map((one) => intake({ ...one, scope: scopes.get(request) }))),
+    );
     if (!results)
       return reply.code(503).send({ error: "Postgres is away. It is safe to send the events again." });
     return reply.code(isReadable ? 202 : 400).send({ results });
   });
 
-  app.post<{ Body: Buffer | undefined; Querystring: { name?: unknown } }>(
+  app.post<{ Body: Buffer | undefined; Querystring: { name?: unknown; tenant?: unknown } }>(
     "/v1/files",
     async (request, reply) => {
+      const scope = scopes.get(request);
+      const isOwned = scope || request.query.tenant || !system.rules.tenants;
+      const tenant = isOwned ? tenantOf(system.config, request.query, scope) : null;
+      if (tenant !== null && typeof tenant !== "string")
+        return reply.code(scope ? 403 : 400).send({ error: tenant.reason });
+
       const { data: file, error } = Upload.safeParse(
         await uploadIn(request.body ?? Buffer.alloc(0), request.headers["content-type"], request.query.name),
       );
@@ -87,7 +102,7 @@ export async function startHttp(
         return reply
           .code(error.message.includes("32 MiB") ? 413 : 400)
           .send({ error: describeIssues(error.issues) });
-      const stored = await within(STORING_MS, uploadFile(system, file));
+      const stored = await within(STORING_MS, uploadFile(system, file, tenant));
       return stored
         ? reply.code(201).send(stored)
         : reply.code(503).send({ error: "Postgres is away. It is safe to send the file again." });

@@ -7,17 +7,20 @@ import {
   flowOfLimit,
   isWindowLine,
   type JobData,
+  jobsForFront,
+  type Loop,
   openLines,
   releaseCase,
   requireModeOf,
   type Stoppable,
   type System,
+  setTransactionLimits,
   startHeartbeat,
   startLoop,
   throttledWarning,
   unescapeText,
-  wakeForFlow,
   wakeForPermits,
+  wakeFront,
   wakeLines,
   within,
   withRetries,
@@ -83,9 +86,11 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const context = openWorkerContext(system, options, {
     moved: () => lines.moved(),
     joined: () => lines.joined(),
+    claimed: () => feeder.nudge(),
   });
   const heartbeat = await startHeartbeat(system, { id: context.id, queue, flows: [...config.flows.keys()] });
   const lines = startLineWaker(context);
+  const feeder = startQueueFeeder(context);
   const night = queue === "nightly" ? startNightLoop(system, clients.batching) : null;
 
   const running = new Map<string, Promise<unknown>>();
@@ -157,7 +162,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
         Promise.allSettled([...running.values(), night?.stop(), urgent.stop()]),
       );
       await within(CLOSING_MS, Promise.allSettled([closing, ...running.values()]));
-      await within(2 * CLOSING_MS, Promise.allSettled([heartbeat.stop(), lines.stop()]));
+      await within(2 * CLOSING_MS, Promise.allSettled([heartbeat.stop(), lines.stop(), feeder.stop()]));
       context.isolation.stop();
       connection.disconnect();
     },
@@ -221,10 +226,18 @@ function startLineWaker({
     if (limits.length > 0) await db.transaction((tx) => wakeForPermits(tx, limits));
     for (const type of config.flows.keys()) {
       const [line, room] = [flowLine(type, queue), isolation.roomFor(type)];
-      if (room > 0 && lines.includes(line)) await db.transaction((tx) => wakeForFlow(tx, line, room));
+      if (room > 0 && lines.includes(line)) await db.transaction((tx) => wakeFront(tx, "flow", line, room));
     }
   });
   return { stop: loop.stop, joined: loop.nudge, moved: () => anyLine && loop.nudge() };
+}
+
+/** Gives jobs to the next cases in the queue's line, as those at its front are claimed. Only tenants make such a line. */
+function startQueueFeeder({ system: { db, dispatcher, log }, queue }: WorkerContext): Loop {
+  return startLoop("Feeding the queue", 500, log, async () => {
+    const [, jobs] = await db.sql.batch([setTransactionLimits(db.sql), jobsForFront(db.sql, queue)]);
+    dispatcher.send({ jobs, staleJobs: [], outcomes: [] });
+  });
 }
 
 async function eventIdOf(sql: Sql, caseRowId: number): Promise<string | undefined> {

@@ -13,6 +13,7 @@ import {
   holdSteps,
   keepParts,
   type Progress,
+  pausedTenants,
   queryRecords,
   type RecordQuery,
   readHistories,
@@ -59,6 +60,8 @@ export interface WorkerContext {
   /** The slots that are kept for top urgency. */
   inReservedSlot<T>(call: () => Promise<T>): Promise<T>;
   isolation: Isolation;
+  /** As they were at the last claim. */
+  pausedTenants: ReadonlySet<string>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<HoldResult>;
   settle(settlement: Settlement): Promise<boolean>;
@@ -78,21 +81,24 @@ const SHARED_PARTS = { most: 1000, knownForMs: 3_600_000 };
 export function openWorkerContext(
   system: System,
   { queue, concurrency, slots, clients }: WorkerOptions,
-  lines: { moved(): void; joined(): void },
+  lines: { moved(): void; joined(): void; claimed(): void },
 ): WorkerContext {
   const { db, config, retries } = system;
   const policies = new Map<string, Policy>();
+  let latest: { applied: string; id: string } | undefined;
 
   /**
    * Re-reads the calibrated thresholds for each group of claims, so that `calibrate --apply` takes effect without a
    * restart.
    */
   async function newCasesPolicyId(): Promise<string> {
-    const thresholds = { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
-    const policy = { ...config.policy, thresholds };
+    const applied = await appliedThresholds(db.sql);
+    if (latest?.applied === JSON.stringify(applied)) return latest.id;
+    const policy = { ...config.policy, thresholds: { ...config.policy.thresholds, ...applied } };
     const id = fingerprintOf(policy);
-    if (!policies.has(id)) await savePolicy(db.sql, id, policy);
+    await savePolicy(db.sql, id, policy);
     policies.set(id, policy);
+    latest = { applied: JSON.stringify(applied), id };
     return id;
   }
 
@@ -111,8 +117,9 @@ export function openWorkerContext(
   const sharedUntil = new Map<string, number>();
 
   const workerId = randomUUID();
-  return {
+  const context: WorkerContext = {
     id: workerId,
+    pausedTenants: new Set(),
     queue,
     system,
     clients,
@@ -121,12 +128,16 @@ export function openWorkerContext(
     inReservedSlot: pLimit(RESERVED_SLOTS),
     isolation: new Isolation(system, slots),
     claim: grouped(async (claims) => {
-      return claimCases(db.sql, claims, { policyId: await newCasesPolicyId(), workerId });
+      const [policyId, paused] = await Promise.all([newCasesPolicyId(), pausedTenants(db.sql, config.rules)]);
+      context.pausedTenants = paused;
+      const claimed = await claimCases(db.sql, claims, { policyId, workerId });
+      if (config.rules.tenants) lines.claimed();
+      return claimed;
     }, retries),
     hold: together<StepHold, HoldResult>(
       async (tx, requests) => {
         const inTurn = requests.toSorted(byTurn);
-        const grants = await holdSteps(tx.sql, inTurn, system.rules);
+        const grants = await holdSteps(tx, inTurn, system.rules);
         const byRequest = new Map(inTurn.map((request, index) => [request, grants[index]]));
         return requests.map((request) => byRequest.get(request) ?? { kind: "fenced" });
       },
@@ -162,4 +173,5 @@ export function openWorkerContext(
       return policy;
     },
   };
+  return context;
 }

@@ -1,5 +1,5 @@
 import type { TaskDetail } from "@worthit/cases";
-import { drawNumber, putRecord, transactionWithRetries } from "@worthit/cases";
+import { drawNumber, putRecord, recordsFlowOf, transactionWithRetries } from "@worthit/cases";
 import type {
   History,
   Json,
@@ -88,7 +88,7 @@ export async function runTaskStep(
 
 function recordsOf(run: CaseRun, step: string, signal: AbortSignal): Records {
   const { worker, case: row } = run;
-  const owner = { flow: row.type, caseRowId: row.id, epoch: row.epoch, step };
+  const owner = { flow: recordsFlowOf(row), caseRowId: row.id, epoch: row.epoch, step };
   const draws = new Map<string, number>();
 
   /** An attempt that has timed out, or whose run has lost the case, may write nothing more. */

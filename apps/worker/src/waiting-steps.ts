@@ -122,7 +122,7 @@ function childOf(
   eventId: string,
   index: number,
 ): NewCase {
-  const { id: parentId, subject, tag, deferAsked, files } = run.case;
+  const { id: parentId, subject, tenant, tag, deferAsked, files } = run.case;
   const flow = run.worker.system.config.flows.get(type);
   if (!flow)
     throw new ReplayFault(`Step "${step.name}" uses the flow "${type}". Add it under "flows" in the config.`);
@@ -135,6 +135,7 @@ function childOf(
           eventId,
           data,
           subject,
+          tenant,
           tag,
           deferAsked,
           parentId,

@@ -1,8 +1,9 @@
 import type { Flow, Policy } from "@worthit/flow";
 import { ConfigError, firstQueueOf } from "@worthit/flow";
-import type { BudgetRules, QueueName, RateFeed } from "@worthit/ledger";
+import type { BudgetRules, Limit, QueueName, RateFeed } from "@worthit/ledger";
 import type { Environment, ModelCatalog, PricedModel } from "@worthit/providers";
 import { Clients, requireModel } from "@worthit/providers";
+import { z } from "zod";
 
 export type AlertFormat = "text" | "slack" | "discord";
 
@@ -55,3 +56,20 @@ export function modelsNeededBy(queue: QueueName, config: Config): PricedModel[] 
   const models = queue !== "fast" ? [answer, analysis, agent] : triages ? [triage] : [];
   return models.map((model) => requireModel(config, model));
 }
+
+const LIMIT = 'expected an amount and a currency, such as "2 USD" or "10.50 RON", or null for no limit';
+export const LimitText = z
+  .string({ error: LIMIT })
+  .regex(/^\d+(\.\d+)? [A-Z]{3}$/, LIMIT)
+  .refine(
+    (text) => !/^[1-9]\d{0,2}\.\d{3} (?!USD)/.test(text),
+    "could mean thousands. Leave the point out, or add a digit",
+  )
+  .nullable()
+  .transform((text) => (text === null ? null : { amount: text.slice(0, -4), currency: text.slice(-3) }));
+
+/** Why a limit cannot be used in books that are kept in `currency`, if it cannot. */
+export const currencyProblem = (limit: Limit | null | undefined, currency: string): string | undefined =>
+  limit && limit.currency !== "USD" && limit.currency !== currency
+    ? `expected USD or ${currency}, not ${limit.currency}`
+    : undefined;

@@ -68,7 +68,7 @@ const OUTCOMES_PER_PAGE = 500;
 async function* readDeliveries(sql: Sql, states: readonly DeliveryState[]): AsyncIterable<DeliveryRow> {
   for (let before: number | undefined = Number.MAX_SAFE_INTEGER; before !== undefined; ) {
     const page: DeliveryRow[] = await sql<DeliveryRow[]>`
-      select d.*, o.id, o.type, o.subject, o.data, o.created_at
+      select d.*, o.id, o.type, o.subject, o.tenant, o.data, o.created_at
       from worthit.deliveries d join worthit.outcomes o using (position)
       where position < ${before} and state = any(${[...states]}::text[])
       order by position desc fetch first (${OUTCOMES_PER_PAGE}::int) rows with ties`;

@@ -74,11 +74,12 @@ export function startOf(
       id: row.eventId,
       type: row.type,
       subject: row.subject,
+      tenant: policy.tenants ? row.tenant : null,
       receivedAt: row.receivedAt,
       data,
       files: row.files ?? [],
     },
-    context: contextOf(flow, policy),
+    context: contextOf(flow, policy, row.tenant),
   };
 }
 

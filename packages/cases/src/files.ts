@@ -69,50 +69,64 @@ export const EventFiles = z
   )
   .max(MAX_FILES);
 
-/** Fills in the files that are given by id. Returns the index of the first that is not stored, if one is not. */
-export async function resolveFiles(sql: Sql, given: GivenEventFile[]): Promise<NewFile[] | number> {
+/** Fills in the files that are given by id. Returns the index of the first that the tenant does not have, if there is one. */
+export async function resolveFiles(
+  sql: Sql,
+  given: GivenEventFile[],
+  tenant: string,
+): Promise<NewFile[] | number> {
   const files: NewFile[] = [];
   for (const file of given) {
-    const [known] =
-      "mediaType" in file
-        ? [file]
-        : await sql<FileRef[]>`
-            select id, name, media_type, octet_length(content) as bytes from worthit.files join worthit.file_uses on file_id = id
-            where id = ${file.id} order by added_at desc limit 1`;
+    const known = "mediaType" in file ? file : await storedFile(sql, file.id, tenant);
     if (!known) return files.length;
     files.push({ ...known, name: file.name ?? unescapeText(known.name) });
   }
   return files;
 }
 
+/** An upload that named no tenant becomes this one's, unless it has the file already. */
+async function storedFile(sql: Sql, id: string, tenant: string): Promise<FileRef | undefined> {
+  await sql`
+    update worthit.file_uses set tenant = ${tenant} where file_id = ${id} and case_id is null and tenant is null
+      and not exists (select from worthit.file_uses where file_id = ${id} and tenant = ${tenant})`;
+  const [file] = await sql<FileRef[]>`
+    select id, name, media_type, octet_length(content) as bytes from worthit.files join worthit.file_uses on file_id = id
+    where id = ${id} and tenant = ${tenant} order by added_at desc limit 1`;
+  return file;
+}
+
+export interface FileUse {
+  file: NewFile;
+  caseRowId: number | null;
+  tenant: string | null;
+}
+
 export const refOf = ({ id, name, mediaType, bytes }: FileRef): FileRef => ({ id, name, mediaType, bytes });
 
 /** Stores files for their cases, or with no case as uploads. The transaction must have excluded erasure. */
-export async function keepFiles(
-  sql: Sql,
-  uses: { file: NewFile; caseRowId: number | null }[],
-): Promise<void> {
+export async function keepFiles(sql: Sql, uses: FileUse[]): Promise<void> {
   if (uses.length === 0) return;
   const contents = new Map(
     uses.flatMap(({ file: { id, content } }) => (content ? [[id, content] as const] : [])),
   );
   for (const [id, content] of [...contents].sort(([a], [b]) => (a < b ? -1 : 1)))
     await sql`insert into worthit.files (id, content) values (${id}, ${content}) on conflict do nothing`;
-  const rows = uses.map(({ file, caseRowId }) => ({
+  const rows = uses.map(({ file, caseRowId, tenant }) => ({
+    tenant,
     file_id: file.id,
     case_id: caseRowId,
     name: escapeText(file.name),
     media_type: file.mediaType,
   }));
   await sql`
-    insert into worthit.file_uses (file_id, case_id, name, media_type)
-    select * from json_to_recordset(${recordset(rows)}::text::json) as r(file_id text, case_id bigint, name text, media_type text)`;
+    insert into worthit.file_uses (file_id, case_id, tenant, name, media_type)
+    select * from json_to_recordset(${recordset(rows)}::text::json) as r(file_id text, case_id bigint, tenant text, name text, media_type text)`;
 }
 
-export const uploadFile = (system: System, file: NewFile): Promise<FileRef> =>
+export const uploadFile = (system: System, file: NewFile, tenant: string | null): Promise<FileRef> =>
   transactionWithRetries(system, async ({ sql }) => {
     await excludeErasure(sql);
-    await keepFiles(sql, [{ file, caseRowId: null }]);
+    await keepFiles(sql, [{ file, caseRowId: null, tenant }]);
     return refOf(file);
   });
 
@@ -126,12 +140,29 @@ export async function readCaseFile(sql: Sql, caseRowId: number, id: string): Pro
 
 /** Deletes the cases' files, with their uploads, unless another case has the same. The transaction must hold the erasure lock. */
 export async function deleteFilesOf(sql: Sql, caseRowIds: number[]): Promise<void> {
+  const dropped = await sql<{ fileId: string }[]>`
+    with dropped as (
+      delete from worthit.file_uses where case_id = any(${caseRowIds}::bigint[]) returning file_id, tenant
+    ), uploads as (
+      delete from worthit.file_uses u using dropped d
+      where u.file_id = d.file_id and u.case_id is null and coalesce(u.tenant, d.tenant) = d.tenant
+    )
+    select file_id from dropped`;
+  await deleteUnused(
+    sql,
+    dropped.map(({ fileId }) => fileId),
+  );
+}
+
+/** Deletes a tenant's uploads that no case has used. The transaction must hold the erasure lock. */
+export async function deleteUploadsOf(sql: Sql, tenant: string): Promise<void> {
   const dropped = await sql<
     { fileId: string }[]
-  >`delete from worthit.file_uses where case_id = any(${caseRowIds}::bigint[]) returning file_id`;
-  const ids = dropped.map(({ fileId }) => fileId);
-  await sql`delete from worthit.file_uses where file_id = any(${ids}::text[]) and case_id is null`;
-  await deleteUnused(sql, ids);
+  >`delete from worthit.file_uses where case_id is null and tenant = ${tenant} returning file_id`;
+  await deleteUnused(
+    sql,
+    dropped.map(({ fileId }) => fileId),
+  );
 }
 
 async function deleteUnused(sql: Sql, ids: string[]): Promise<void> {

@@ -6,6 +6,9 @@ import { type Job, setTransactionLimits, type Tx } from "./postgres/database.ts"
 import { cases } from "./postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
 
+/** The type of the one case that commands' calls are booked to. No flow can have it. */
+export const CALIBRATION_TYPE = "(calibration)";
+
 export type CaseRow = typeof cases.$inferSelect & { subject: string | null };
 
 export function caseFrom<Row extends Partial<CaseRow>>(row: Row): Row {
@@ -19,13 +22,23 @@ export function caseFrom<Row extends Partial<CaseRow>>(row: Row): Row {
 
 export type LockedCase = Pick<
   CaseRow,
-  "id" | "epoch" | "state" | "queue" | "firstQueue" | "subjectId" | "urgency" | "lineWindow"
+  | "id"
+  | "epoch"
+  | "state"
+  | "queue"
+  | "firstQueue"
+  | "subjectId"
+  | "urgency"
+  | "lineWindow"
+  | "turn"
+  | "tenant"
+  | "type"
 >;
 
 /** Every writer locks cases first, in id order, then providers, holds and windows. */
 export async function lockCases(sql: Sql, ids: number[]): Promise<Map<number, LockedCase>> {
   const rows = await sql<LockedCase[]>`
-    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window from worthit.cases
+    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window, turn, tenant, type from worthit.cases
     where id = any(${ids}::bigint[]) order by id for no key update`;
   return new Map(rows.map((row) => [row.id, row]));
 }
@@ -67,7 +80,8 @@ export async function claimCases(
         order by id for no key update
       )
       update worthit.cases c
-      set epoch = epoch + 1, worker_id = ${workerId}, permit = null, policy_id = coalesce(policy_id, ${policyId})
+      set epoch = epoch + 1, worker_id = ${workerId}, permit = null, policy_id = coalesce(policy_id, ${policyId}),
+        line_window = nullif(line_window, 'queue:' || queue)
       from current where c.id = current.id
       returning ${caseColumns(sql)}, interrupted, worthit.now()`,
     // The journal is read in a separate statement, so that it includes an answer that was committed while the claim
@@ -121,7 +135,7 @@ export interface Requeue {
 
 /**
  * Makes locked cases active again, each with a new job, and fences out any run that still has them. A case that has
- * slept gets that much more time.
+ * slept, or whose tenant was paused, gets that much more time. It keeps its place in the line that woke it.
  */
 export async function requeueCases(tx: Tx, moves: Requeue[]): Promise<void> {
   if (moves.length === 0) return;
@@ -129,7 +143,7 @@ export async function requeueCases(tx: Tx, moves: Requeue[]): Promise<void> {
   const moved = await tx.sql<(Job & { nightJobId: string | null })[]>`
     with r as (
       select r.*, case when c.state = 'deferred' then c.job_id end as night_job_id,
-             case when c.state = 'sleeping' and c.deadline_at > c.moved_at
+             case when (c.state = 'sleeping' or c.parked_on = 'tenant') and c.deadline_at > c.moved_at
                   then worthit.now() + extract(epoch from c.deadline_at - c.moved_at) * interval '1 s' end as new_deadline
       from json_to_recordset(${recordset(rows)}::text::json) as r(id bigint, queue text)
       join worthit.cases c using (id)
@@ -141,7 +155,8 @@ export async function requeueCases(tx: Tx, moves: Requeue[]): Promise<void> {
         wake_at = worthit.now(), moved_at = worthit.now(), epoch = c.epoch + 1, attempts = 0,
         crashes = 0, worker_id = null, parked_on = null, waiting_step = null, fault = null, permit = null,
         due_at = null, awaited_signal = null, awaits_children = false,
-        deadline_at = coalesce(new_deadline, c.deadline_at), expires_at = coalesce(new_deadline, c.expires_at)
+        line_window = case when c.line_window !~ '^(queue|paused):' then c.line_window end,
+      deadline_at = coalesce(new_deadline, c.deadline_at), expires_at = coalesce(new_deadline, c.expires_at)
     from r where c.id = r.id
     returning c.job_id as id, c.id as case_id, c.queue, c.urgency, 0 as delay_ms, c.type as name, r.night_job_id`;
   for (const { nightJobId, ...job } of moved) {
@@ -162,7 +177,7 @@ export async function wakeIfReady(tx: Tx, lockedIds: number[]): Promise<void> {
   if (lockedIds.length === 0) return;
   const ready = await tx.sql<Requeue[]>`
     select id as case_id from worthit.cases c where id = any(${lockedIds}::bigint[]) and state = 'sleeping' and (
-    exists (select from worthit.signals s where (s.addressee, s.name) = (c.event_id, c.awaited_signal))
+    exists (select from worthit.signals s where (s.addressee, s.name, s.tenant) = (c.event_id, c.awaited_signal, c.tenant))
     or awaits_children and not exists (
       select from worthit.cases child
       where child.parent_id = c.id and child.state in ('active', 'deferred', 'waiting', 'sleeping')))`;

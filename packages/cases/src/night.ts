@@ -10,6 +10,7 @@ import {
   readProviders,
 } from "./spending/provider-health.ts";
 import type { Store } from "./store.ts";
+import { inScope, type TenantScope } from "./tenants/scope.ts";
 import { liveWorkers } from "./workers.ts";
 
 export type NightRow = typeof nights.$inferSelect;
@@ -60,7 +61,7 @@ export async function nightWork(sql: Sql): Promise<NightWork> {
            (select count(*) from worthit.batches where ended_at is null) as batches,
            exists (
              select from worthit.cases
-             where state = 'active' and queue = 'nightly' and parked_on is distinct from 'flow'
+             where state = 'active' and queue = 'nightly' and coalesce(parked_on not in ('flow', 'tenant'), true)
                and not exists (select from worthit.providers where name = parked_on and closed_for is not null)
            ) as running`;
   return work;
@@ -112,9 +113,13 @@ function leftByNight(sql: Sql): Promise<{ why: string | null; steps: number }[]>
     select passed_over as why, count(*) as steps from worthit.deferrals group by 1 order by 2 desc`.execute();
 }
 
-export function deferredByReason(sql: Sql): Promise<{ reason: DeferralReason; cases: number }[]> {
+export function deferredByReason(
+  sql: Sql,
+  scope?: TenantScope,
+): Promise<{ reason: DeferralReason; cases: number }[]> {
   return sql<{ reason: DeferralReason; cases: number }[]>`
-    select reason, count(*) as cases from worthit.deferrals group by reason order by cases desc`.execute();
+    select reason, count(*) as cases from worthit.deferrals
+    ${scope ? sql`join worthit.cases on id = case_id and ${inScope(sql, scope)}` : sql``} group by reason order by cases desc`.execute();
 }
 
 export interface NightSummary {

@@ -7,6 +7,7 @@ export interface OutcomeDraft {
   type: OutcomeType;
   data: Record<string, unknown>;
   subject?: string | null;
+  tenant?: string | null | undefined;
   caseRowId?: number;
   seq?: number;
   onceKey?: string;
@@ -17,6 +18,7 @@ export interface OutcomeTarget {
   id: number;
   eventId: string;
   subject: string | null;
+  tenant: string;
   outcomeCount: number;
 }
 
@@ -24,7 +26,14 @@ export interface OutcomeTarget {
 export function outcomeOf(to: OutcomeTarget, type: OutcomeType, data: object = {}): OutcomeDraft {
   to.outcomeCount += 1;
   const seq = to.outcomeCount;
-  return { type, caseRowId: to.id, seq, subject: to.subject, data: { caseId: to.eventId, seq, ...data } };
+  return {
+    type,
+    caseRowId: to.id,
+    seq,
+    subject: to.subject,
+    tenant: to.tenant,
+    data: { caseId: to.eventId, seq, ...data },
+  };
 }
 
 /** An alert about the system rather than a case. */
@@ -44,30 +53,31 @@ const isDanger = ({ type, data }: Pick<OutcomeRow, "type" | "data">): boolean =>
  */
 export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.length === 0) return;
-  const rows = drafts.map(({ type, caseRowId, seq, subject, onceKey }) => ({
+  const rows = drafts.map(({ type, caseRowId, seq, subject, tenant, onceKey }) => ({
     type,
     case_id: caseRowId,
     seq,
     subject: subject == null ? null : escapeText(subject),
+    tenant,
     once_key: onceKey,
   }));
   const stored = await tx.sql<OutcomeRow[]>`
     with stored as (
-      insert into worthit.outcomes (type, case_id, seq, subject, data, once_key)
-      select type, case_id, seq, subject, data, once_key
+      insert into worthit.outcomes (type, case_id, seq, subject, tenant, data, once_key)
+      select type, case_id, seq, subject, tenant, data, once_key
       from rows from (
         json_to_recordset(${recordset(rows)}::text::json)
-          as (type text, case_id bigint, seq int, subject text, once_key text),
+          as (type text, case_id bigint, seq int, subject text, tenant text, once_key text),
         json_array_elements(${documents(drafts.map(({ data }) => data))}::text::json)
-      ) as r(type, case_id, seq, subject, once_key, data)
+      ) as r(type, case_id, seq, subject, tenant, once_key, data)
       on conflict do nothing
-      returning position, id, type, case_id, subject, data, created_at
+      returning position, id, type, case_id, subject, tenant, data, created_at
     ), queued as (
       insert into worthit.deliveries (destination, position, case_id)
       select name, position, case when name = 'webhook' then case_id end
       from worthit.destinations join stored on name = 'webhook' or type = 'alert.raised'
     )
-    select position, id, type, subject, data, created_at from stored order by position`;
+    select position, id, type, subject, tenant, data, created_at from stored order by position`;
   tx.outcomes.push(...stored.map(outcomeFrom));
   if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
 }
@@ -111,13 +121,24 @@ export interface Envelope {
   source: "worthit";
   type: string;
   subject?: string;
+  tenant?: string;
   time: string;
   /** The models behind it were stand-ins. */
   simulated: boolean;
   data: Record<string, unknown>;
 }
 
-export function envelopeOf({ id, type, subject, createdAt, data }: OutcomeRow, simulated: boolean): Envelope {
+/** What an envelope needs to know of its installation. */
+export interface Origin {
+  simulated: boolean;
+  hasTenants: boolean;
+}
+
+export function envelopeOf(
+  { id, type, subject, tenant, createdAt, data }: OutcomeRow,
+  { simulated, hasTenants }: Origin,
+): Envelope {
+  const owner = hasTenants && tenant !== null ? { tenant } : undefined;
   const time = createdAt.toISOString();
   return {
     specversion: "1.0",
@@ -125,8 +146,9 @@ export function envelopeOf({ id, type, subject, createdAt, data }: OutcomeRow, s
     source: "worthit",
     type,
     subject: subject ?? undefined,
+    ...owner,
     time,
     simulated,
-    data,
+    data: owner ? { ...data, ...owner } : data,
   };
 }

@@ -32,12 +32,17 @@ export async function grantPermits(sql: Sql, requests: PermitRequest[]): Promise
   );
   const granting = requests.map(({ id, epoch, urgency, line, limit }) =>
     sql`
-      update worthit.cases set permit = ${line}, line_window = nullif(line_window, ${line})
+      update worthit.cases own set permit = ${line}, line_window = nullif(line_window, ${line})
       where id = ${id} and epoch = ${epoch} and (permit = ${line} or ${limit} > (
         select count(*) from worthit.cases c where permit = ${line} and ${isRunning(sql)}
       ) + (
-        select count(*) filter (where urgency > ${urgency} or urgency = ${urgency} and id < ${id})
-        from (select id, urgency from worthit.cases where line_window = ${line} order by urgency desc, id limit ${limit}) front
+        select count(*) filter (
+          where (-front.urgency, coalesce(front.turn, 'infinity'), front.id)
+            < (-${urgency}::float8, coalesce(case when own.line_window = ${line} then own.turn end, 'infinity'), own.id))
+        from (
+          select id, urgency, turn from worthit.cases where line_window = ${line}
+          order by urgency desc, turn, id limit ${limit}
+        ) front
       ))`.execute(),
   );
   return (await Promise.all(granting)).map(({ count }) => count > 0);

@@ -18,6 +18,7 @@ import { lockCases, lockSignalsTo, requeueCases, wakeIfReady } from "./lifecycle
 import { emit, type OutcomeDraft } from "./outbox.ts";
 import type { Tx } from "./postgres/database.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
+import { giveTurns } from "./tenants/turns.ts";
 
 /** Where a run leaves its case. */
 export type Move =
@@ -87,6 +88,11 @@ export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules):
   const bookings = current.flatMap(({ bookings }) => bookings);
   const earned = bookings.filter(({ caseRowId, step }) => written.has(stepKey({ caseRowId, name: step })));
   await bookOutcomes(tx.sql, earned, rules);
+  await giveTurns(
+    tx.sql,
+    current.flatMap(({ case: { id }, move }) => (move?.to === "parked" ? id : [])),
+    rules,
+  );
   await wakeIfReady(tx, mayWake);
   return all.map(isCurrent);
 }
@@ -140,7 +146,8 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
         moved_at = case when r.state is null then c.moved_at else worthit.now() end,
         epoch = case when r.state is null then c.epoch else c.epoch + 1 end,
         attempts = case when r.state is null then c.attempts else coalesce(r.attempts, 0) end,
-        line_window = case when r.state is null or r.parked_on = 'budget' then c.line_window else r.line end
+        line_window = case when r.state is null or r.parked_on = 'budget' then c.line_window else r.line end,
+      turn = case when r.state is null or r.parked_on = 'budget' or r.line = c.line_window then c.turn end
     from json_to_recordset(${recordset(rows)}::text::json) as r(
       id bigint, urgency float8, deadline_at timestamptz, expires_at timestamptz, route text, review boolean,
       reply text, outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,

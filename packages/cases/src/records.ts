@@ -1,9 +1,13 @@
-import { recordset, type Sql } from "@worthit/ledger";
+import { DEFAULT_TENANT, recordset, type Sql } from "@worthit/ledger";
 import type postgres from "postgres";
 import { excludeErasure } from "./intake/erased-events.ts";
 import type { StepRow } from "./journal.ts";
 import { type CaseRow, caseFrom, LARGE_DATA_BYTES } from "./lifecycle.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
+
+/** Each tenant has records of its own, under the flow's type and its name. The default tenant's are under the type alone. */
+export const recordsFlowOf = ({ type, tenant }: Pick<CaseRow, "type" | "tenant">): string =>
+  tenant === DEFAULT_TENANT ? type : `${type}/${tenant}`;
 
 /** The step that reads and writes. */
 export interface RecordOwner {

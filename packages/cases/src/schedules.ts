@@ -1,5 +1,6 @@
 import type { Flow } from "@worthit/flow";
 import { messageOf, throughJson } from "@worthit/flow";
+import { DEFAULT_TENANT } from "@worthit/ledger";
 import { CronExpressionParser } from "cron-parser";
 import { DateTime } from "luxon";
 import { excludeErasure } from "./intake/erased-events.ts";
@@ -37,7 +38,14 @@ function scheduledCase(flow: Flow, dueAt: Date, prefix: string): NewCase | Event
   const given = flow.schedule?.data ?? {};
   const { data } = throughJson({ data: typeof given === "function" ? given(dueAt) : given });
   const eventId = `${prefix}${flow.type}@${dueAt.toISOString().replace(".000", "")}`;
-  return newCaseOf(flow, { eventId, data, subject: null, deferAsked: false, tag: null });
+  return newCaseOf(flow, {
+    eventId,
+    data,
+    subject: null,
+    tenant: DEFAULT_TENANT,
+    deferAsked: false,
+    tag: null,
+  });
 }
 
 /** What is wrong with a flow's schedule, if anything. */

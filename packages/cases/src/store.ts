@@ -5,11 +5,19 @@ import type { Clients, Mode } from "@worthit/providers";
 import type { Config } from "./config.ts";
 import { connectionError, requireEncodedLogin } from "./connection-errors.ts";
 import type { Log } from "./loop.ts";
+import type { Origin } from "./outbox.ts";
 import { latestPolicy } from "./policies.ts";
-import { type AfterCommit, type Database, nowIn, openDatabase } from "./postgres/database.ts";
+import {
+  type AfterCommit,
+  type Database,
+  type DatabaseOptions,
+  nowIn,
+  openDatabase,
+} from "./postgres/database.ts";
 import { migrate, NewerDatabaseError, schemaState } from "./postgres/migrate.ts";
 import type { Destination } from "./postgres/schema/delivery.ts";
 import type { installation } from "./postgres/schema/system.ts";
+import { joinQueueLines } from "./tenants/turns.ts";
 
 export interface StoreOptions {
   config: Config;
@@ -45,10 +53,10 @@ export async function upgradeDatabase(databaseUrl: string): Promise<number> {
 export async function connectDatabase(
   url: string,
   poolSize: number,
-  onCommit: (afterCommit: AfterCommit) => void = () => {},
+  hooks: Pick<DatabaseOptions, "beforeCommit" | "onCommit"> = {},
 ): Promise<Database> {
   requireEncodedLogin("DATABASE_URL", url);
-  return openDatabase({ url, poolSize, onCommit }).catch((error) => {
+  return openDatabase({ url, poolSize, ...hooks }).catch((error) => {
     throw connectionError("DATABASE_URL", error);
   });
 }
@@ -57,7 +65,10 @@ export async function openStore(
   { config, log, databaseUrl, poolSize = 8, readOnly = false }: StoreOptions,
   onCommit?: (afterCommit: AfterCommit) => void,
 ): Promise<Store> {
-  const db = await connectDatabase(databaseUrl, poolSize, onCommit);
+  const db = await connectDatabase(databaseUrl, poolSize, {
+    beforeCommit: (tx) => joinQueueLines(tx, config.rules),
+    onCommit,
+  });
   try {
     await (readOnly ? requireCurrentSchema(db, databaseUrl) : upgradeDatabase(databaseUrl));
     const { currency } = (await latestPolicy(db.sql)) ?? config.policy;
@@ -119,6 +130,11 @@ export async function serveDestinations(db: Database, config: Config): Promise<v
 }
 
 export const isSimulated = (store: Store): boolean => store.installation.mode === "simulated";
+
+export const originOf = (store: Store): Origin => ({
+  simulated: isSimulated(store),
+  hasTenants: Boolean(store.rules.tenants),
+});
 
 export type Installation = typeof installation.$inferSelect;
 

@@ -11,7 +11,7 @@ import type { Move } from "./progress.ts";
 import { connectRedis, type Keys, keysOf } from "./redis/connection.ts";
 import { Dispatcher, openQueues, type Queues } from "./redis/dispatcher.ts";
 import type { SentHold } from "./spending/paid-call.ts";
-import { isSimulated, openStore, readInstallation, type Store, type StoreOptions } from "./store.ts";
+import { openStore, originOf, readInstallation, type Store, type StoreOptions } from "./store.ts";
 
 export interface SystemOptions extends StoreOptions {
   redisUrl: string;
@@ -65,10 +65,10 @@ export async function openSystem(options: SystemOptions): Promise<System> {
     keys,
     queues,
     keptMs: config.outcomesKeptMs,
-    async isSimulated() {
+    async origin() {
       // The first worker may have marked the database since this process opened it.
       if (system.installation.mode === null) system.installation = await readInstallation(store.db.sql);
-      return isSimulated(system);
+      return originOf(system);
     },
     markPublished: grouped(async (groups: number[][]) => {
       await markPublished(store.db.sql, groups.flat());

@@ -14,6 +14,8 @@ export interface FlowEvent<Data> {
   id: string;
   type: string;
   subject: string | null;
+  /** Null unless the config has `tenants`. */
+  tenant: string | null;
   data: Data;
   receivedAt: Date;
   /** Empty unless the flow has `files: true`. */
@@ -188,10 +190,28 @@ export interface Policy {
   timeZone: string;
   /** One mode for all flows, or one for each flow. The default is "live". */
   mode?: FlowMode | Record<string, FlowMode>;
+  /** Each tenant's own settings, with "default" for any other. Absent unless the config has `tenants`. */
+  tenants?: Record<string, Policy["settings"]>;
 }
 
-export function contextOf(flow: Flow, policy: Policy): Omit<FlowContext, "step"> & { mode: FlowMode } {
-  const settings = flow.settings?.safeParse(policy.settings);
+/** A tenant's own settings take the place of the config's, key by key. */
+export function policyOfTenant({ tenants, ...policy }: Policy, tenant?: string | null): Policy {
+  if (!tenants) return policy;
+  return {
+    ...policy,
+    settings: {
+      ...policy.settings,
+      ...tenants[tenant && Object.hasOwn(tenants, tenant) ? tenant : "default"],
+    },
+  };
+}
+
+export function contextOf(
+  flow: Flow,
+  policy: Policy,
+  tenant: string | null = null,
+): Omit<FlowContext, "step"> & { mode: FlowMode } {
+  const settings = flow.settings?.safeParse(policyOfTenant(policy, tenant).settings);
   if (settings?.error) {
     const why = describeIssues(settings.error.issues, ["settings"]);
     throw new ReplayFault(`The ${flow.type} flow does not accept this case's settings: ${why}`);

@@ -3,7 +3,7 @@ import { type PicoUsd, toPico, toUsd } from "./money.ts";
 import type { Prices } from "./prices.ts";
 import { QUEUES, type QueueName, recordset, type Sql } from "./schema.ts";
 
-export type BudgetName = QueueName | "total" | "subject";
+export type BudgetName = QueueName | "total" | "subject" | "tenant";
 export type Span = "day" | "month";
 
 /** In dollars or in the configured currency. */
@@ -12,7 +12,9 @@ export interface Limit {
   currency: string;
 }
 
-export type Budgets = Record<BudgetName, Partial<Record<Span, Limit | null>>>;
+export type Budget = Partial<Record<Span, Limit | null>>;
+
+export type Budgets = Record<Exclude<BudgetName, "tenant">, Budget>;
 
 /** Everything in the config that a call is weighed, held and booked under. Money is in decimal strings. */
 export interface BudgetRules {
@@ -25,6 +27,8 @@ export interface BudgetRules {
   operatorPerHour: string;
   worthIt: { ratio: string; nightlyRatio: string };
   budgets: Budgets;
+  /** By name, with "default" among them. Absent unless the config has `tenants`. */
+  tenants?: ReadonlyMap<string, TenantRules>;
   prices: Prices;
   /** By provider. Null means no limit. */
   requestsPerMinute: Record<string, number | null>;
@@ -32,7 +36,7 @@ export interface BudgetRules {
 
 /**
  * A window is one budget over one local day or month. Its key says which: "fast/2026-12-25", "total/2026-12",
- * or "subject/2026-12-25/17" with our own number for the subject.
+ * "tenant/2026-12/acme", or "subject/2026-12-25/17" with our own number for the subject.
  */
 export type WindowKey = string;
 
@@ -46,33 +50,78 @@ export interface Window {
 }
 
 /** Windows with no limit are kept too, so that a limit set at noon counts the morning's spend. */
-export function windowsOf(queue: QueueName, day: string, subjectId: number | null): WindowKey[] {
+export function windowsOf(
+  queue: QueueName,
+  day: string,
+  subjectId: number | null,
+  tenant: string | null = null,
+): WindowKey[] {
   const month = day.slice(0, 7);
-  const shared = [`${queue}/${day}`, `${queue}/${month}`, `total/${day}`, `total/${month}`];
-  return subjectId === null ? shared : [...shared, `subject/${day}/${subjectId}`];
+  return [
+    `${queue}/${day}`,
+    `${queue}/${month}`,
+    `total/${day}`,
+    `total/${month}`,
+    ...(subjectId === null ? [] : [`subject/${day}/${subjectId}`]),
+    ...(tenant === null ? [] : windowsOfTenant(tenant, day)),
+  ];
 }
 
-const BUDGET_NAMES: readonly BudgetName[] = [...QUEUES, "total", "subject"];
+export const windowsOfTenant = (tenant: string, day: string): WindowKey[] => [
+  `tenant/${day}/${tenant}`,
+  `tenant/${day.slice(0, 7)}/${tenant}`,
+];
 
-export function parseWindow(key: WindowKey): { budget: BudgetName; span: Span; period: string } {
-  const [name, period = ""] = key.split("/");
+const BUDGET_NAMES: readonly BudgetName[] = [...QUEUES, "total", "subject", "tenant"];
+
+export function parseWindow(key: WindowKey): {
+  budget: BudgetName;
+  span: Span;
+  period: string;
+  tenant?: string;
+} {
+  const [name, period = "", ...owner] = key.split("/");
   const budget = BUDGET_NAMES.find((known) => known === name);
   if (!budget) throw new Error(`"${key}" is not a budget window.`);
-  return { budget, span: period.length > 7 ? "day" : "month", period };
+  return {
+    budget,
+    span: period.length > 7 ? "day" : "month",
+    period,
+    ...(budget === "tenant" && { tenant: owner.join("/") }),
+  };
 }
 
 /** The config key that sets a window's limit. */
 export function settingOf(key: WindowKey): string {
-  const { budget, span } = parseWindow(key);
-  return `budgets.${budget}.${span}`;
+  const { budget, span, tenant } = parseWindow(key);
+  return tenant ? `tenants.${tenant}.budgets.${span}` : `budgets.${budget}.${span}`;
 }
 
-export function limitOf(key: WindowKey, rules: { budgets: Budgets; usdRate: string }): PicoUsd | null {
-  const { budget, span } = parseWindow(key);
-  const limit = rules.budgets[budget][span];
+/** `set` is what operators have set for the window's tenant, which takes the place of the config's limit. */
+export function limitOf(
+  key: WindowKey,
+  rules: Pick<BudgetRules, "budgets" | "tenants" | "usdRate">,
+  set?: Budget | null,
+): PicoUsd | null {
+  const { budget, span, tenant = DEFAULT_TENANT } = parseWindow(key);
+  const limit = (
+    budget === "tenant" ? { ...tenantRulesOf(rules, tenant).budgets, ...set } : rules.budgets[budget]
+  )[span];
   if (!limit) return null;
   return toPico(limit.currency === "USD" ? limit.amount : new Big(limit.amount).div(rules.usdRate));
 }
+
+export interface TenantRules {
+  budgets: Budget;
+  /** Its share of the turns, against the other busy tenants. */
+  weight: number;
+}
+
+/** The tenant of every event that names none. Its entry in the config also stands for each tenant that has none. */
+export const DEFAULT_TENANT = "default";
+
+export const tenantRulesOf = ({ tenants }: Pick<BudgetRules, "tenants">, tenant: string): TenantRules =>
+  tenants?.get(tenant) ?? tenants?.get(DEFAULT_TENANT) ?? { budgets: {}, weight: 1 };
 
 interface WindowRow {
   key: WindowKey;
@@ -80,12 +129,16 @@ interface WindowRow {
   heldUsd: string;
   batchHeldUsd: string;
   raisedUsd: string | null;
+  tenantBudgets: Budget | null;
 }
 
-/** SQL for what operators have added to the limit of window `w`. Every subject's window gets the same raise. */
-const raiseOf = (sql: Sql) => sql`
+/** SQL for what operators have done to the limit of window `w`. Every subject's window gets the same raise. */
+const operatorsChanges = (sql: Sql) => sql`
   (select raised_usd from worthit.raises
-   where key = split_part(w.key, '/', 1) || '/' || split_part(w.key, '/', 2)) as raised_usd`;
+   where key = split_part(w.key, '/', 1) || '/' || split_part(w.key, '/', 2)) as raised_usd,
+  case when starts_with(w.key, 'tenant/') then (
+    select budgets from worthit.tenants where name = substr(w.key, length(split_part(w.key, '/', 2)) + 9)
+  ) end as tenant_budgets`;
 
 /** Makes the windows that do not exist yet. Everyone locks in key order, so no two writers can deadlock. */
 export async function lockWindows(
@@ -97,7 +150,7 @@ export async function lockWindows(
     insert into worthit.windows as w (key)
     select key from unnest(${keys}::text[]) as key order by key
     on conflict (key) do update set warned = w.warned
-    returning key, spent_usd, held_usd, batch_held_usd, ${raiseOf(sql)}`;
+    returning key, spent_usd, held_usd, batch_held_usd, ${operatorsChanges(sql)}`;
   return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
 }
 
@@ -108,14 +161,14 @@ export async function readWindows(
 ): Promise<Map<WindowKey, Window>> {
   const rows = await sql<WindowRow[]>`
     select w.key, coalesce(spent_usd, 0) as spent_usd, coalesce(held_usd, 0) as held_usd,
-           coalesce(batch_held_usd, 0) as batch_held_usd, ${raiseOf(sql)}
+           coalesce(batch_held_usd, 0) as batch_held_usd, ${operatorsChanges(sql)}
     from unnest(${keys}::text[]) with ordinality as w(key, place) left join worthit.windows using (key)
     order by place`;
   return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
 }
 
 function windowFrom(row: WindowRow, rules: BudgetRules): Window {
-  const configured = limitOf(row.key, rules);
+  const configured = limitOf(row.key, rules, row.tenantBudgets);
   return {
     limit: configured === null ? null : configured + toPico(row.raisedUsd ?? 0),
     spent: toPico(row.spentUsd),

@@ -1,10 +1,14 @@
 import type { Window, WindowKey } from "./budgets.ts";
 import type { PicoUsd } from "./money.ts";
 
-/** A place in the line for a window's money. Higher urgency goes first, then the lower (older) case id. */
+/** A place in the line for a window's money. Higher urgency goes first, then the lower turn, then the older case. */
 export interface PlaceInLine {
   caseRowId: number;
   urgency: number;
+  /** With tenants, a case gets a turn as it joins a line. One without a turn stands behind those that have one. */
+  turn?: number | null;
+  /** The line that the case was woken from, if it was. */
+  line?: string | null;
   amount: PicoUsd;
 }
 
@@ -36,11 +40,23 @@ export interface Exhausted {
   limit: PicoUsd;
   /** Set on a batch's bid that could fit once the batches under way have settled. */
   afterBatches?: true;
+  /** Set if a subject's or a tenant's window would have room but for what batches hold. */
+  heldByBatches?: true;
 }
 
 type Turn = Omit<PlaceInLine, "amount">;
 
-export const byTurn = (a: Turn, b: Turn): number => b.urgency - a.urgency || a.caseRowId - b.caseRowId;
+export const byTurn = (a: Turn, b: Turn): number =>
+  b.urgency - a.urgency ||
+  (a.turn ?? Number.MAX_VALUE) - (b.turn ?? Number.MAX_VALUE) ||
+  a.caseRowId - b.caseRowId;
+
+/**
+ * Turns count only within one line. A case that has waited its turn in one goes first in any other, or two lines could
+ * send their cases back and forth for ever.
+ */
+export const placeIn = <P extends Turn>(line: string, place: P): P =>
+  place.turn == null || place.line === line ? place : { ...place, turn: -1 };
 
 /**
  * This is where a budget is enforced. It grants bids in the order given, as far as the money goes, and adds them to
@@ -60,7 +76,8 @@ export function grant(
     const limiting = bid.amount === 0n ? [] : own;
     const full = limiting.filter(({ window }) => !couldFit(window, bid));
     const exhausted = full.find(({ window }) => (window.limit ?? 0n) < bid.amount) ?? full[0];
-    const blocked = exhausted ?? limiting.find(({ window, line }) => !fitsNow(window, line, bid));
+    const blocked =
+      exhausted ?? limiting.find(({ key, window, line }) => !fitsNow(window, line, placeIn(key, bid)));
 
     for (const { line } of own)
       if (line) line.places = line.places.filter(({ caseRowId }) => caseRowId !== bid.caseRowId);
@@ -69,18 +86,20 @@ export function grant(
         kind: "exhausted",
         window: exhausted.key,
         limit: exhausted.window.limit ?? 0n,
+        ...(!isShared(exhausted.key) &&
+          couldFit({ ...exhausted.window, batchHeld: 0n }, bid) && { heldByBatches: true as const }),
       };
       const mayWait = ({ key, window }: (typeof own)[number]): boolean =>
-        !key.startsWith("subject/") && couldFit({ ...window, batchHeld: 0n }, bid);
+        isShared(key) && couldFit({ ...window, batchHeld: 0n }, bid);
       if (!bid.batch || !full.every(mayWait)) return refusal;
       batchesWait = { ...refusal, afterBatches: true };
       return batchesWait;
     }
     if (blocked) {
       const { places = [], longer = false } = blocked.line ?? {};
-      if (!bid.batch && !isBeyond(blocked.line, bid)) {
-        lines.set(blocked.key, { places: [...places, bid].sort(byTurn), longer });
-      }
+      const place = placeIn(blocked.key, bid);
+      if (!bid.batch && !isBeyond(blocked.line, place))
+        lines.set(blocked.key, { places: [...places, place].sort(byTurn), longer });
       return { kind: "wait", window: blocked.key };
     }
     for (const { window } of own) window[bid.batch ? "batchHeld" : "held"] += bid.amount;
@@ -97,6 +116,9 @@ export function whoseTurn<P extends PlaceInLine>(window: Window, line: Line<P>):
     return hasRoom(window, window.held + ahead);
   });
 }
+
+/** A subject or a tenant that is out of money must hold up nobody else. */
+const isShared = (key: WindowKey): boolean => !/^(subject|tenant)\//.test(key);
 
 const hasRoom = ({ limit, spent, batchHeld }: Window, amount: PicoUsd): boolean =>
   limit === null || spent + batchHeld + amount <= limit;

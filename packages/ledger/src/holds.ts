@@ -19,6 +19,8 @@ export interface HoldRequest extends PlaceInLine {
   queue: QueueName;
   /** Null when no subject's budget applies. */
   subjectId: number | null;
+  /** Absent when no tenant's budget applies. */
+  tenant?: string | undefined;
   model: string;
   expected: PicoUsd;
   owner: { workerId: string; lifeMs: number } | { batchId: string };
@@ -42,7 +44,11 @@ export async function takeHolds(
   if (requests.length === 0) return [];
   const bids = requests.map((request) => ({
     windows: [
-      ...new Set([day, ...formerDays].flatMap((each) => windowsOf(request.queue, each, request.subjectId))),
+      ...new Set(
+        [day, ...formerDays].flatMap((each) =>
+          windowsOf(request.queue, each, request.subjectId, request.tenant),
+        ),
+      ),
     ],
     batch: "batchId" in request.owner,
     ...request,

@@ -1,7 +1,6 @@
 export * from "./book-outcomes.ts";
 export * from "./budgets.ts";
 export * from "./correct-charge.ts";
-export * from "./day-totals.ts";
 export * from "./grant.ts";
 export * from "./holds.ts";
 export * from "./money.ts";
@@ -10,4 +9,5 @@ export * from "./prices.ts";
 export * from "./rate-feed.ts";
 export * from "./schema.ts";
 export * from "./timing.ts";
+export * from "./totals.ts";
 export * from "./worth-it.ts";

@@ -4,8 +4,10 @@ import {
   boolean,
   check,
   date,
+  doublePrecision,
   index,
   integer,
+  jsonb,
   numeric,
   pgSchema,
   text,
@@ -47,6 +49,22 @@ export const raises = worthit.table(
   "raises",
   { key: text().primaryKey(), raisedUsd: numeric().notNull() },
   () => [check("raises_positive", sql`raised_usd > 0`)],
+);
+
+/** What operators have set for a tenant, in place of the config. Most tenants have no row. */
+export const tenants = worthit.table(
+  "tenants",
+  {
+    name: text().primaryKey(),
+    /** A span that is absent follows the config, and one that is null has no limit. */
+    budgets: jsonb().notNull().default({}),
+    weight: doublePrecision(),
+    paused: boolean().notNull().default(false),
+  },
+  (row) => [
+    index("tenants_paused").on(row.name).where(sql`paused`),
+    check("tenants_weight", sql`weight > 0`),
+  ],
 );
 
 export const holds = worthit.table(

@@ -39,7 +39,7 @@ export function installationMetrics(system: System): (redisIsUp: boolean) => Pro
     for (const group of groups) await group(system, gaugesIn(registry));
     return registry.metrics();
   };
-  const inPostgres = [queues, money, providers, inbox, sleepers, outbox, night];
+  const inPostgres = [queues, money, providers, inbox, sleepers, tenants, outbox, night];
   const alone = oneAtATime(READ_WITHIN_MS, reading(inPostgres), warn);
   const shared = oneAtATime(
     READ_WITHIN_MS,
@@ -142,6 +142,22 @@ async function sleepers({ db }: System, gauge: AddGauge): Promise<void> {
   );
 }
 
+/** No metric has a label for each tenant, so ten thousand tenants cost a scrape no more than one does. */
+async function tenants({ db, rules }: System, gauge: AddGauge): Promise<void> {
+  if (!rules.tenants) return;
+  const [{ paused, pausedCases, deferred }] = await db.sql<
+    [Record<"paused" | "pausedCases" | "deferred", number>]
+  >`
+    select (select count(*) from worthit.tenants where paused) as paused,
+      (select count(*) from worthit.cases where state = 'active' and parked_on = 'tenant') as paused_cases,
+      (select count(distinct tenant) from worthit.deferrals join worthit.cases on id = case_id where reason = 'budget') as deferred`;
+  gauge("worthit_tenants", "Tenants that are paused, or have work deferred for want of money.", [
+    [{ status: "paused" }, paused],
+    [{ status: "out_of_budget" }, deferred],
+  ]);
+  gauge("worthit_paused_cases", "Cases that wait for their tenant to be resumed.", pausedCases);
+}
+
 async function outbox({ db }: System, gauge: AddGauge): Promise<void> {
   const rows = await outboxFigures(db.sql);
   const each = (field: "outcomes" | "lagSeconds"): Sample[] =>
@@ -186,11 +202,11 @@ interface QueueFigures {
 function queueFigures(sql: Sql): Promise<QueueFigures[]> {
   return sql<QueueFigures[]>`
     select queue,
-           case when state = 'deferred' then 'deferred' when parked_on in ('budget', 'flow') then parked_on
-                when parked_on is not null then 'provider' when wake_at > worthit.now() then 'delayed'
+           case when state = 'deferred' then 'deferred' when parked_on in ('budget', 'flow', 'tenant') then parked_on
+        when parked_on <> 'turn' then 'provider' when wake_at > worthit.now() then 'delayed'
                 else 'runnable' end as standing,
            count(*) as cases,
-           greatest(0, extract(epoch from worthit.now() - min(wake_at)))::float8 as overdue_seconds
+           greatest(0, extract(epoch from worthit.now() - min(coalesce(wake_at, moved_at))))::float8 as overdue_seconds
     from worthit.cases where state in ('active', 'deferred') group by 1, 2`.execute();
 }
 

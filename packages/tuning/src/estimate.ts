@@ -113,11 +113,11 @@ interface Priced {
   stoppedAt: string[];
 }
 
-type Sampled = Pick<NewCase, "eventId" | "type" | "subject" | "data" | "deferAsked" | "files">;
+type Sampled = Pick<NewCase, "eventId" | "type" | "tenant" | "subject" | "data" | "deferAsked" | "files">;
 
 /** Runs a flow on made-up answers that are as unsure as can be, which is the dear path in most flows. */
 async function priceSteps(config: Config, sampled: Sampled, depth = 0): Promise<Priced> {
-  const { eventId: id, type, subject, data, deferAsked, files } = sampled;
+  const { eventId: id, type, subject, tenant, data, deferAsked, files } = sampled;
   const priced: Priced = { cost: 0n, stoppedAt: [] };
   const runner: StepRunner<string> = {
     ...dryRunner(({ step }) => step.name),
@@ -160,13 +160,14 @@ async function priceSteps(config: Config, sampled: Sampled, depth = 0): Promise<
     id,
     type,
     subject,
+    tenant: config.rules.tenants ? tenant : null,
     receivedAt: new Date(),
     data: parsed.data,
     files: (files ?? []).flatMap((file) => ("mediaType" in file ? refOf(file) : [])),
   };
   const ending = await within(
     5000,
-    replayFlow(flow, { event, context: contextOf(flow, config.policy), journal: [], runner }),
+    replayFlow(flow, { event, context: contextOf(flow, config.policy, tenant), journal: [], runner }),
   );
   if (ending?.kind !== "finished")
     priced.stoppedAt.push(ending?.kind === "suspended" ? ending.why : "(the flow's own code)");

@@ -7,6 +7,7 @@ import {
   type FlowEvent,
   type Policy,
   parseData,
+  policyOfTenant,
   type StepKind,
   type StepPosition,
   type StepResults,
@@ -14,7 +15,16 @@ import {
 import type { QueueName, Sql, WindowKey } from "@worthit/ledger";
 
 type Facts =
-  "id" | "eventId" | "type" | "subject" | "subjectId" | "data" | "defaults" | "policyId" | "deferAsked";
+  | "id"
+  | "eventId"
+  | "type"
+  | "tenant"
+  | "subject"
+  | "subjectId"
+  | "data"
+  | "defaults"
+  | "policyId"
+  | "deferAsked";
 type Standing =
   "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt" | "cutShort" | "files";
 
@@ -64,7 +74,7 @@ const PAGE = { cases: 250, storedBytes: 2 * 1024 * 1024 };
 export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCase[]> {
   const [cases, steps, entries] = await Promise.all([
     sql<Omit<RecordedCase, "steps" | "entries">[]>`
-      select c.id, event_id, type, s.name as subject, subject_id, data, defaults, policy_id, defer_asked, received_at,
+      select c.id, event_id, type, c.tenant, s.name as subject, subject_id, data, defaults, policy_id, defer_asked, received_at,
              deadline_at, state, route, review, erased_at, cut_short, files, l.answers as label, l.sampled
       from worthit.cases c
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
@@ -170,12 +180,25 @@ export function caseLoader(
 ): (recorded: RecordedCase) => Promise<Replayable | string> {
   const contexts = new Map<string, Context | null>();
 
-  async function contextFor(flow: Flow, policyId: string): Promise<Context | null> {
+  async function contextFor(flow: Flow, policyId: string, tenant: string): Promise<Context | null> {
     const policy = amend(await readPolicy(db.sql, policyId));
-    return flow.settings?.safeParse(policy.settings).error ? null : contextOf(flow, policy);
+    return flow.settings?.safeParse(policyOfTenant(policy, tenant).settings).error
+      ? null
+      : contextOf(flow, policy, tenant);
   }
 
-  return async ({ eventId, type, subject, receivedAt, data, defaults, policyId, erasedAt, files }) => {
+  return async ({
+    eventId,
+    type,
+    tenant,
+    subject,
+    receivedAt,
+    data,
+    defaults,
+    policyId,
+    erasedAt,
+    files,
+  }) => {
     if (erasedAt) return "it has been erased";
     const flow = config.flows.get(type);
     if (!flow) return "its flow is not in the config";
@@ -183,14 +206,22 @@ export function caseLoader(
     const parsed = parseData(flow, data, defaultsFrom(defaults));
     if (parsed.error) return "its flow no longer accepts its event";
 
-    const key = `${type}/${policyId}`;
-    if (!contexts.has(key)) contexts.set(key, await contextFor(flow, policyId));
+    const key = `${type}/${policyId}/${tenant}`;
+    if (!contexts.has(key)) contexts.set(key, await contextFor(flow, policyId, tenant));
     const context = contexts.get(key);
     if (!context) return "its flow does not accept its settings";
     return {
       flow,
       context,
-      event: { id: eventId, type, subject, receivedAt, data: parsed.data, files: files ?? [] },
+      event: {
+        id: eventId,
+        type,
+        subject,
+        tenant: config.rules.tenants ? tenant : null,
+        receivedAt,
+        data: parsed.data,
+        files: files ?? [],
+      },
     };
   };
 }

@@ -134,10 +134,14 @@ export async function onRig(work) {
 export const jevAt = ({ url }) => ({ TYPESAFE_API_KEY: "simulated-bench", TYPESAFE_BASE_URL: url });
 
 /** Cases a second through one fast worker, on a preloaded queue of messages that take the template. */
-export async function fastWorkerRate(rig, stub, { cases, concurrency, prepare = async () => {} }) {
-  const site = await rig.worthit(jevAt(stub));
+export async function fastWorkerRate(
+  rig,
+  stub,
+  { cases, concurrency, config, eventOf, prepare = async () => {} },
+) {
+  const site = await rig.worthit(jevAt(stub), config);
   await prepare(site.system.db.sql);
-  await site.preload(cases);
+  await site.preload(cases, eventOf);
   const worker = await site.start("worker", "fast", "--concurrency", `${concurrency}`);
   const measured = await stub.rateOf(cases);
   await waitFor(async () => (await site.count("done")) >= cases);

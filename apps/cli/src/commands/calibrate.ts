@@ -9,7 +9,7 @@ import { requireModel } from "@worthit/providers";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
 import { InvalidArgumentError, Option } from "commander";
 import { configOf, providerEnvironment, withReader, withStore } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, scopeOf, tenantOption } from "../options.ts";
 import { complain, counted, fail, print, printJson, progressBar } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
@@ -21,6 +21,7 @@ interface Options extends Partial<Aim> {
   confidence: number;
   threshold?: string;
   model?: string;
+  tenant?: string;
   out: string;
   by?: string;
   estimate?: boolean;
@@ -54,6 +55,11 @@ export const calibrate = command(
   )
   .option("--threshold <name>", "for recorded answers: the threshold that they measure")
   .option("--model <version>", "for recorded answers: the Jev version that gave them")
+  .addOption(
+    tenantOption(
+      "measure on this tenant's labels alone; thresholds are shared, so it cannot be applied",
+    ).conflicts("apply"),
+  )
   .option("--out <file>", "where the HTML report goes", "calibration.html")
   .addOption(
     new Option("--estimate", "for labelled events: say what triage would cost, and stop").conflicts("apply"),
@@ -72,11 +78,17 @@ export const calibrate = command(
     if (target === undefined)
       throw new ConfigError("Say how many answers must be right, such as --target 0.95.");
     const aim = { target, confidence, miss };
+    if (path !== undefined && options.tenant)
+      throw new ConfigError("--tenant chooses among the operators' labels, so it takes no file.");
     if (path !== undefined) return fromFile(await fileAt(path), aim, options);
 
     const { calibrateOwnLabels } = await loadTuning();
     return withStore(calibrate, async (store) =>
-      conclude(await calibrateOwnLabels(store, aim), options, store),
+      conclude(
+        await calibrateOwnLabels(store, aim, scopeOf(store, options.tenant)),
+        options,
+        options.tenant ? undefined : store,
+      ),
     );
   });
 

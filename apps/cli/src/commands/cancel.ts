@@ -1,12 +1,13 @@
 import { Cancellation, cancelCase, cancelTag } from "@worthit/cases";
 import { ConfigError, describeIssues } from "@worthit/flow";
 import { withSystem } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, scopeOf, tenantOption } from "../options.ts";
 import { counted, print, printJson } from "../print/output.ts";
 import { reportDeclined } from "./approve.ts";
 
 interface Options {
   tag?: string;
+  tenant?: string;
   json?: boolean;
 }
 
@@ -18,17 +19,20 @@ export const cancel = command(
 )
   .argument("[id...]", "the events' ids")
   .option("--tag <tag>", "every open case with this tag")
+  .addOption(tenantOption("with --tag, only this tenant's"))
   .requiredOption("--by <name>", "who cancels")
   .option("--reason <text>", "why")
   .addOption(jsonOption())
-  .action((ids: string[], { tag, json, ...given }: Options) => {
+  .action((ids: string[], { tag, tenant, json, ...given }: Options) => {
     if (ids.length > 0 === (tag !== undefined))
       throw new ConfigError("Name the cases to cancel, or pass --tag.");
+    if (tenant !== undefined && tag === undefined)
+      throw new ConfigError("--tenant chooses among the cases of --tag.");
     const { data: cancellation, error } = Cancellation.safeParse(given);
     if (error) throw new ConfigError(`--${describeIssues(error.issues)}`);
     return withSystem(cancel, async (system) => {
       if (tag !== undefined) {
-        const cancelled = await cancelTag(system, tag, cancellation);
+        const cancelled = await cancelTag(system, tag, cancellation, scopeOf(system, tenant));
         await (json
           ? printJson({ tag, cancelled })
           : print(`Cancelled ${counted(cancelled, "case")} with the tag ${tag}.`));

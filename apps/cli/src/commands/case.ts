@@ -31,6 +31,7 @@ function caseLines(view: CaseView, zone: string): string[] {
     view.cancelled ? "cancelled" : view.state,
     view.waitingFor && `(${view.waitingFor})`,
     view.route && `· route ${view.route}`,
+    view.tenant && `· tenant ${view.tenant}`,
     view.tag && `· tag ${view.tag}`,
     view.parentId && `· child of ${view.parentId}`,
   ];

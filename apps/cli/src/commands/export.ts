@@ -1,9 +1,6 @@
-import { countPersonalData, exportOf, findPersonalData } from "@worthit/cases";
-import { ConfigError } from "@worthit/flow";
 import { withSystem } from "../context.ts";
-import { command } from "../options.ts";
-import { complain } from "../print/output.ts";
-import { STANDARD_OUTPUT, tallyLines, writeCopy } from "../print/personal-data.ts";
+import { command, tenantOption } from "../options.ts";
+import { exportTo, subjectOf } from "../personal-data.ts";
 
 export const exportSubject = command(
   "export",
@@ -12,17 +9,11 @@ export const exportSubject = command(
 )
   .argument("<subject>", "whom the events were about")
   .argument("[file]", "a new file; without one, standard output")
-  .action((subject: string, target: string = STANDARD_OUTPUT) => {
-    if (subject === "" || target === "") throw new ConfigError("The subject and the file cannot be empty.");
-    return withSystem(
+  .addOption(tenantOption("whose subject it is"))
+  .action((subject: string, target: string | undefined, { tenant }: { tenant?: string }) =>
+    withSystem(
       exportSubject,
-      async (system) => {
-        const found = await findPersonalData(system, subject);
-        await writeCopy(target, exportOf(system, found));
-        const { cases, rejectedEvents, streamEvents, records } = countPersonalData(found);
-        for (const line of tallyLines("Copied", subject, { cases, rejectedEvents, streamEvents, records }))
-          complain(line);
-      },
+      async (system) => exportTo(system, await subjectOf(system, subject, tenant), target),
       true,
-    );
-  });
+    ),
+  );

@@ -1,7 +1,7 @@
 import { type InboxItem, inboxItems, isSimulated, type Taken, whoHasTaken } from "@worthit/cases";
 import { ConfigError, type Proposal } from "@worthit/flow";
 import { withReader } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, type ListOptions, scopeOf, tenantOption } from "../options.ts";
 import { clipped, counted, indented, print, printJson, SIMULATED_NOTICE, timeIn } from "../print/output.ts";
 
 export const inbox = command(
@@ -11,12 +11,13 @@ export const inbox = command(
   "inbox --type invoice",
 )
   .option("--type <type>", "only this flow's cases")
+  .addOption(tenantOption())
   .addOption(jsonOption())
-  .action(({ type, json }: { type?: string; json?: boolean }) =>
+  .action(({ type, tenant, json }: ListOptions & { type?: string }) =>
     withReader(inbox, async (store) => {
       let count = 0;
       const taken = await whoHasTaken(store);
-      for await (const waiting of inboxItems(store)) {
+      for await (const waiting of inboxItems(store, scopeOf(store, tenant))) {
         if (type !== undefined && waiting.type !== type) continue;
         const item = { ...waiting, taken: taken.get(waiting.id) ?? null };
         count += 1;
@@ -63,6 +64,7 @@ function itemLines(item: InboxItem & { taken: Taken | null }, zone: string): str
   };
   const about = [
     item.type,
+    item.tenant,
     item.subject,
     item.step && `step ${item.step}`,
     `urgency ${item.urgency}`,

@@ -1,11 +1,11 @@
-import { isSimulated, type LedgerView, ledgerViews } from "@worthit/cases";
+import { csvLayoutOf, isSimulated, type LedgerView, ledgerViews } from "@worthit/cases";
 import { ConfigError } from "@worthit/flow";
 import { correctCharge, type PicoUsd, readable, toPico, toUsd } from "@worthit/ledger";
 import { InvalidArgumentError } from "commander";
 import { z } from "zod";
 import { withReader, withStore } from "../context.ts";
-import { command, day, jsonOption } from "../options.ts";
-import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
+import { command, day, daysOf, jsonOption, type ListOptions, scopeOf, withListOptions } from "../options.ts";
+import { complain, fail, print, printJson, printList, tenantColumn, timeIn } from "../print/output.ts";
 import { decisionInputOf } from "./approve.ts";
 
 function dollars(text: string): PicoUsd {
@@ -48,31 +48,42 @@ const correct = command(
     });
   });
 
-export const ledger = command("ledger", "list the ledger's rows", "ledger --day 2026-09-30 --json")
-  .option("--day <date>", "only this local day's", day)
-  .option("--case <id>", "only this case's, with their holds' ids")
-  .addOption(jsonOption())
+export const ledger = withListOptions(
+  command("ledger", "list the ledger's rows", "ledger --day 2026-09-30 --json")
+    .option("--day <date>", "only this local day's", day)
+    .option("--case <id>", "only this case's, with their holds' ids"),
+)
   .addCommand(correct)
-  .action((options: { day?: string; case?: string; json?: boolean }) =>
+  .action((options: ListOptions & { case?: string }) =>
     withReader(ledger, (store) =>
-      printList(store, ledgerViews(store, { day: options.day, eventId: options.case }), {
-        json: options.json,
-        empty: "The ledger has no such rows.",
-        columns: {
-          time: (row) => timeIn(store.rules.timeZone, row.at),
-          case: (row) => row.caseId,
-          step: (row) => row.step,
-          queue: (row) => row.queue,
-          kind: (row) => `${row.kind}${row.batch ? " (batch)" : ""}${row.overHold ? " OVER HOLD" : ""}`,
-          model: (row) => row.model,
-          "in>": (row) => row.model && row.inputTokens,
-          "out>": (row) => row.model && row.outputTokens,
-          "cost $": (row) => row.model && row.costUsd,
-          [store.rules.currency]: (row) => row.model && readable(row.cost, 1),
-          "min saved>": (row) => row.savedMinutes || "",
-          "min spent>": (row) => row.operatorMinutes || "",
-          ...(options.case !== undefined && { hold: (row: LedgerView) => row.holdId }),
+      printList(
+        store,
+        ledgerViews(store, {
+          ...daysOf(options),
+          scope: scopeOf(store, options.tenant),
+          eventId: options.case,
+        }),
+        {
+          json: options.json,
+          csv: options.csv && csvLayoutOf(store, "ledger"),
+          empty: "The ledger has no such rows.",
+          columns: {
+            time: (row) => timeIn(store.rules.timeZone, row.at),
+            ...tenantColumn(store),
+            case: (row) => row.caseId,
+            step: (row) => row.step,
+            queue: (row) => row.queue,
+            kind: (row) => `${row.kind}${row.batch ? " (batch)" : ""}${row.overHold ? " OVER HOLD" : ""}`,
+            model: (row) => row.model,
+            "in>": (row) => row.model && row.inputTokens,
+            "out>": (row) => row.model && row.outputTokens,
+            "cost $": (row) => row.model && row.costUsd,
+            [store.rules.currency]: (row) => row.model && readable(row.cost, 1),
+            "min saved>": (row) => row.savedMinutes || "",
+            "min spent>": (row) => row.operatorMinutes || "",
+            ...(options.case !== undefined && { hold: (row: LedgerView) => row.holdId }),
+          },
         },
-      }),
+      ),
     ),
   );

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { type OperatorRole, ROLES } from "@worthit/cases";
 import { Option } from "commander";
 import { withReader, withStore } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, requireTenants, tenantsOption } from "../options.ts";
 import { complain, fail, print, printJson, printList, timeIn } from "../print/output.ts";
 
 // The console is loaded on demand, since its web server would slow the start of every other command.
@@ -11,6 +11,7 @@ const loadConsole = () => import("@worthit/console");
 interface AddOptions {
   role: OperatorRole;
   also?: string[];
+  tenant?: string[];
   passwordStdin?: boolean;
   json?: boolean;
 }
@@ -19,17 +20,22 @@ const add = command("add", "add an operator, and print their password once", "op
   .argument("<name>", "the name that their decisions will carry")
   .addOption(new Option("--role <role>", "what they may do").choices(ROLES).default("approver"))
   .option("--also <role...>", "roles of your own that a step may ask for, such as finance")
+  .addOption(tenantsOption("the only tenants that they may see (default: all)"))
   .option("--password-stdin", "read the password from standard input, rather than make one up")
   .addOption(jsonOption())
-  .action((name: string, { role, also, passwordStdin, json }: AddOptions) =>
+  .action((name: string, { role, also, tenant: tenants, passwordStdin, json }: AddOptions) =>
     withStore(add, async (store) => {
+      if (tenants) requireTenants(store);
       const { addOperator } = await loadConsole();
       const given = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, "") : undefined;
-      const password = await addOperator(store, { name, role, also, password: given });
+      const password = await addOperator(store, { name, role, also, tenants, password: given });
       if (!password)
         return fail(`"${name}" is an operator already. To change a role or password, remove them first.`);
       if (json) return printJson({ name, role, password: given ? undefined : password });
-      await print(`Added ${name}, as ${role}.`, ...(given ? [] : [`Password, shown only now: ${password}`]));
+      await print(
+        `Added ${name}, as ${role}${tenants ? ` of ${tenants.join(", ")}` : ""}.`,
+        ...(given ? [] : [`Password, shown only now: ${password}`]),
+      );
     }),
   );
 
@@ -57,6 +63,9 @@ const list = command("list", "list the operators", "operator list")
         columns: {
           name: (row) => row.name,
           role: (row) => [row.role, ...row.also].join(", "),
+          ...(store.rules.tenants && {
+            tenants: (row: { tenants: string[] | null }) => row.tenants?.join(", ") ?? "all",
+          }),
           token: (row) => (row.hasToken ? "yes" : ""),
           added: (row) => timeIn(store.rules.timeZone, row.addedAt.toISOString()),
         },
@@ -70,10 +79,12 @@ const token = command(
   "operator token NAME",
 )
   .argument("<name>", "the operator whom the token acts as")
-  .action((name: string) =>
+  .addOption(tenantsOption("limit the token to these of the operator's tenants"))
+  .action((name: string, { tenant: tenants }: { tenant?: string[] }) =>
     withStore(token, async (store) => {
       const { issue } = await loadConsole();
-      await print(await issue(store, "token", name));
+      if (tenants) requireTenants(store);
+      await print(await issue(store, "token", name, tenants));
       complain(`This token acts as ${name}, and is shown only now.`);
     }),
   );

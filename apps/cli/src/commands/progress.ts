@@ -3,7 +3,7 @@ import type { TagProgress } from "@worthit/cases";
 import { progressOf } from "@worthit/cases";
 import { readable } from "@worthit/ledger";
 import { withReader } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, type ListOptions, scopeOf, tenantOption } from "../options.ts";
 import { barOf, fail, print, printJson, progressBar, SIMULATED_NOTICE } from "../print/output.ts";
 
 export const progress = command(
@@ -14,14 +14,15 @@ export const progress = command(
 )
   .argument("<tag>", "the events' tag")
   .option("--wait", "keep the bar moving until no case is running")
+  .addOption(tenantOption())
   .addOption(jsonOption())
-  .action((tag: string, { wait, json }: { wait?: boolean; json?: boolean }) =>
+  .action((tag: string, { wait, tenant, json }: ListOptions & { wait?: boolean }) =>
     withReader(progress, async (store) => {
-      let now = await progressOf(store, tag);
+      let now = await progressOf(store, tag, scopeOf(store, tenant));
       if (now.cases === 0) return fail(`No case has the tag ${JSON.stringify(tag)}.`);
       if (wait) {
         const bar = progressBar(now.cases);
-        for (; now.states.active > 0; now = await progressOf(store, tag)) {
+        for (; now.states.active > 0; now = await progressOf(store, tag, scopeOf(store, tenant))) {
           bar.show(now.states.done, now.cases);
           await sleep(1000);
         }

@@ -1,7 +1,7 @@
 import { listRejections, type RejectionRow, type Store } from "@worthit/cases";
 import { withReader } from "../context.ts";
 import { command, jsonOption } from "../options.ts";
-import { clipped, printList, timeIn } from "../print/output.ts";
+import { clipped, printList, tenantColumn, timeIn } from "../print/output.ts";
 
 export const rejected = command(
   "rejected",
@@ -16,6 +16,7 @@ export const rejected = command(
         empty: "No event has been rejected.",
         columns: {
           received: (row) => timeIn(store.rules.timeZone, row.receivedAt.toISOString()),
+          ...tenantColumn(store),
           id: (row) => row.eventId,
           reason: (row) => clipped(row.reason, 200),
         },

@@ -4,9 +4,9 @@ import { parseArgs } from "node:util";
 import type { Config, IncomingEvent, Store, System } from "@worthit/cases";
 import { type Intake, MAX_FILE_BYTES, openIntake, type Receipt } from "@worthit/cases";
 import { attachmentOf, filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
-import { ConfigError, isObject, jsonBytes, messageOf, throughJson } from "@worthit/flow";
+import { ConfigError, isObject, jsonBytes, messageOf, policyOfTenant, throughJson } from "@worthit/flow";
 import { configOf, withReader, withSystem } from "../context.ts";
-import { command, jsonOption } from "../options.ts";
+import { command, jsonOption, requireTenants, tenantOption } from "../options.ts";
 import { estimateLines } from "../print/estimate.ts";
 import { complain, print, printJson } from "../print/output.ts";
 
@@ -19,6 +19,7 @@ interface Options {
   type?: string;
   subject?: string;
   tag?: string;
+  tenant?: string;
   attach?: string[];
   json?: boolean;
   estimate?: boolean;
@@ -42,6 +43,7 @@ export const send = command(
   .argument("[file...]", 'files, folders or ZIPs; "-" is standard input')
   .option("--type <type>", "the flow, where the files do not say")
   .option("--subject <id>", "whom the events are about, where they do not say")
+  .addOption(tenantOption("whose work the events are, where they do not say"))
   .option("--tag <tag>", 'a name for this run of events, for "progress" and "cancel"')
   .option(
     "--attach <file>",
@@ -53,8 +55,14 @@ export const send = command(
   .addOption(jsonOption())
   .allowUnknownOption()
   .action(
-    async (args: string[], { type, subject, tag, attach = [], json, estimate, options: list }: Options) => {
-      const { flows: byType, policy } = await configOf(send);
+    async (
+      args: string[],
+      { type, subject, tenant, tag, attach = [], json, estimate, options: list }: Options,
+    ) => {
+      const config = await configOf(send);
+      if (tenant !== undefined) requireTenants(config);
+      const { flows: byType } = config;
+      const policy = policyOfTenant(config.policy, tenant);
       const flows = [...byType.values()];
       const declared = flows.flatMap((flow) =>
         Object.entries(flow.reader?.options ?? {}).map(([name, help]) => ({ flow, name, help })),
@@ -67,7 +75,7 @@ export const send = command(
       );
       const read = withEnvelope(
         readEvents(filesAt(paths), { flows, type, subject, options, policy }),
-        { tag },
+        { tag, tenant },
         await Promise.all(attach.map(attachmentAt)),
         byType,
       );

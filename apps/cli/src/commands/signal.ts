@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
-import { caseView, openIntake, SIGNAL } from "@worthit/cases";
+import { caseView, openIntake, SIGNAL, tenantOfCase } from "@worthit/cases";
 import { withSystem } from "../context.ts";
-import { command, jsonOption, jsonValue } from "../options.ts";
+import { command, jsonOption, jsonValue, type ListOptions, scopeOf, tenantOption } from "../options.ts";
 import { complain, fail, print, printJson } from "../print/output.ts";
 
 export const signal = command("signal", "send a signal to a case", `signal d-1 paid '{"amount":"120.00"}'`)
@@ -9,17 +9,23 @@ export const signal = command("signal", "send a signal to a case", `signal d-1 p
   .argument("<name>", "the signal's name")
   .argument("[value]", "its value, as JSON", jsonValue)
   .option("--id <id>", "an id for the signal itself, so that sending it again does nothing")
+  .addOption(tenantOption("the tenant of a case that does not exist yet"))
   .addOption(jsonOption())
   .action(
     (
       caseId: string,
       name: string,
       value: unknown,
-      { id = randomUUID(), json }: { id?: string; json?: boolean },
+      { id = randomUUID(), tenant, json }: ListOptions & { id?: string },
     ) =>
       withSystem(signal, async (system) => {
         const receipt = await openIntake(system)({
-          event: { id, type: SIGNAL, data: { caseId, name, value } },
+          event: {
+            id,
+            tenant: scopeOf(system, tenant)?.[0] ?? (await tenantOfCase(system.db.sql, caseId)),
+            type: SIGNAL,
+            data: { caseId, name, value },
+          },
         });
         if (json) await printJson(receipt);
         if (receipt.status === "rejected") return fail(receipt.reason);

@@ -1,11 +1,10 @@
 import { fork } from "node:child_process";
 import { resolve } from "node:path";
-import { type Config, clientsFor, openSystem, requireMode, type System } from "@worthit/cases";
+import { type Config, clientsFor, newSecret, openSystem, requireMode, type System } from "@worthit/cases";
 import type { Example } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
 import { z } from "zod";
 import { logAt } from "../context.ts";
-import { newSecret } from "../roles.ts";
 import { aborted } from "../stop-signal.ts";
 
 export interface StackOptions {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { isSimulated, type Store } from "@worthit/cases";
+import { type CsvLayout, csvOf, isSimulated, type Store } from "@worthit/cases";
 import { DateTime } from "luxon";
 
 /** Shows control characters as escapes, so that a member's text cannot drive the terminal or fake a line. */
@@ -18,6 +18,18 @@ export async function print(...lines: string[]): Promise<void> {
 export async function printJson(value: unknown): Promise<void> {
   if (!process.stdout.write(`${JSON.stringify(value)}\n`)) await once(process.stdout, "drain");
 }
+
+export async function printCsv(
+  rows: AsyncIterable<object> | Iterable<object>,
+  layout: CsvLayout,
+): Promise<void> {
+  for await (const piece of csvOf(rows, layout))
+    if (!process.stdout.write(piece)) await once(process.stdout, "drain");
+}
+
+/** A column for the tenant, if there are tenants. */
+export const tenantColumn = ({ rules }: Store): Columns<{ tenant?: string | null }> =>
+  rules.tenants ? { tenant: (row) => row.tenant ?? null } : {};
 
 export const complain = (message: string): void => console.error(safe(message));
 
@@ -60,11 +72,17 @@ export function tableOf<Row>(rows: Row[], columns: Columns<Row>): string[] {
 /** Rows are aligned a page at a time, so that a list of any length takes little memory. */
 const ROWS_PER_PAGE = 1000;
 
-export async function printList<Row>(
+export async function printList<Row extends object>(
   store: Store,
   rows: AsyncIterable<Row> | Iterable<Row>,
-  { json, columns, empty }: { json?: boolean; columns: Columns<Row>; empty: string },
+  {
+    json,
+    csv,
+    columns,
+    empty,
+  }: { json?: boolean; csv?: CsvLayout | false; columns: Columns<Row>; empty: string },
 ): Promise<void> {
+  if (csv) return printCsv(rows, csv);
   if (json) {
     for await (const row of rows) await printJson(row);
     return;

@@ -1,6 +1,6 @@
-import type { Report } from "@worthit/cases";
+import type { BillFigures, Report } from "@worthit/cases";
 import { readable } from "@worthit/ledger";
-import { counted, SIMULATED_NOTICE, tableOf } from "./output.ts";
+import { type Columns, counted, SIMULATED_NOTICE, tableOf } from "./output.ts";
 
 export function reportLines(report: Report): string[] {
   const { currency, basis, routes, states } = report;
@@ -51,12 +51,45 @@ export function reportLines(report: Report): string[] {
     "  ": (row) => row[2] ?? "",
   });
   return [
-    `${report.day}: ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
+    `${titleOf(report)}:  ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
     `Routes: ${some(routes) || "none yet"}${open && `. Still open: ${open}`}`,
     ...table,
+    ...billLines(report),
     ...stepLines(report),
     ...appliedLines(report),
     ...(report.simulated ? ["", SIMULATED_NOTICE] : []),
+  ];
+}
+
+const titleOf = ({ from, to, tenant }: Report): string =>
+  `${tenant ? `${tenant}, ` : ""}${from}${from === to ? "" : ` to ${to}`}`;
+
+/** A day of one tenant needs no breakdown beyond its steps. */
+function billLines({ from, to, tenant, tenants, flows, models, currency }: Report): string[] {
+  function table<Row extends BillFigures>(
+    heading: string,
+    rows: Row[],
+    nameOf: (row: Row) => string,
+  ): string[] {
+    if (rows.length === 0) return [];
+    const columns: Columns<Row> = {
+      [heading]: nameOf,
+      "calls>": (row) => row.calls,
+      "cost $": (row) => row.costUsd,
+    };
+    const work: Columns<Row> = {
+      "cases>": (row) => row.cases,
+      "min spent>": (row) => row.operatorMinutes,
+      "min saved>": (row) => row.savedMinutes,
+      [`net ${currency}>`]: (row) => readable(row.net),
+    };
+    return ["", ...tableOf(rows, heading === "model" ? columns : { ...columns, ...work })];
+  }
+  return [
+    ...(tenant ? [] : table("tenant", tenants, (row) => row.tenant)),
+    ...(from === to
+      ? []
+      : [...table("flow", flows, (row) => row.flow), ...table("model", models, (row) => row.model)]),
   ];
 }
 

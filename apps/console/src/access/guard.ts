@@ -1,7 +1,7 @@
-import { type OperatorRole, ROLES, type Store } from "@worthit/cases";
+import { digestOf, type OperatorRole, ROLES, type Store } from "@worthit/cases";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { refuse } from "../problem.ts";
-import { digestOf, holderOf, type Operator } from "./operators.ts";
+import { holderOf, type Operator } from "./operators.ts";
 import { showSignIn } from "./sign-in-page.ts";
 
 export const SESSION_COOKIE = "worthit_session";
@@ -10,6 +10,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** The least role that may use the route. If absent, a read needs a viewer and a write an admin. */
     needs?: OperatorRole | "nobody";
+    /** Set on a route that keeps to the operator's tenants. Any other is closed to an operator who is limited to some. */
+    byTenant?: true;
   }
   interface FastifyRequest {
     /** Set on every route that needs one. */
@@ -50,6 +52,13 @@ export function guard(app: FastifyInstance, store: Store): void {
       );
     if (ROLES.indexOf(operator.role) < ROLES.indexOf(needs))
       return refuse(reply, "forbidden", `This needs the role ${needs}, and yours is ${operator.role}.`);
+    const { url = "", config } = request.routeOptions;
+    if (operator.tenants && !config.byTenant && /^\/(api|queues)/.test(url))
+      return refuse(
+        reply,
+        "forbidden",
+        "This is about the whole installation, and you are limited to some tenants.",
+      );
     request.operator = operator;
     return undefined;
   });

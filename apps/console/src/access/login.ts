@@ -1,4 +1,5 @@
 import type { Store } from "@worthit/cases";
+import { digestOf } from "@worthit/cases";
 import type { Sql } from "@worthit/ledger";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
@@ -6,7 +7,6 @@ import type { Api } from "../api/api.ts";
 import { Problem } from "../problem.ts";
 import { originOf, SESSION_COOKIE } from "./guard.ts";
 import {
-  digestOf,
   findOperator,
   holderOf,
   isPassword,

@@ -1,6 +1,6 @@
-import { hash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+import { scrypt, timingSafeEqual } from "node:crypto";
 import type { credentials, operators, Store } from "@worthit/cases";
-import { ROLES } from "@worthit/cases";
+import { digestOf, isInScope, newSecret, ROLES } from "@worthit/cases";
 import { ConfigError } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 
@@ -17,8 +17,9 @@ export async function addOperator(
     name,
     role,
     also = [],
+    tenants,
     password = newSecret(15),
-  }: Pick<Operator, "name" | "role"> & { also?: string[]; password?: string },
+  }: Pick<Operator, "name" | "role"> & { also?: string[]; tenants?: string[] | undefined; password?: string },
 ): Promise<string | null> {
   if (!OPERATOR_NAME.test(name))
     throw new ConfigError("A name is up to 100 letters and digits, with spaces or . @ _ ' + - between them.");
@@ -31,23 +32,34 @@ export async function addOperator(
     name,
     role,
     also,
+    tenants: tenants ?? null,
     passwordHash: await hashPassword(password),
   });
   return added ? password : null;
 }
 
 /** A new secret that stands for the operator. It cannot be shown again. */
-export async function issue({ db }: Store, kind: CredentialKind, operator: string): Promise<string> {
+export async function issue(
+  { db }: Store,
+  kind: CredentialKind,
+  operator: string,
+  tenants?: string[],
+): Promise<string> {
+  const own = tenants && (await findOperator(db.sql, operator))?.tenants;
+  const outside = tenants?.find((tenant) => !isInScope(own, tenant));
+  if (outside)
+    throw new ConfigError(`${operator} has no access to the tenant "${outside}", so no token of theirs can.`);
   const secret = newSecret();
-  const credential = { secretHash: digestOf(secret), operator, kind, lifeMs: LIVES_MS[kind] };
+  const credential = {
+    secretHash: digestOf(secret),
+    operator,
+    kind,
+    tenants: tenants ?? null,
+    lifeMs: LIVES_MS[kind],
+  };
   if (!(await saveCredential(db.sql, credential))) throw new Error(`There is no operator "${operator}".`);
   return secret;
 }
-
-const newSecret = (bytes = 32): string => randomBytes(bytes).toString("base64url");
-
-/** A fast hash is enough for a random secret, which cannot be guessed. */
-export const digestOf = (secret: string): string => hash("sha256", secret, "base64url");
 
 /** One of OWASP's settings for scrypt: the one that takes 16 MiB. */
 const COST = { N: 2 ** 14, r: 8, p: 5 };
@@ -73,16 +85,16 @@ export async function isPassword(password: string, stored = ""): Promise<boolean
 }
 
 export type OperatorRow = typeof operators.$inferSelect;
-export type Operator = Pick<OperatorRow, "name" | "role" | "also">;
+export type Operator = Pick<OperatorRow, "name" | "role" | "also" | "tenants">;
 
 /** False if the name is taken. */
 async function insertOperator(
   sql: Sql,
-  { name, role, also, passwordHash }: Omit<OperatorRow, "addedAt">,
+  { name, role, also, tenants, passwordHash }: Omit<OperatorRow, "addedAt">,
 ): Promise<boolean> {
   const { count } = await sql`
-    insert into worthit.operators (name, role, also, password_hash)
-    values (${name}, ${role}, ${also}::text[], ${passwordHash})
+    insert into worthit.operators (name, role, also, tenants, password_hash)
+    values (${name}, ${role}, ${also}::text[], ${tenants}::text[], ${passwordHash})
     on conflict do nothing`;
   return count > 0;
 }
@@ -102,7 +114,7 @@ export type OperatorListing = Operator & { addedAt: Date; hasToken: boolean };
 
 export function listOperators(sql: Sql): Promise<OperatorListing[]> {
   return sql<OperatorListing[]>`
-    select name, role, also, added_at,
+    select name, role, also, tenants, added_at,
            exists (select from worthit.credentials where operator = name and kind = 'token') as has_token
     from worthit.operators order by name`.execute();
 }
@@ -113,21 +125,22 @@ interface NewCredential {
   secretHash: string;
   operator: string;
   kind: CredentialKind;
+  tenants: string[] | null;
   lifeMs: number | null;
 }
 
 /** A token or a link replaces the operator's last one. False if there is no such operator. */
 async function saveCredential(
   sql: Sql,
-  { secretHash, operator, kind, lifeMs }: NewCredential,
+  { secretHash, operator, kind, tenants, lifeMs }: NewCredential,
 ): Promise<boolean> {
   const { count } = await sql`
     with ended as (
       delete from worthit.credentials
       where expires_at <= worthit.now() or (operator = ${operator} and kind = ${kind} and kind <> 'session')
     )
-    insert into worthit.credentials (secret_hash, operator, kind, expires_at)
-    select ${secretHash}, name, ${kind}, worthit.now() + ${lifeMs}::bigint * interval '1 ms'
+    insert into worthit.credentials (secret_hash, operator, kind, tenants, expires_at)
+    select ${secretHash}, name, ${kind}, ${tenants}::text[], worthit.now() + ${lifeMs}::bigint * interval '1 ms'
     from worthit.operators where name = ${operator}`;
   return count > 0;
 }
@@ -138,7 +151,8 @@ export async function holderOf(
   secretHash: string,
 ): Promise<Operator | undefined> {
   const [holder] = await sql<Operator[]>`
-    select name, role, also from worthit.credentials join worthit.operators on name = operator
+    select name, role, also, coalesce(c.tenants, o.tenants) as tenants
+    from worthit.credentials c join worthit.operators o on name = operator
     where secret_hash = ${secretHash} and kind = ${kind} and (expires_at is null or expires_at > worthit.now())`;
   return holder;
 }

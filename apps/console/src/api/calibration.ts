@@ -8,6 +8,7 @@ import {
   undoThresholds,
 } from "@worthit/tuning";
 import { z } from "zod";
+import { OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { CalibrationStatus, Sample, Version } from "../shapes/calibration.ts";
 import { answers, CaseId, Done } from "../shapes/common.ts";
@@ -100,25 +101,29 @@ export function labelRoutes(api: Api, store: Store): void {
   api.get(
     "/labels",
     {
+      config: { byTenant: true },
       schema: {
         summary: "The oldest sampled cases that wait for a label, without what was decided",
+        querystring: OfTenant,
         response: answers(Sample),
       },
     },
-    () => sampleOf(store, CASES_OFFERED),
+    ({ operator, query }) => sampleOf(store, CASES_OFFERED, scopeOf(operator, query.tenant)),
   );
 
   api.post(
     "/labels",
     {
-      config: { needs: "approver" },
+      config: { needs: "approver", byTenant: true },
       schema: {
         summary: "Label a case with yes or no for each gate of its flow",
         body: z.strictObject({ id: CaseId, answers: z.record(z.string(), z.boolean()) }),
         response: answers(Done.extend({ counts: z.boolean().describe("False if the case was not sampled") })),
       },
     },
-    async ({ body, operator }) =>
-      unlessDeclined(await labelCase(store, body.id, { answers: body.answers, by: operator.name })),
+    async ({ body, operator }) => {
+      await requireOwnCase(store, operator, body.id);
+      return unlessDeclined(await labelCase(store, body.id, { answers: body.answers, by: operator.name }));
+    },
   );
 }

@@ -1,15 +1,24 @@
 import type { CaseRow } from "@worthit/cases";
-import { caseSummaries, escapeText, readCaseFile, type Store, searchCases } from "@worthit/cases";
+import {
+  caseSummaries,
+  escapeText,
+  inScope,
+  momentsOf,
+  readCaseFile,
+  type Store,
+  searchCases,
+  type TenantScope,
+} from "@worthit/cases";
 import { CASE_STATES, ROUTES } from "@worthit/flow";
-import { DateTime } from "luxon";
 import { z } from "zod";
+import { OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
 import { Problem } from "../problem.ts";
 import { Case, CasePage, type CaseSummary } from "../shapes/cases.ts";
 import { answers, CaseId, Day } from "../shapes/common.ts";
 import { caseOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
 
-const Search = z.object({
+const Search = OfTenant.extend({
   text: z
     .string()
     .trim()
@@ -33,22 +42,25 @@ export function caseRoutes(api: Api, store: Store): void {
   api.get(
     "/cases",
     {
+      config: { byTenant: true },
       schema: { summary: "Search the cases, newest first", querystring: Search, response: answers(CasePage) },
     },
-    ({ query }) => search(store, query),
+    ({ query, operator }) => search(store, query, scopeOf(operator, query.tenant)),
   );
 
   // The id is a query parameter, because it can be any text, such as "..", which a path would not carry.
   api.get(
     "/case",
     {
+      config: { byTenant: true },
       schema: {
         summary: "One case, with its open question, its exhibits and every step",
         querystring: z.object({ id: CaseId }),
         response: answers(Case),
       },
     },
-    async ({ query: { id } }) => {
+    async ({ query: { id }, operator }) => {
+      await requireOwnCase(store, operator, id);
       const found = await caseOf(store, id);
       if (!found) throw new Problem("not_found", `There is no case ${JSON.stringify(id)}.`);
       return found;
@@ -58,15 +70,16 @@ export function caseRoutes(api: Api, store: Store): void {
   api.get(
     "/file",
     {
+      config: { byTenant: true },
       schema: {
         summary: "One of a case's files, as a download",
         querystring: z.object({ caseId: CaseId, id: z.string().max(64) }),
       },
     },
-    async ({ query: { caseId, id } }, reply) => {
+    async ({ query: { caseId, id }, operator }, reply) => {
       const [row] = await store.db.sql<
         Pick<CaseRow, "id" | "files">[]
-      >`select id, files from worthit.cases where event_id = ${escapeText(caseId)}`;
+      >`select id, files from worthit.cases where event_id = ${escapeText(caseId)} and ${inScope(store.db.sql, operator.tenants)}`;
       const file = row?.files?.find((one) => one.id === id);
       const content = row && file && (await readCaseFile(store.db.sql, row.id, id));
       if (!content) throw new Problem("not_found", "The case has no such file.");
@@ -86,11 +99,12 @@ export function caseRoutes(api: Api, store: Store): void {
 async function search(
   store: Store,
   { day, review, before, limit, ...filter }: z.infer<typeof Search>,
+  scope: TenantScope,
 ): Promise<CasePage> {
-  const start = day ? DateTime.fromISO(day, { zone: store.rules.timeZone }) : undefined;
   const found = await searchCases(store.db.read, {
     ...filter,
-    arrived: start && { from: start.toJSDate(), to: start.plus({ days: 1 }).startOf("day").toJSDate() },
+    scope,
+    arrived: momentsOf({ from: day, to: day }, store.rules.timeZone),
     unreviewed: review === "unread",
     beforeId: before,
     limit: limit + 1,

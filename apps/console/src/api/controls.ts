@@ -2,7 +2,6 @@ import {
   available,
   beginNight,
   deferredByReason,
-  deferredForBudget,
   latestActions,
   logAction,
   raiseBudget,
@@ -26,7 +25,6 @@ const Raise = z.strictObject({
   runDeferred: z.boolean().default(true).describe("Run at once what was deferred for want of money"),
 });
 
-const RECALL_PAGE = 500;
 const ACTIONS_SHOWN = 50;
 
 export function controlRoutes(api: Api, system: System): void {
@@ -50,7 +48,7 @@ export function controlRoutes(api: Api, system: System): void {
         await logAction(sql, operator.name, "raise_budget", { budget, day, usd });
       });
       if (!runDeferred) return { recalled: 0 };
-      return { recalled: budget === "nightly" ? await reopenNight(system) : await recall(system) };
+      return { recalled: budget === "nightly" ? await reopenNight(system) : await recallDeferred(system) };
     },
   );
 
@@ -91,17 +89,6 @@ export function controlRoutes(api: Api, system: System): void {
     async () =>
       (await latestActions(db.sql, ACTIONS_SHOWN)).map((row) => ({ ...row, at: row.at.toISOString() })),
   );
-}
-
-/** The list is read once, so that a case which is deferred again is not recalled again. */
-async function recall({ db }: System): Promise<number> {
-  const caseRowIds = await deferredForBudget(db.sql);
-  let recalled = 0;
-  while (caseRowIds.length > 0) {
-    const page = caseRowIds.splice(0, RECALL_PAGE);
-    recalled += await db.transaction((tx) => recallDeferred(tx, page));
-  }
-  return recalled;
 }
 
 /** Only the night can spend its own budget. */

@@ -4,12 +4,14 @@ import {
   decide,
   escapeText,
   logAction,
+  noSuchCase,
   retryCase,
   type System,
   takeCase,
 } from "@worthit/cases";
 import type { Sql } from "@worthit/ledger";
 import { z } from "zod";
+import { isOwnCase, OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
 import { Problem, unlessDeclined } from "../problem.ts";
 import { Decision, Inbox } from "../shapes/cases.ts";
 import { answers, CaseId, Done, Fields } from "../shapes/common.ts";
@@ -19,7 +21,7 @@ import type { Api } from "./api.ts";
 
 const MAX_AT_ONCE = 1000;
 
-const Page = z.object({
+const Page = OfTenant.extend({
   limit: z.coerce.number().int().min(1).max(MAX_AT_ONCE).default(200),
   offset: z.coerce.number().int().min(0).default(0),
 });
@@ -27,7 +29,7 @@ const Page = z.object({
 /** A decision always names what was shown, so that nobody releases a proposal which they did not see. */
 const Seen = z.object({ id: CaseId, step: z.string(), shown: z.string() });
 const { approved, text, amount, minutes } = DecisionInput.shape;
-const config = { needs: "approver" as const };
+const config = { needs: "approver", byTenant: true } as const;
 
 export function inboxRoutes(api: Api, system: System): void {
   const { db } = system;
@@ -35,13 +37,14 @@ export function inboxRoutes(api: Api, system: System): void {
   api.get(
     "/inbox",
     {
+      config: { byTenant: true },
       schema: {
         summary: "What waits for a person, by urgency and then deadline",
         querystring: Page,
         response: answers(Inbox),
       },
     },
-    ({ query }) => inboxOf(system, query),
+    ({ query, operator }) => inboxOf(system, query, scopeOf(operator, query.tenant)),
   );
 
   api.post(
@@ -55,6 +58,7 @@ export function inboxRoutes(api: Api, system: System): void {
       },
     },
     async ({ body: { id, values, ...input }, operator }) => {
+      await requireOwnCase(system, operator, id);
       const given = { ...input, values: DecisionInput.shape.values.parse(values), by: operator.name };
       const { decision, awaits } = unlessDeclined(await decide(system, id, given));
       return { ...decision, awaits };
@@ -76,7 +80,10 @@ export function inboxRoutes(api: Api, system: System): void {
       const decisions: DecisionResults = [];
       for (const { id, ...seen } of body.items) {
         const input = { ...seen, approved: body.approved, minutes, by: operator.name };
-        decisions.push({ id, ...(await decide(system, id, input)) });
+        decisions.push({
+          id,
+          ...((await isOwnCase(system, operator, id)) ? await decide(system, id, input) : noSuchCase(id)),
+        });
       }
       return decisions;
     },
@@ -92,7 +99,10 @@ export function inboxRoutes(api: Api, system: System): void {
         response: answers(Done),
       },
     },
-    async ({ body: { id }, operator }) => unlessDeclined(await takeCase(system, id, operator.name)),
+    async ({ body: { id }, operator }) => {
+      await requireOwnCase(system, operator, id);
+      return unlessDeclined(await takeCase(system, id, operator.name));
+    },
   );
 
   api.post(
@@ -106,6 +116,7 @@ export function inboxRoutes(api: Api, system: System): void {
       },
     },
     async ({ body: { id, restart }, operator }) => {
+      await requireOwnCase(system, operator, id);
       const done = unlessDeclined(await retryCase(system, id, { restart }));
       await logAction(db.sql, operator.name, restart ? "restart_case" : "retry_case", { id });
       return done;
@@ -122,8 +133,10 @@ export function inboxRoutes(api: Api, system: System): void {
         response: answers(Done),
       },
     },
-    async ({ body: { id, ...ending }, operator }) =>
-      unlessDeclined(await closeFault(system, id, { ...ending, by: operator.name })),
+    async ({ body: { id, ...ending }, operator }) => {
+      await requireOwnCase(system, operator, id);
+      return unlessDeclined(await closeFault(system, id, { ...ending, by: operator.name }));
+    },
   );
 
   api.post(
@@ -137,6 +150,7 @@ export function inboxRoutes(api: Api, system: System): void {
       },
     },
     async ({ body: { id }, operator }) => {
+      await requireOwnCase(system, operator, id);
       if (await markReviewed(db.sql, id, operator.name)) return { ok: true as const };
       throw new Problem("not_found", `There is no case ${JSON.stringify(id)} with a flagged reply.`);
     },

@@ -10,6 +10,7 @@ import { deliveryRoutes } from "./deliveries.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { bookRoutes } from "./ledger.ts";
 import { openCaseRoutes } from "./open-cases.ts";
+import { tenantRoutes } from "./tenants.ts";
 import { uploadRoutes } from "./upload.ts";
 
 const ROUTE_GROUPS = [
@@ -18,6 +19,7 @@ const ROUTE_GROUPS = [
   openCaseRoutes,
   bookRoutes,
   controlRoutes,
+  tenantRoutes,
   deliveryRoutes,
   uploadRoutes,
   labelRoutes,
@@ -43,7 +45,11 @@ export async function serveApi(app: FastifyInstance, system: System): Promise<vo
       const role = needOf(String(given.route.method), given.route.config?.needs);
       return {
         url,
-        schema: { ...schema, hide: !url.startsWith("/api/"), description: `Needs the role ${role}.` },
+        schema: {
+          ...schema,
+          hide: !url.startsWith("/api/"),
+          description: `Needs the role ${role}. ${given.route.config?.byTenant ? "It keeps to the operator's tenants." : "It is closed to an operator who is limited to some tenants."}`,
+        },
       };
     },
     transformObject: jsonSchemaTransformObject,
@@ -52,7 +58,9 @@ export async function serveApi(app: FastifyInstance, system: System): Promise<vo
   await app.register(
     async (api) => {
       for (const addRoutes of ROUTE_GROUPS) await addRoutes(api.withTypeProvider(), system);
-      api.get("/openapi.json", { schema: { summary: "This document" } }, () => app.swagger());
+      api.get("/openapi.json", { config: { byTenant: true }, schema: { summary: "This document" } }, () =>
+        app.swagger(),
+      );
     },
     { prefix: "/api" },
   );

@@ -1,35 +1,55 @@
-import { pipeline, Readable } from "node:stream";
-import { isSimulated, type LedgerView, ledgerViews, type Store } from "@worthit/cases";
-import { stringify } from "csv-stringify";
+import {
+  billRowsOf,
+  csvLayoutOf,
+  csvOf,
+  type Days,
+  daysIn,
+  daysOfMonth,
+  isSimulated,
+  ledgerViews,
+  type Report,
+  reportOf,
+  type Store,
+  today,
+} from "@worthit/cases";
+import type { FastifyReply } from "fastify";
 import { z } from "zod";
+import type { Operator } from "../access/operators.ts";
+import { OfTenant, scopeOf } from "../access/tenants.ts";
+import { Problem } from "../problem.ts";
 import { answers, Day } from "../shapes/common.ts";
 import { Overview, Session } from "../shapes/overview.ts";
+import { Bill } from "../shapes/tenants.ts";
 import { overviewOf } from "../views/overview.ts";
 import type { Api } from "./api.ts";
 
-type Column = keyof LedgerView;
+const OfDays = OfTenant.extend({
+  day: Day.optional(),
+  month: z
+    .string()
+    .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "expected a month such as 2026-09")
+    .optional(),
+  from: Day.optional(),
+  to: Day.optional().describe("The last day, which is included"),
+});
+type OfDays = z.infer<typeof OfDays>;
 
-const WORDS: Column[] = ["id", "at", "day", "caseId", "type", "step", "queue", "kind", "model", "batch"];
-const TOKENS: Column[] = ["inputTokens", "outputTokens", "cacheWriteTokens", "cacheReadTokens"];
-const AMOUNTS: Column[] = [
-  "costUsd",
-  "usdRate",
-  "cost",
-  "operatorMinutes",
-  "savedMinutes",
-  "value",
-  "avoided",
-];
-const FLAGS: Column[] = ["measured", "overHold", "simulated"];
+function daysOf(query: OfDays): Days {
+  const days = daysIn(query);
+  if ("reason" in days) throw new Problem("invalid", days.reason);
+  return days;
+}
 
 export function bookRoutes(api: Api, store: Store): void {
-  const OfDay = z.object({ day: Day.optional() });
-
   api.get(
     "/session",
-    { schema: { summary: "Who you are, and what this installation runs", response: answers(Session) } },
+    {
+      config: { byTenant: true },
+      schema: { summary: "Who you are, and what this installation runs", response: answers(Session) },
+    },
     async ({ operator }) => ({
       ...operator,
+      hasTenants: Boolean(store.rules.tenants),
       simulated: isSimulated(store),
       currency: store.rules.currency,
       timeZone: store.rules.timeZone,
@@ -43,38 +63,71 @@ export function bookRoutes(api: Api, store: Store): void {
   api.get(
     "/overview",
     {
+      config: { byTenant: true },
       schema: {
-        summary: "What a day cost and saved (today by default), with the budgets, the night and the alerts",
-        querystring: OfDay,
+        summary:
+          "What a day, a month or a range cost and saved (today by default), with the budgets, the night and the alerts",
+        querystring: OfDays,
         response: answers(Overview),
       },
     },
-    ({ query }) => overviewOf(store, query.day),
+    ({ query, operator }) => overviewOf(store, daysOf(query), scopeOf(operator, query.tenant)),
   );
+
+  const billOf = async (query: OfDays, operator: Operator): Promise<Report> => {
+    const days = daysOf(query);
+    return reportOf(
+      store,
+      (days.from ?? days.to) ? days : daysOfMonth((await today(store)).slice(0, 7)),
+      scopeOf(operator, query.tenant),
+    );
+  };
+
+  function sendCsv(
+    reply: FastifyReply,
+    name: "ledger" | "bill",
+    { day, month, from, to }: OfDays,
+    rows: Parameters<typeof csvOf>[0],
+  ): FastifyReply {
+    const file = [name, isSimulated(store) && "simulated", day, month, from, to].filter(Boolean).join("-");
+    return reply
+      .type("text/csv; charset=utf-8")
+      .header("content-disposition", `attachment; filename="${file}.csv"`)
+      .send(csvOf(rows, csvLayoutOf(store, name)));
+  }
 
   api.get(
     "/ledger.csv",
-    { schema: { summary: "The ledger as CSV: one day's rows, or all", querystring: OfDay } },
-    ({ query: { day } }, reply) => {
-      const name = ["ledger", isSimulated(store) && "simulated", day].filter(Boolean).join("-");
-      reply
-        .type("text/csv; charset=utf-8")
-        .header("content-disposition", `attachment; filename="${name}.csv"`);
-      // An error destroys the last stream too, which cuts the download rather than ending it as if whole.
-      return reply.send(pipeline(Readable.from(ledgerViews(store, { day })), ledgerCsv(), () => {}));
+    {
+      config: { byTenant: true },
+      schema: { summary: "The ledger as CSV: the rows of some days, or all", querystring: OfDays },
     },
+    ({ query, operator }, reply) =>
+      sendCsv(
+        reply,
+        "ledger",
+        query,
+        ledgerViews(store, { ...daysOf(query), scope: scopeOf(operator, query.tenant) }),
+      ),
   );
-}
 
-/** Text that a spreadsheet would run as a formula gets a quote before it. A negative amount stays a number. */
-function ledgerCsv(): ReturnType<typeof stringify> {
-  return stringify({
-    columns: [...WORDS, ...TOKENS, ...AMOUNTS, ...FLAGS],
-    header: true,
-    bom: true,
-    cast: {
-      boolean: String,
-      string: (value, { column }) => ({ value, escape_formulas: !AMOUNTS.some((name) => name === column) }),
+  api.get(
+    "/bill",
+    {
+      config: { byTenant: true },
+      schema: {
+        summary: "Cost, cases, minutes and net by tenant, flow and model (this month by default)",
+        querystring: OfDays,
+        response: answers(Bill),
+      },
     },
-  });
+    ({ query, operator }) => billOf(query, operator),
+  );
+
+  api.get(
+    "/bill.csv",
+    { config: { byTenant: true }, schema: { summary: "The bill's lines as CSV", querystring: OfDays } },
+    async ({ query, operator }, reply) =>
+      sendCsv(reply, "bill", query, billRowsOf(await billOf(query, operator))),
+  );
 }

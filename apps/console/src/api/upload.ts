@@ -1,7 +1,8 @@
 import multipart from "@fastify/multipart";
-import { type Intake, logAction, openIntake, type System } from "@worthit/cases";
+import { type Intake, logAction, openIntake, type System, tenantField, tenantOf } from "@worthit/cases";
 import { type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
 import type { InputFile } from "@worthit/flow";
+import { isObject, policyOfTenant } from "@worthit/flow";
 import type { FastifyRequest } from "fastify";
 import { Problem } from "../problem.ts";
 import { answers } from "../shapes/common.ts";
@@ -22,21 +23,32 @@ export async function uploadRoutes(api: Api, system: System): Promise<void> {
   api.post(
     "/uploads",
     {
-      config: { needs: "approver" },
+      config: { needs: "approver", byTenant: true },
       schema: {
         summary:
           "Send files as `worthit send` does, in multipart/form-data. " +
-          "Other fields are `type`, `subject` and the readers' options.",
+          "Other fields are `type`, `subject`, `tenant` and the readers' options.",
         response: answers(Uploaded),
       },
     },
     async (request) => {
       const { files, fields } = await formOf(request);
-      const { type, subject, ...options } = fields;
+      const { type, subject, tenant: named, ...options } = fields;
+      const scope = request.operator.tenants;
+      const tenant = tenantOf(config, { tenant: named }, scope);
+      if (typeof tenant !== "string") throw new Problem(scope ? "forbidden" : "invalid", tenant.reason);
       const flows = [...config.flows.values()];
       const uploaded = await send(
-        readEvents(files, { flows, type, subject, options, policy: config.policy }),
-        intake,
+        readEvents(files, { flows, type, subject, options, policy: policyOfTenant(config.policy, tenant) }),
+        (incoming) =>
+          intake({
+            ...incoming,
+            ...("event" in incoming &&
+              isObject(incoming.event) && {
+                event: { ...tenantField(config.rules, tenant), ...incoming.event },
+              }),
+            scope,
+          }),
       );
       const { accepted, duplicate, failed } = uploaded;
       await logAction(db.sql, request.operator.name, "upload", {

@@ -75,6 +75,7 @@ const heading = {
   id: CaseId,
   type: z.string(),
   subject: z.string().nullable(),
+  tenant: z.string().optional().describe("Only when the config has tenants"),
   urgency: z.number().describe("From 0 (days) to 3 (now), and 4 for danger"),
   receivedAt: Time,
   deadline: Time,

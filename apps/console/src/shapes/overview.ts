@@ -8,6 +8,8 @@ import { Decimal, Time } from "./common.ts";
 export const Session = z.object({
   name: z.string(),
   role: z.enum(ROLES),
+  tenants: z.array(z.string()).nullable().describe("The only tenants that you may see. Null for all."),
+  hasTenants: z.boolean(),
   simulated: z.boolean(),
   currency: z.string(),
   timeZone: z.string(),
@@ -25,7 +27,8 @@ export const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
 export type Basis = z.infer<typeof Basis>;
 
 export const Budget = z.object({
-  budget: BudgetName,
+  budget: z.enum([...BudgetName.options, "tenant"]),
+  tenant: z.string().optional(),
   span: z.enum(["day", "month"]),
   limitUsd: Decimal.nullable(),
   raisedUsd: Decimal.describe("The part of the limit that operators added today"),
@@ -53,6 +56,8 @@ export const Alert = z.object({
 export const Overview = z.object({
   report: z.object({
     day: z.string(),
+    from: z.string(),
+    to: z.string(),
     cases: z.number(),
     routes: z.record(z.enum(ROUTES), z.number()),
     calls: z.number(),

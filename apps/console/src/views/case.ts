@@ -4,9 +4,12 @@ import {
   type CaseView,
   caseFrom,
   caseView,
+  inScope,
   type StepView,
   type Store,
   shownOf,
+  type TenantScope,
+  tenantField,
   whoHasTaken,
 } from "@worthit/cases";
 import { type Answers, notesOf, parseData, resultsOf } from "@worthit/flow";
@@ -31,10 +34,18 @@ function questionOf(step: string, detail: object | null): Question {
   return Question.parse({ ...shownOf(askOf({ detail })), step });
 }
 
-export async function inboxOf(store: Store, page: { limit: number; offset: number }): Promise<Inbox> {
-  const [{ rows, total }, taken] = await Promise.all([waitingPage(store.db.sql, page), whoHasTaken(store)]);
-  const items = rows.map(({ eventId, receivedAt, deadlineAt, waitingStep, detail, ...row }) => ({
+export async function inboxOf(
+  store: Store,
+  page: { limit: number; offset: number },
+  scope: TenantScope,
+): Promise<Inbox> {
+  const [{ rows, total }, taken] = await Promise.all([
+    waitingPage(store.db.sql, page, scope),
+    whoHasTaken(store),
+  ]);
+  const items = rows.map(({ eventId, receivedAt, deadlineAt, waitingStep, detail, tenant, ...row }) => ({
     ...row,
+    ...tenantField(store.rules, tenant),
     id: eventId,
     receivedAt: receivedAt.toISOString(),
     deadline: deadlineAt.toISOString(),
@@ -58,8 +69,8 @@ export async function caseOf(store: Store, id: string): Promise<Case | undefined
 }
 
 /** Only what was found before triage is shown, since knowing what was decided would sway the label. */
-export async function sampleOf(store: Store, limit: number): Promise<Sample> {
-  const requests = await casesToLabel(store, limit + 1);
+export async function sampleOf(store: Store, limit: number, scope: TenantScope): Promise<Sample> {
+  const requests = await casesToLabel(store, limit + 1, scope);
   const cases = await Promise.all(
     requests.slice(0, limit).map(async ({ data, ...request }) => {
       const steps = (await caseView(store, request.id))?.steps ?? [];
@@ -155,7 +166,15 @@ function textOf(step: StepView): string | undefined {
 }
 
 type Listed =
-  "eventId" | "type" | "subject" | "urgency" | "receivedAt" | "deadlineAt" | "waitingStep" | "fault";
+  | "eventId"
+  | "type"
+  | "tenant"
+  | "subject"
+  | "urgency"
+  | "receivedAt"
+  | "deadlineAt"
+  | "waitingStep"
+  | "fault";
 
 interface WaitingRow extends Pick<CaseRow, Listed> {
   /** What the waiting step shows. Null for a fault. */
@@ -166,18 +185,21 @@ interface WaitingRow extends Pick<CaseRow, Listed> {
 async function waitingPage(
   sql: Sql,
   { limit, offset }: { limit: number; offset: number },
+  scope: TenantScope,
 ): Promise<{ rows: WaitingRow[]; total: number }> {
   const [rows, [{ total }]] = await Promise.all([
     sql<WaitingRow[]>`
-      select event_id, type, urgency, received_at, deadline_at, waiting_step, fault,
+      select event_id, type, tenant, urgency, received_at, deadline_at, waiting_step, fault,
              (select name from worthit.subjects where id = c.subject_id) as subject,
              (select detail from worthit.steps
               where case_id = c.id and name = c.waiting_step and result is null limit 1) as detail
       from (
-        select * from worthit.cases where state = 'waiting'
+        select * from worthit.cases where state = 'waiting' and ${inScope(sql, scope)}
         order by urgency desc, deadline_at, id limit ${limit} offset ${offset}
       ) c order by urgency desc, deadline_at, id`,
-    sql<[{ total: number }]>`select count(*) as total from worthit.cases where state = 'waiting'`,
+    sql<
+      [{ total: number }]
+    >`select count(*) as total from worthit.cases where state = 'waiting' and ${inScope(sql, scope)}`,
   ]);
   return { rows: rows.map(caseFrom), total };
 }

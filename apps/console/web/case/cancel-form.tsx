@@ -8,7 +8,7 @@ export function CancelForm({
   target,
   label,
 }: {
-  target: { id: string } | { tag: string };
+  target: { id: string } | { tag: string; tenant?: string };
   label: string;
 }): ReactNode {
   const { t, may, announce } = useDesk();

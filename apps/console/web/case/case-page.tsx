@@ -28,7 +28,13 @@ export function CasePage(): ReactNode {
                   {found.id} <StateTag of={found} />
                 </h1>
                 <p className="muted">
-                  {[found.type, found.subject, f.time(found.receivedAt), `${t.cost} ${f.usd(found.costUsd)}`]
+                  {[
+                    found.type,
+                    found.tenant,
+                    found.subject,
+                    f.time(found.receivedAt),
+                    `${t.cost} ${f.usd(found.costUsd)}`,
+                  ]
                     .filter(Boolean)
                     .join(" · ")}
                   {found.tag && (

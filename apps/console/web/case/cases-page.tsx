@@ -28,7 +28,7 @@ export function CasesPage(): ReactNode {
       <form
         className="inputs"
         onChange={({ currentTarget, target }) =>
-          !["text", "tag"].includes(target.getAttribute("name") ?? "") && apply(currentTarget)
+          !["text", "tag", "tenant"].includes(target.getAttribute("name") ?? "") && apply(currentTarget)
         }
         onSubmit={(event) => {
           event.preventDefault();
@@ -43,6 +43,12 @@ export function CasesPage(): ReactNode {
           {t.tag}
           <input name="tag" key={search.tag} defaultValue={search.tag} />
         </label>
+        {session.hasTenants && (
+          <label>
+            {t.tenant}
+            <input name="tenant" key={search.tenant} defaultValue={search.tenant} />
+          </label>
+        )}
         {search.parent && <input type="hidden" name="parent" value={search.parent} />}
         {choices.map(([name, label, options]) => (
           <label key={name}>
@@ -65,7 +71,7 @@ export function CasesPage(): ReactNode {
           {t.search}
         </button>
       </form>
-      <Tags tag={search.tag} />
+      <Tags tag={search.tag} tenant={search.tenant} />
       <CaseList search={search} empty={t.noCases}>
         {(cases) => <CaseTable cases={cases} />}
       </CaseList>
@@ -95,7 +101,7 @@ function CaseTable({ cases }: { cases: CaseSummary[] }): ReactNode {
                 <CaseLink id={one.id} />
               </td>
               <td className="desk">{one.type}</td>
-              <td className="desk words">{one.subject}</td>
+              <td className="desk words">{[one.tenant, one.subject].filter(Boolean).join(" · ")}</td>
               <td>
                 <StateTag of={one} />
               </td>

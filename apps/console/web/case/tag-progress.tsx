@@ -7,14 +7,20 @@ import { Bar } from "../ui/parts.tsx";
 import { CancelForm } from "./cancel-form.tsx";
 
 /** The progress of one tag, or with none of the latest tags that still have open cases. */
-export function Tags({ tag }: { tag?: string }): ReactNode {
-  const { data = [] } = useRead("progress", { tag }, { refetchInterval: 3000 });
+export function Tags({ tag, tenant }: { tag?: string; tenant?: string }): ReactNode {
+  const { data = [] } = useRead("progress", { tag, tenant }, { refetchInterval: 3000 });
   return data
     .filter(({ cases, states }) => (tag ? cases > 0 : states.done < cases))
-    .map((one) => <Progress key={one.tag} of={one} />);
+    .map((one) => <Progress key={one.tag} of={one} tenant={tenant} />);
 }
 
-function Progress({ of: { tag, cases, states, costUsd, expectedUsd } }: { of: TagProgress }): ReactNode {
+function Progress({
+  of: { tag, cases, states, costUsd, expectedUsd },
+  tenant,
+}: {
+  of: TagProgress;
+  tenant?: string;
+}): ReactNode {
   const { t, f } = useDesk();
   const isOpen = states.done < cases;
   const counts = Object.entries(t.states).flatMap(([state, name]) => {
@@ -41,7 +47,7 @@ function Progress({ of: { tag, cases, states, costUsd, expectedUsd } }: { of: Ta
             .join(" · ")}
         </p>
       </div>
-      {isOpen && <CancelForm target={{ tag }} label={t.cancelTag} />}
+      {isOpen && <CancelForm target={{ tag, tenant }} label={t.cancelTag} />}
     </section>
   );
 }

@@ -8,8 +8,18 @@ import { NightSwitch, ProviderSwitches, RaiseForm } from "./switches.tsx";
 import { UploadForm } from "./upload-form.tsx";
 
 export function ControlsPage(): ReactNode {
-  const { t, may } = useDesk();
+  const { t, may, session } = useDesk();
   const overview = useRead("overview", {}, { refetchInterval: 5000 });
+  if (session.tenants)
+    return (
+      <main className="page">
+        <h1>{t.pages.controls}</h1>
+        <div className="columns">
+          <UploadForm />
+          <LedgerExport />
+        </div>
+      </main>
+    );
   return (
     <main className="page">
       <h1>{t.pages.controls}</h1>

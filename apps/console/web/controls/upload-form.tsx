@@ -35,7 +35,17 @@ export function UploadForm(): ReactNode {
             <label className="wide">
               {t.subjectIfAny}
               <input name="subject" />
-            </label>
+            </label>{" "}
+            {session.hasTenants && (
+              <label className="wide">
+                {t.tenant}
+                <input
+                  name="tenant"
+                  required
+                  defaultValue={session.tenants?.length === 1 ? session.tenants[0] : undefined}
+                />
+              </label>
+            )}
           </div>
           {options.length > 0 && (
             <details>

@@ -11,7 +11,9 @@ export function entriesOf(items: InboxItem[]): Entry[] {
   const entries = new Map<string, InboxItem[]>();
   for (const item of items) {
     const key =
-      item.question?.alike && !item.question.form ? `${item.type}/${item.question.alike}` : `/${item.id}`;
+      item.question?.alike && !item.question.form
+        ? `${item.tenant ? `${item.tenant}/` : ""}${item.type}/${item.question.alike}`
+        : `/${item.id}`;
     entries.set(key, [...(entries.get(key) ?? []), item]);
   }
   return [...entries].map(([key, items]) => ({ key, items }));

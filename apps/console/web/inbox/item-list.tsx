@@ -46,7 +46,7 @@ export function ItemList({ entries, openId, openGroup, onOpen, onOpenGroup }: It
                 <UrgencyTag of={item} /> {item.question?.title ?? t.couldNotGoOn}
               </strong>
               <span className="muted">
-                <span>{item.subject ?? item.id}</span>
+                <span>{[item.tenant, item.subject ?? item.id].filter(Boolean).join(" · ")}</span>
                 <span className={Date.parse(item.deadline) < Date.now() ? "late" : undefined}>
                   {t.due(f.fromNow(item.deadline))}
                 </span>

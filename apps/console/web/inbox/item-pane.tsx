@@ -41,6 +41,7 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
               <p className="muted">
                 {[
                   fault && `${found.type} ${id}`,
+                  found.tenant,
                   found.subject,
                   f.time(found.receivedAt),
                   t.due(f.fromNow(found.deadline)),

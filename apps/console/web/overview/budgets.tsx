@@ -4,12 +4,14 @@ import { useDesk } from "../context.ts";
 import { Bar } from "../ui/parts.tsx";
 
 export function Budgets({ budgets }: { budgets: Budget[] }): ReactNode {
-  const shown = budgets.filter(({ budget, limitUsd }) => limitUsd !== null || budget === "total");
-  return shown.map((one) => <BudgetLine key={`${one.budget} ${one.span}`} of={one} />);
+  const shown = budgets.filter(
+    ({ budget, limitUsd }) => limitUsd !== null || budget === "total" || budget === "tenant",
+  );
+  return shown.map((one) => <BudgetLine key={`${one.budget} ${one.tenant} ${one.span}`} of={one} />);
 }
 
 function BudgetLine({
-  of: { budget, span, limitUsd, raisedUsd, spentUsd, heldUsd, leftUsd },
+  of: { budget, tenant, span, limitUsd, raisedUsd, spentUsd, heldUsd, leftUsd },
 }: {
   of: Budget;
 }): ReactNode {
@@ -25,7 +27,7 @@ function BudgetLine({
   return (
     <div className="share">
       <span>
-        <strong>{t.budgetNames[budget]}</strong>, {t.spans[span]}
+        <strong>{tenant ?? t.budgetNames[budget]}</strong>, {t.spans[span]}
       </span>
       <span className="figure">{limitUsd === null ? t.noLimit : f.usd(limitUsd)}</span>
       {leftUsd !== null && (

@@ -7,6 +7,7 @@ export const ro: Words = {
     cases: "Cazuri",
     overview: "Bilanț",
     calibration: "Calibrare",
+    tenants: "Clienți",
     controls: "Comenzi",
   },
   roles: {
@@ -241,6 +242,7 @@ export const ro: Words = {
   noRoutes: "Niciun caz din această zi nu are încă o rută.",
   budgets: "Bugete",
   budgetNames: {
+    tenant: "Client",
     fast: "Triaj (fast)",
     expensive: "Claude (expensive)",
     nightly: "Noaptea (nightly)",
@@ -294,6 +296,7 @@ export const ro: Words = {
     danger: "Luați legătura imediat.",
     danger_erased: "Cazul a fost șters. Căutați membrul în platformă și luați legătura imediat.",
     fault: "Reîncercați sau închideți cazul.",
+    budget_100: "Măriți-i bugetul la Clienți sau lăsați lucrul să aștepte.",
     budget_80: "Măriți bugetul din Comenzi sau lăsați lucrul să aștepte.",
     provider_closed: "Dacă este încă închis, apare mai sus.",
     over_hold: "Comparați prețurile din configurație cu ale furnizorului.",
@@ -334,12 +337,29 @@ export const ro: Words = {
   attempts: (count) => `încercări: ${count}`,
   retryAll: "Reîncearcă toate",
   resending: (count) => `Livrări retrimise: ${count}.`,
+  tenant: "Client",
+  findTenant: "Caută un client",
+  moreTenants: (count: string) => `Și încă ${count}. Îi găsiți prin căutare.`,
+  weight: "Pondere",
+  openCases: "Cazuri deschise",
+  paused: "suspendat",
+  tenantLimits: { day: "Pe zi, în dolari", month: "Pe lună, în dolari" },
+  tenantHelp:
+    "Un buget necompletat nu are limită. Evenimentele unui client suspendat sunt primite și așteaptă.",
+  tenantSet: (tenant: string, recalled: number) =>
+    `Salvat pentru ${tenant}.${recalled > 0 ? ` Cazuri amânate care sunt reluate: ${recalled}.` : ""}`,
+  save: "Salvează",
+  followConfig: "Revino la configurație",
+  bill: "Costurile lunii",
+  month: "Luna",
+
   actionLog: "Jurnalul comenzilor",
   noActions: "Încă nu s-a folosit nicio comandă.",
   actions: {
     raise_budget: "a mărit un buget",
     pause_provider: "a oprit un furnizor",
     resume_provider: "a repornit un furnizor",
+    set_tenant: "a modificat un client",
     start_night: "a pornit noaptea",
     signal_case: "a trimis un semnal",
     cancel_tag: "a anulat cazurile unei serii",

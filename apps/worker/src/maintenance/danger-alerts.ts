@@ -10,7 +10,7 @@ import {
 } from "@worthit/cases";
 import { SWEEP_PAGE } from "./recovery.ts";
 
-interface DueAlarm extends Pick<CaseRow, "id" | "eventId" | "subject" | "state" | "outcomeCount"> {
+interface DueAlarm extends Pick<CaseRow, "id" | "eventId" | "subject" | "tenant" | "state" | "outcomeCount"> {
   message: string;
   repeats: number;
   answered: boolean;
@@ -19,7 +19,7 @@ interface DueAlarm extends Pick<CaseRow, "id" | "eventId" | "subject" | "state" 
 /** Raises again each danger alert whose case nobody has taken or decided. Returns how many it looked at. */
 export async function repeatAlarms(tx: Tx, everyMs: number): Promise<number> {
   const due = await tx.sql<DueAlarm[]>`
-    select c.id, event_id, state, outcome_count, message, repeats,
+    select c.id, event_id, tenant, state, outcome_count, message, repeats,
            (select name from worthit.subjects where id = c.subject_id) as subject,
            state = 'done'
              or exists (select from worthit.taken_cases where case_id = c.id)
@@ -51,5 +51,5 @@ function repeatOf(alarm: DueAlarm): OutcomeDraft {
   // in the case's sequence.
   return alarm.state === "waiting"
     ? outcomeOf(alarm, "alert.raised", data)
-    : { type: "alert.raised", data: { ...data, about: alarm.eventId } };
+    : { type: "alert.raised", tenant: alarm.tenant, data: { ...data, about: alarm.eventId } };
 }

@@ -9,8 +9,8 @@ import {
   type Envelope,
   emit,
   envelopeOf,
-  isSimulated,
   nowIn,
+  originOf,
   type Stoppable,
   type System,
   serveDestinations,
@@ -91,7 +91,7 @@ function startSender(system: System, target: DeliveryTarget, env: Environment): 
   const warnFailed = throttledWarning(log, `A delivery to ${destination}.url failed`);
 
   async function attempt(delivery: DeliveryRow): Promise<void> {
-    const message = target.write(envelopeOf(delivery, isSimulated(system)));
+    const message = target.write(envelopeOf(delivery, originOf(system)));
     const sent = await sendOnce(url, message, { timeoutMs, stopping: stopping.signal, dispatcher }, (body) =>
       body.dump(),
     );
@@ -190,7 +190,7 @@ async function claimDeliveries(
         due_at = worthit.now() + ${leaseMs}::bigint * interval '1 ms'
     from due join worthit.outcomes o using (position)
     where d.destination = ${destination} and d.position = due.position
-    returning d.*, o.id, o.type, o.subject, o.data, o.created_at`,
+    returning d.*, o.id, o.type, o.subject, o.tenant, o.data, o.created_at`,
   ]);
   return rows.map(deliveryFrom);
 }

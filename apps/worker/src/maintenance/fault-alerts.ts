@@ -37,7 +37,7 @@ export async function alertOnFaults(tx: Tx): Promise<void> {
   for (const { cause, count, caseRowId } of due) {
     const [row] = await tx.sql<(OutcomeTarget & { type: string })[]>`
       update worthit.cases c set outcome_count = outcome_count + 1 where id = ${caseRowId} and fault is not null
-      returning id, event_id, type, outcome_count - 1 as outcome_count,
+      returning id, event_id, tenant, type, outcome_count - 1 as outcome_count,
                 (select name from worthit.subjects where id = c.subject_id) as subject`;
     if (!row) continue;
     const message =
@@ -54,12 +54,12 @@ const NO_FLOW_GRACE_MS = 5000;
 
 /** Raises an alert, once a day, for each flow whose cases wait on a queue where no worker has it. */
 export async function alertOnMissingFlows({ db, rules }: System): Promise<void> {
-  const lines = (await openLines(db.sql)).filter((line) => line.startsWith("flow:"));
+  const lines = await openLines(db.sql, "flow:");
   if (lines.length === 0) return;
   await db.transaction(async (tx) => {
     const missing = await tx.sql<{ type: string; queue: QueueName; now: Date }[]>`
       select type, queue, worthit.now() from unnest(${lines}::text[]) as line, lateral (
-        select type, queue, moved_at from worthit.cases where line_window = line order by urgency desc, id limit 1
+        select type, queue, moved_at from worthit.cases where line_window = line order by urgency desc, turn, id limit 1
       ) c
       where moved_at < worthit.now() - ${NO_FLOW_GRACE_MS}::int * interval '1 ms' and not exists (
         select from worthit.workers w where w.queue = c.queue and alive_until >= worthit.now() and c.type = any(w.flows))`;

@@ -42,7 +42,10 @@ export async function presumeOrphans(tx: Tx): Promise<number> {
   return orphans.length;
 }
 
-type Expired = Pick<CaseRow, "id" | "eventId" | "subject" | "state" | "firstQueue" | "outcomeCount">;
+type Expired = Pick<
+  CaseRow,
+  "id" | "eventId" | "subject" | "tenant" | "state" | "firstQueue" | "outcomeCount"
+>;
 
 /**
  * Sends cases whose time is up back to their first queue, where the waiting step then returns a failure. A case
@@ -58,7 +61,7 @@ export async function expireCases(tx: Tx): Promise<number> {
     set expires_at = case when deadline_at > worthit.now() then deadline_at end,
         outcome_count = c.outcome_count + (state = 'waiting')::int
     from expired where c.id = expired.id
-    returning c.id, event_id, state, first_queue, expired.outcome_count,
+    returning c.id, event_id, tenant, state, first_queue, expired.outcome_count,
               (select name from worthit.subjects where id = c.subject_id) as subject`;
   const alert = { code: "deadline", message: "A case has reached its deadline, and nobody has decided it." };
   await emit(
@@ -171,14 +174,14 @@ async function lostAmong(queues: Queues, jobs: JobOfCase[]): Promise<JobOfCase[]
 /** Outcomes that the process which committed them has had time to publish, and has not. */
 async function overdueOutcomes(sql: Sql, graceMs: number, limit: number): Promise<OutcomeRow[]> {
   const rows = await sql<OutcomeRow[]>`
-    select position, id, type, subject, data, created_at from worthit.outcomes
+    select position, id, type, subject, tenant, data, created_at from worthit.outcomes
     where published_at is null and created_at <= worthit.now() - ${graceMs}::int * interval '1 ms'
     order by position limit ${limit}`;
   return rows.map(outcomeFrom);
 }
 
 /** Deletes the rows that nothing will read again. Returns whether there are more. */
-export async function deleteSpentRows({ db: { sql }, config }: System): Promise<boolean> {
+export async function deleteSpentRows({ db: { sql } }: System): Promise<boolean> {
   await sql`
     with workers as (delete from worthit.workers where alive_until < worthit.now() - interval '1 day'),
          days as (delete from worthit.former_days where ends_at < worthit.now())
@@ -188,7 +191,7 @@ export async function deleteSpentRows({ db: { sql }, config }: System): Promise<
   const { count } = await sql`
     delete from worthit.records where (flow, space, key) in (
       select flow, space, key from worthit.records r
-      where flow = any(${[...config.flows.keys()]}::text[]) and space = 'number'
+      where space = 'number'
         and (select state = 'done' from worthit.cases where id = r.case_id)
       limit ${SWEEP_PAGE} for update skip locked)`;
   return Math.max(count, await forgetOldSignals(sql, SWEEP_PAGE)) >= SWEEP_PAGE;

@@ -114,7 +114,7 @@ export async function republishSome({ db: { sql }, redis, dispatcher }: System):
 
   const upTo = plan.afterPosition + POSITIONS_PER_PAGE;
   const outcomes = await sql<OutcomeRow[]>`
-    select position, id, type, subject, data, created_at from worthit.outcomes, worthit.republishing
+    select position, id, type, subject, tenant, data, created_at from worthit.outcomes, worthit.republishing
     where position > ${plan.afterPosition} and position <= ${upTo} and position <= last_position
       and published_at >= published_since and id not in (select unnest(except_ids) from worthit.republishing)
     order by position`;

@@ -6,6 +6,7 @@ import {
   type System,
   startLoop,
   sweepPersonalData,
+  wakeResumed,
 } from "@worthit/cases";
 import type { Environment } from "@worthit/providers";
 import { startDelivery } from "./delivery.ts";
@@ -52,6 +53,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     paged("Booking dead workers' holds", () => db.transaction(presumeOrphans)),
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking sleeping cases", () => db.transaction(wakeDue)),
+    paged("Waking resumed tenants' cases", () => wakeResumed(system, SWEEP_PAGE)),
     startLoop("Serving schedules", 1000, log, () => serveSchedules(system)),
     paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.rules))),
     startLoop("Alerting on faults", 1000, log, () => db.transaction(alertOnFaults)),

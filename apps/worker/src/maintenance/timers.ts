@@ -5,7 +5,7 @@ import { SWEEP_PAGE } from "./recovery.ts";
 /** Wakes the sleeping cases whose time has come, and times out approvals. Returns how many cases there were. */
 export async function wakeDue(tx: Tx): Promise<number> {
   const due = await tx.sql<CaseRow[]>`
-    select id, event_id, state, first_queue, waiting_step, outcome_count,
+    select id, event_id, tenant, state, first_queue, waiting_step, outcome_count,
            (select name from worthit.subjects where id = c.subject_id) as subject
     from worthit.cases c where due_at <= worthit.now()
     order by due_at limit ${SWEEP_PAGE} for no key update skip locked`;

@@ -10,13 +10,15 @@ import {
   writeSteps,
 } from "@worthit/cases";
 import type { Failure, StepRef } from "@worthit/flow";
-import { recordset, type Sql } from "@worthit/ledger";
+import { type BudgetRules, DEFAULT_TENANT, recordset, type Sql, tenantRulesOf } from "@worthit/ledger";
+import type postgres from "postgres";
 
 /** A deferred step, as its case and its journal have it. */
 export interface DeferredStep extends StepRef {
   caseRowId: number;
   epoch: number;
   subjectId: number | null;
+  tenant: string;
   urgency: number;
   deadlineAt: Date;
   startedAt: Date;
@@ -29,7 +31,7 @@ export interface DeferredStep extends StepRef {
 /** Call this after locking the cases, so that it leaves out any that have left the night meanwhile. */
 export function deferredSteps(sql: Sql, caseRowIds: number[]): Promise<DeferredStep[]> {
   return sql<DeferredStep[]>`
-    select d.case_id, d.hold_id, d.call, c.epoch, c.subject_id, c.urgency, c.deadline_at,
+    select d.case_id, d.hold_id, d.call, c.epoch, c.subject_id, c.tenant, c.urgency, c.deadline_at,
            s.name, s.kind, s.position, s.fingerprint, s.started_at, s.failures, s.detail
     from worthit.deferrals d
     join worthit.cases c on c.id = d.case_id
@@ -77,25 +79,49 @@ export async function endSteps(tx: Tx, ended: [DeferredStep, Failure][]): Promis
 const MAX_BATCH = { steps: 1000, bytes: 16 * 1024 * 1024 };
 
 /**
- * The cases of the night's next steps, as many as one batch may carry. They come by deadline if `dueBefore` is given, and
+ * Locks the night's next steps, as many as one batch may carry. They come by deadline if `dueBefore` is given, and
  * otherwise by value per cost. Without `withCall`, it gives only steps that run in their flow.
  */
 export async function nextDeferred(
   sql: Sql,
+  rules: BudgetRules,
   { withCall, dueBefore }: { withCall: boolean; dueBefore?: Date },
-): Promise<number[]> {
-  const order = dueBefore ? sql`expires_at, case_id` : sql`value_per_cost desc, case_id`;
+): Promise<DeferredStep[]> {
+  const best = dueBefore ? sql`expires_at, case_id` : sql`value_per_cost desc, case_id`;
+  const order = rules.tenants ? sql`urgency desc, turn, ${best}` : best;
+  const deferrals = rules.tenants
+    ? inTurns(sql, rules, best)
+    : dueBefore
+      ? sql`worthit.deferrals join worthit.cases on id = case_id`
+      : sql`worthit.deferrals`;
   const rows = await sql<{ caseRowId: number }[]>`
     select case_id from (
-      select case_id, sum(call_bytes) over (order by ${order}) - call_bytes as bytes_before
-      from worthit.deferrals ${dueBefore ? sql`join worthit.cases on id = case_id and expires_at < ${dueBefore}` : sql``}
+      select case_id, sum(call_bytes) over (order by ${order}) - call_bytes as bytes_before from ${deferrals}
       where hold_id is null and passed_over is null ${withCall ? sql`` : sql`and call is null`}
+        ${dueBefore ? sql`and expires_at < ${dueBefore}` : sql``}
       order by ${order} limit ${MAX_BATCH.steps}
     ) ranked where bytes_before < ${MAX_BATCH.bytes}`;
-  return rows.map(({ caseRowId }) => caseRowId);
+  const places = new Map(rows.map(({ caseRowId }, place) => [caseRowId, place]));
+  const steps = await lockDeferred(sql, [...places.keys()]);
+  return rules.tenants
+    ? steps.toSorted((a, b) => (places.get(a.caseRowId) ?? 0) - (places.get(b.caseRowId) ?? 0))
+    : steps;
 }
 
-export async function lockDeferred(sql: Sql, caseRowIds: number[]): Promise<DeferredStep[]> {
+/** SQL for the deferred steps, each with its turn. A tenant's steps that are in a batch have used its first turns. */
+function inTurns(sql: Sql, rules: BudgetRules, best: postgres.PendingQuery<postgres.Row[]>) {
+  const weights = [...(rules.tenants ?? [])].map(([tenant, { weight }]) => [tenant, weight]);
+  return sql`(
+    select d.*, urgency, expires_at,
+      row_number() over (partition by tenant, urgency order by hold_id is null, ${best}) / coalesce(
+        (select weight from worthit.tenants where name = tenant),
+        (${JSON.stringify(Object.fromEntries(weights))}::text::jsonb ->> tenant)::float8,
+        ${tenantRulesOf(rules, DEFAULT_TENANT).weight}::float8) as turn
+    from worthit.deferrals d join worthit.cases on id = case_id where passed_over is null
+  ) in_turns`;
+}
+
+async function lockDeferred(sql: Sql, caseRowIds: number[]): Promise<DeferredStep[]> {
   if (caseRowIds.length === 0) return [];
   const [, steps] = await Promise.all([lockCases(sql, caseRowIds), deferredSteps(sql, caseRowIds)]);
   return steps;

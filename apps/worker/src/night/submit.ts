@@ -10,6 +10,7 @@ import {
   mayProbe,
   nightWork,
   nowIn,
+  pausedTenants,
   readCaseFile,
   readProviders,
   recordHealth,
@@ -25,7 +26,7 @@ import {
 import type { Answer } from "@worthit/flow";
 import { type ChatRequest, type Failure, failed, later, messageOf } from "@worthit/flow";
 import type { Obstacle, Sql } from "@worthit/ledger";
-import { budgetObstacle, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
+import { type BudgetRules, budgetObstacle, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
 import type { Batching, ModelCall, Provider } from "@worthit/providers";
 import { chatCall, findModel, mediaIn, withFileData } from "@worthit/providers";
 import { batchesOfNight, closeBatch, confirmBatch, unbilledHolds } from "./batches.ts";
@@ -35,7 +36,6 @@ import {
   type DeferredStep,
   deferredSteps,
   endSteps,
-  lockDeferred,
   markFull,
   nextDeferred,
   startRound,
@@ -59,6 +59,7 @@ export async function takeDeferred(
   batchId: string,
   batchProvider: Provider | undefined,
 ): Promise<boolean> {
+  const { config, rules } = system;
   const night = await lockNight(tx.sql);
   const unconfirmed = await unconfirmedBatch(tx.sql);
   if (!night || unconfirmed) return unconfirmed === batchId;
@@ -71,19 +72,20 @@ export async function takeDeferred(
   if (isNewRound) await startRound(tx.sql, endedBatches);
 
   if (longestMs > SLOW_BATCH_MS) {
-    if (await wakePressing(tx, later(now, 2 * longestMs))) return true;
+    if (await wakePressing(tx, rules, later(now, 2 * longestMs))) return true;
     // A batch would hold for hours the money that those calls need for seconds.
     if ((await nightWork(tx.sql)).running) return false;
   }
   const withCall = isNewRound || !night.fullUntil || night.fullUntil <= now;
-  const close = await nextDeferred(tx.sql, { withCall, dueBefore: later(now, CLOSE_DEADLINE_MS) });
-  const steps = await lockDeferred(
-    tx.sql,
-    close.length > 0 ? close : await nextDeferred(tx.sql, { withCall }),
-  );
+  const close = await nextDeferred(tx.sql, rules, { withCall, dueBefore: later(now, CLOSE_DEADLINE_MS) });
+  const steps = close.length > 0 ? close : await nextDeferred(tx.sql, rules, { withCall });
   if (steps.length === 0) return false;
-  const forBatch = steps.filter((step) => fitsBatch(system.config, step, batchProvider));
-  const inFlow = steps.filter((step) => !fitsBatch(system.config, step, batchProvider));
+  // A paused tenant's cases go back to their flows, which park them.
+  const paused = await pausedTenants(tx.sql, rules);
+  const isForBatch = (step: DeferredStep): step is BatchStep =>
+    !paused.has(step.tenant) && fitsBatch(config, step, batchProvider);
+  const forBatch = steps.filter(isForBatch);
+  const inFlow = steps.filter((step) => !isForBatch(step));
   await requeueCases(tx, inFlow);
   const health = (await readProviders(tx.sql)).find(({ name }) => name === batchProvider?.name);
   if (!health || (health.closedFor && !mayProbe(health, now))) return inFlow.length > 0;
@@ -101,8 +103,8 @@ export async function takeDeferred(
 }
 
 /** Wakes the steps that are due too soon for a batch, to be made as ordinary calls. Returns whether there were any. */
-async function wakePressing(tx: Tx, dueBefore: Date): Promise<boolean> {
-  const steps = await lockDeferred(tx.sql, await nextDeferred(tx.sql, { withCall: true, dueBefore }));
+async function wakePressing(tx: Tx, rules: BudgetRules, dueBefore: Date): Promise<boolean> {
+  const steps = await nextDeferred(tx.sql, rules, { withCall: true, dueBefore });
   await writeSteps(
     tx.sql,
     steps.map((step) => ({ ...step, detail: { ...step.detail, pressing: true } })),
@@ -136,7 +138,7 @@ interface Sorted {
 
 /** Weighs each step at the batch's price, and holds those that are worth it, as far as the money goes. */
 async function weighAndHold(
-  { sql }: Tx,
+  tx: Tx,
   { config, rules }: System,
   steps: BatchStep[],
   batchId: string,
@@ -169,7 +171,7 @@ async function weighAndHold(
   }
 
   const holds = await holdSteps(
-    sql,
+    tx,
     bids.map(({ request }) => request),
     rules,
   );

@@ -9,13 +9,23 @@ import { nowIn } from "../postgres/database.ts";
 import { transactionWithRetries } from "../postgres/group-commit.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import type { System } from "../system.ts";
+import { inScope, type TenantScope } from "../tenants/scope.ts";
 import { inPages, PAGE } from "../views/ledger.ts";
 import type { Declined } from "./decide.ts";
 import { declined, noSuchCase } from "./decide.ts";
 
 type Cancellable = Pick<
   CaseRow,
-  "id" | "eventId" | "subject" | "parentId" | "jobId" | "queue" | "route" | "reply" | "outcomeCount"
+  | "id"
+  | "eventId"
+  | "subject"
+  | "tenant"
+  | "parentId"
+  | "jobId"
+  | "queue"
+  | "route"
+  | "reply"
+  | "outcomeCount"
 >;
 
 const CASES_PER_STATEMENT = 1000;
@@ -43,7 +53,7 @@ export async function cancelIn(
   // A parent is ended before its children are listed, so it can open no more of them.
   for (let left = caseRowIds.toSorted((a, b) => a - b); left.length > 0; ) {
     const open = await tx.sql<Cancellable[]>`
-      select id, event_id, parent_id, job_id, queue, coalesce(route, 'none') as route, reply, outcome_count,
+      select id, event_id, tenant, parent_id, job_id, queue, coalesce(route, 'none') as route, reply, outcome_count,
              (select name from worthit.subjects where id = c.subject_id) as subject
       from worthit.cases c where id = any(${left.splice(0, CASES_PER_STATEMENT)}::bigint[]) and state <> 'done'
       order by id for no key update`;
@@ -84,11 +94,16 @@ export function cancelCase(
 }
 
 /** Cancels every open case with the tag, a page at a time. Returns how many. */
-export async function cancelTag(system: System, tag: string, cancellation: Cancellation): Promise<number> {
+export async function cancelTag(
+  system: System,
+  tag: string,
+  cancellation: Cancellation,
+  scope?: TenantScope,
+): Promise<number> {
   let cancelled = 0;
   const pages = inPages(
     (afterId) => system.db.sql<{ id: number }[]>`
-      select id from worthit.cases where tag = ${escapeText(clippedTag(tag))} and id > ${afterId} and state <> 'done'
+      select id from worthit.cases where tag = ${escapeText(clippedTag(tag))} and id > ${afterId} and state <> 'done' and ${inScope(system.db.sql, scope)}
       order by id limit ${PAGE}`,
   );
   for await (const page of pages) {

@@ -57,3 +57,11 @@ export async function erasedAmong(sql: Sql, digests: string[]): Promise<Set<stri
   ]);
   return new Set(rows.map(({ digest }) => digest));
 }
+
+/** The tenants of the erased cases that have these digests, by digest. */
+export async function ownersOfErased(sql: Sql, digests: string[]): Promise<Map<string, string>> {
+  if (digests.length === 0) return new Map();
+  const rows = await sql<{ eventId: string; tenant: string }[]>`
+    select event_id, tenant from worthit.cases where event_id = any(${digests}::text[])`;
+  return new Map(rows.map(({ eventId, tenant }) => [eventId, tenant]));
+}

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { messageOf } from "@worthit/flow";
+import { isObject, messageOf } from "@worthit/flow";
 import type { Config } from "../config.ts";
 import type { Tx } from "../postgres/database.ts";
 import { grouped } from "../postgres/group-commit.ts";
 import type { System } from "../system.ts";
-import { erasedAmong, erasedIdOf, erasedTextOf } from "./erased-events.ts";
+import type { TenantScope } from "../tenants/scope.ts";
+import { erasedAmong, erasedIdOf, erasedTextOf, ownersOfErased } from "./erased-events.ts";
 import { openCases } from "./open-cases.ts";
 import type { Addressed } from "./parse-event.ts";
 import {
@@ -14,6 +15,7 @@ import {
   namesIn,
   ownIdPrefix,
   parseEvent,
+  tenantOf,
   tooDeep,
   tooLarge,
 } from "./parse-event.ts";
@@ -25,6 +27,8 @@ import { deliverToCases } from "./signals.ts";
 export type IncomingEvent = {
   /** Set when the same arrival can be read twice, as a stream entry can. */
   id?: string;
+  /** The only tenants that its sender may send for. */
+  scope?: TenantScope;
 } & ({ body: Uint8Array | string } | { event: unknown } | { body: string; reason: string });
 
 export type Receipt =
@@ -39,6 +43,7 @@ const MAX_KEPT_BYTES = 16 * 1024 * 1024;
 
 interface Arrival {
   arrivalId: string;
+  scope: TenantScope;
   body: string;
   event: unknown;
   parsed: NewCase | Addressed | EventRefusal;
@@ -47,7 +52,7 @@ interface Arrival {
 export function openIntake(system: System): Intake {
   const openLane = (): ((arrival: Arrival) => Promise<Receipt>) =>
     grouped(
-      (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals)),
+      (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals, system.config)),
       system.retries,
       ({ body }) => body.length,
     );
@@ -58,7 +63,11 @@ export function openIntake(system: System): Intake {
   let lastCancel: Promise<unknown> = Promise.resolve();
 
   return (incoming) => {
-    const arrival = { arrivalId: incoming.id ?? randomUUID(), ...readEvent(system.config, incoming) };
+    const arrival = {
+      arrivalId: incoming.id ?? randomUUID(),
+      scope: incoming.scope,
+      ...readEvent(system.config, incoming),
+    };
     const { parsed } = arrival;
     // A cancel may end thousands of children, so cancels have transactions of their own. Each waits for the events
     // that came before it, since its case may be among them, and a signal waits for the cancels that came before it.
@@ -77,7 +86,7 @@ export function openIntake(system: System): Intake {
 }
 
 /** Parses an event, and stores nothing. */
-export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival, "arrivalId"> {
+export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival, "arrivalId" | "scope"> {
   const refused = (body: string, reason: string) => ({
     body,
     event: undefined,
@@ -90,7 +99,7 @@ export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival
     return {
       body,
       event,
-      parsed: tooDeep(event) ?? parseEvent(config.flows, event, Buffer.byteLength(body)),
+      parsed: tooDeep(event) ?? parseEvent(config, event, Buffer.byteLength(body), incoming.scope),
     };
   }
 
@@ -105,7 +114,7 @@ export function readEvent(config: Config, incoming: IncomingEvent): Omit<Arrival
   }
   try {
     const event: unknown = JSON.parse(body);
-    return { body, event, parsed: tooDeep(event) ?? parseEvent(config.flows, event, bytes.length) };
+    return { body, event, parsed: tooDeep(event) ?? parseEvent(config, event, bytes.length, incoming.scope) };
   } catch (error) {
     return refused(body, `The event is not valid JSON: ${messageOf(error)}`);
   }
@@ -124,12 +133,14 @@ const REUSED_ID: EventRefusal = {
   reason: "id: an event with other content already has this id.",
 };
 
-const NO_ADDRESSEE: EventRefusal = {
+const noAddressee = ({ rules }: Config, { tenant }: { tenant: string }): EventRefusal => ({
   field: "data.caseId",
-  reason: "data.caseId: there is no such case to cancel.",
-};
+  reason: rules.tenants
+    ? `data.caseId: the tenant "${tenant}" has no such case.`
+    : "data.caseId: there is no such case to cancel.",
+});
 
-async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
+async function storeArrivals(tx: Tx, arrivals: Arrival[], config: Config): Promise<Receipt[]> {
   const events = arrivals.flatMap(({ parsed }) => ("eventId" in parsed ? parsed : []));
   const addressed = arrivals.flatMap(({ parsed }) => ("order" in parsed ? parsed : []));
   const caseIdOf = (event: NewCase | Addressed): string => ("order" in event ? event.caseId : event.eventId);
@@ -139,21 +150,30 @@ async function storeArrivals(tx: Tx, arrivals: Arrival[]): Promise<Receipt[]> {
   );
   const isNew = (event: NewCase | Addressed): boolean =>
     erased.size === 0 || !erased.has(erasedIdOf(caseIdOf(event)));
+  const erasedOwners = await ownersOfErased(tx.sql, [...erased]);
   const openings = (await openCases(tx, events.filter(isNew))).values();
   const deliveries = (await deliverToCases(tx, addressed.filter(isNew))).values();
   const rejections: Rejection[] = [];
 
-  const receipts = arrivals.map(({ arrivalId, body, event, parsed }): Receipt => {
+  const receipts = arrivals.map(({ arrivalId, scope, body, event, parsed }): Receipt => {
     function rejected(refusal: EventRefusal): Receipt {
       const names = namesIn(event);
-      rejections.push({ arrivalId, body: body.slice(0, MAX_KEPT_BYTES), ...names, ...refusal });
+      const named = tenantOf(config, event, scope);
+      const tenant =
+        typeof named === "string" && (isObject(event) || !config.rules.tenants)
+          ? named
+          : (scope?.[0] ?? null);
+      rejections.push({ arrivalId, tenant, body: body.slice(0, MAX_KEPT_BYTES), ...names, ...refusal });
       return { id: names.eventId, status: "rejected", ...refusal };
     }
     if ("reason" in parsed) return rejected(parsed);
     const [id, results] = "order" in parsed ? [parsed.id, deliveries] : [parsed.eventId, openings];
-    const status = isNew(parsed) ? results.next().value : "duplicate";
+    const owner = erasedOwners.get(erased.size > 0 ? erasedIdOf(caseIdOf(parsed)) : "") ?? parsed.tenant;
+    const status = isNew(parsed) ? results.next().value : owner === parsed.tenant ? "duplicate" : "conflict";
     if (status === "accepted" || status === "duplicate") return { id, status };
-    return rejected(typeof status === "object" ? status : status === "no_case" ? NO_ADDRESSEE : REUSED_ID);
+    return rejected(
+      typeof status === "object" ? status : status === "no_case" ? noAddressee(config, parsed) : REUSED_ID,
+    );
   });
   await keepRejections(tx, await withoutErased(tx, rejections));
   return receipts;

@@ -16,14 +16,18 @@ import {
   withoutNulls,
 } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
+import { DEFAULT_TENANT } from "@worthit/ledger";
 import { z } from "zod";
+import type { Config } from "../config.ts";
 import type { GivenEventFile } from "../files.ts";
 import { EventFiles } from "../files.ts";
+import { isInScope, TenantName, type TenantScope } from "../tenants/scope.ts";
 
 export interface NewCase {
   eventId: string;
   type: string;
   subject: string | null;
+  tenant: string;
   data: unknown;
   defaults: Buffer | null;
   fingerprint: string;
@@ -44,6 +48,7 @@ export interface Addressed {
   id: string;
   fingerprint: string;
   subject: string | null;
+  tenant: string;
   caseId: string;
   order: { name: string; value?: unknown } | Cancellation;
 }
@@ -110,11 +115,32 @@ export interface EventRefusal {
   reason: string;
 }
 
+const GivenTenant = z.preprocess(
+  (tenant) => (tenant === "" ? null : tenant),
+  Name.pipe(TenantName).nullish(),
+);
+
+/** Whose an event is. A sender that is limited to one tenant need not name it. */
+export function tenantOf({ rules }: Config, event: unknown, scope?: TenantScope): string | EventRefusal {
+  const { data: named, error } = GivenTenant.safeParse(
+    rules.tenants && isObject(event) ? event.tenant : null,
+  );
+  if (error) return refusalOf(error.issues, ["tenant"]);
+  const tenant = named ?? (rules.tenants && scope?.length === 1 ? scope[0] : null) ?? DEFAULT_TENANT;
+  return isInScope(scope, tenant)
+    ? tenant
+    : { field: "tenant", reason: `tenant: this sender is limited to ${scope?.join(", ")}.` };
+}
+
 export function parseEvent(
-  flows: ReadonlyMap<string, Flow>,
+  config: Config,
   event: unknown,
   bytes: number,
+  scope?: TenantScope,
 ): NewCase | Addressed | EventRefusal {
+  const { flows } = config;
+  const tenant = tenantOf(config, event, scope);
+  if (typeof tenant !== "string") return tenant;
   const hasFiles = isObject(event) && event.files != null && flows.get(String(event.type))?.files === true;
   const ownBytes = hasFiles && bytes > MAX_EVENT_BYTES ? jsonBytes({ ...event, files: undefined }) : bytes;
   if (ownBytes > MAX_EVENT_BYTES) return tooLarge(ownBytes);
@@ -129,6 +155,7 @@ export function parseEvent(
     return newCaseOf(flow, {
       eventId: id,
       subject,
+      tenant,
       data,
       deferAsked: defer === true,
       tag: tag || null,
@@ -147,14 +174,24 @@ export function parseEvent(
   const { caseId, ...order } = addressed.data;
   const rounded = roundedNumberIn({ data: z.unknown() }, data, new Map());
   return (
-    rounded ?? { id, subject, caseId, order, fingerprint: fingerprintOf(canonical([type, addressed.data])) }
+    rounded ?? {
+      id,
+      subject,
+      tenant,
+      caseId,
+      order,
+      fingerprint: fingerprintOf(canonical([type, addressed.data])),
+    }
   );
 }
 
 /** Checks an event's data against its flow. */
 export function newCaseOf(
   flow: Flow,
-  event: Pick<NewCase, "eventId" | "subject" | "data" | "deferAsked" | "tag" | "parentId" | "files">,
+  event: Pick<
+    NewCase,
+    "eventId" | "subject" | "tenant" | "data" | "deferAsked" | "tag" | "parentId" | "files"
+  >,
 ): NewCase | EventRefusal {
   const { type } = flow;
   try {

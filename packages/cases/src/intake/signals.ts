@@ -18,11 +18,14 @@ export async function deliverToCases(tx: Tx, events: Addressed[]): Promise<(Open
     sql,
     events.flatMap(({ caseId, order }) => ("name" in order ? caseId : [])),
   );
-  const found = await sql<Pick<CaseRow, "id" | "eventId">[]>`
-    select id, event_id from worthit.cases where event_id = any(${events.map(({ caseId }) => escapeText(caseId))}::text[])
+  const found = await sql<Pick<CaseRow, "id" | "eventId" | "tenant">[]>`
+    select id, event_id, tenant from worthit.cases where event_id = any(${events.map(({ caseId }) => escapeText(caseId))}::text[])
     order by id for no key update`;
   const caseRowIds = new Map(found.map(({ id, eventId }) => [unescapeText(eventId), id]));
-  const isDeliverable = ({ caseId, order }: Addressed): boolean => "name" in order || caseRowIds.has(caseId);
+  const tenants = new Map(found.map(({ eventId, tenant }) => [unescapeText(eventId), tenant]));
+  // A signal may come before its case, so its tenant is checked again when a step looks for it.
+  const isDeliverable = ({ caseId, tenant, order }: Addressed): boolean =>
+    tenants.has(caseId) ? tenants.get(caseId) === tenant : "name" in order;
 
   const stored = (await storeSignals(sql, events.filter(isDeliverable))).values();
   const results = events.map((event) => (isDeliverable(event) && stored.next().value) || "no_case");
@@ -35,7 +38,8 @@ export async function deliverToCases(tx: Tx, events: Addressed[]): Promise<(Open
 }
 
 async function storeSignals(sql: Sql, events: Addressed[]): Promise<OpenResult[]> {
-  const rows = events.map(({ id, fingerprint, caseId, subject, order }) => ({
+  const rows = events.map(({ id, fingerprint, caseId, subject, tenant, order }) => ({
+    tenant,
     event_id: escapeText(id),
     fingerprint,
     addressee: escapeText(caseId),
@@ -44,19 +48,20 @@ async function storeSignals(sql: Sql, events: Addressed[]): Promise<OpenResult[]
   }));
   const [added, known] = await Promise.all([
     sql<{ eventId: string }[]>`
-      insert into worthit.signals (event_id, fingerprint, addressee, subject, name, data)
-      select event_id, fingerprint, addressee, subject, name, data::json
+      insert into worthit.signals (event_id, fingerprint, tenant, addressee, subject, name, data)
+      select event_id, fingerprint, tenant, addressee, subject, name, data::json
       from json_to_recordset(${recordset(rows)}::text::json)
-        as r(event_id text, fingerprint text, addressee text, subject text, name text, data text)
+        as r(event_id text, fingerprint text, tenant text, addressee text, subject text, name text, data text)
       on conflict do nothing returning event_id`.execute(),
-    sql<{ eventId: string; fingerprint: string }[]>`
-      select event_id, fingerprint from worthit.signals
+    sql<{ eventId: string; fingerprint: string; tenant: string }[]>`
+      select event_id, fingerprint, tenant from worthit.signals
       where event_id = any(${rows.map((row) => row.event_id)}::text[])`.execute(),
   ]);
   const fresh = new Set(added.map(({ eventId }) => eventId));
-  const fingerprints = new Map(known.map(({ eventId, fingerprint }) => [eventId, fingerprint]));
-  return rows.map(({ event_id: id, fingerprint }) => {
-    if (fingerprints.get(id) !== fingerprint) return "conflict";
+  const firsts = new Map(known.map((first) => [first.eventId, first]));
+  return rows.map(({ event_id: id, fingerprint, tenant }) => {
+    const first = firsts.get(id);
+    if (first?.fingerprint !== fingerprint || first.tenant !== tenant) return "conflict";
     return fresh.delete(id) ? "accepted" : "duplicate";
   });
 }
@@ -67,7 +72,7 @@ async function storeSignals(sql: Sql, events: Addressed[]): Promise<OpenResult[]
  */
 export async function takeSignal(
   tx: Tx,
-  { eventId: caseId, subject: ofCase }: Pick<CaseRow, "eventId" | "subject">,
+  { eventId: caseId, subject: ofCase, tenant }: Pick<CaseRow, "eventId" | "subject" | "tenant">,
   name: string,
   read: (value: unknown) => { value: unknown } | { reason: string },
 ): Promise<{ value: unknown } | null> {
@@ -76,7 +81,7 @@ export async function takeSignal(
       { id: number; eventId: string; subject: string | null; data: { value?: unknown } }[]
     >`
       select id, event_id, subject, data from worthit.signals
-      where (addressee, name) = (${escapeText(caseId)}, ${escapeText(name)}) order by id limit 1`;
+      where (addressee, name, tenant) = (${escapeText(caseId)}, ${escapeText(name)}, ${tenant}) order by id limit 1`;
     if (!signal) return null;
     const taken = read(signal.data.value);
     if (!("reason" in taken)) {
@@ -94,7 +99,7 @@ export async function takeSignal(
     });
     await tx.sql`delete from worthit.signals where id = ${signal.id}`;
     await keepRejections(tx, [
-      { arrivalId: `signal/${signal.id}`, eventId, subject, field: "data.value", body, ...taken },
+      { arrivalId: `signal/${signal.id}`, eventId, subject, tenant, field: "data.value", body, ...taken },
     ]);
   }
 }

@@ -10,6 +10,8 @@ export interface Job {
   delayMs: number;
   /** Shown on the queue's dashboard: the flow's type, and why a case was deferred. */
   name: string;
+  /** Its tenant has no other case in the queue's line, so it goes before the jobs of those that have. */
+  ahead?: boolean | undefined;
 }
 
 export interface OutcomeRow {
@@ -17,6 +19,7 @@ export interface OutcomeRow {
   id: string;
   type: string;
   subject: string | null;
+  tenant: string | null;
   data: Record<string, unknown>;
   createdAt: Date;
 }
@@ -36,7 +39,8 @@ export interface Tx extends AfterCommit {
 export interface DatabaseOptions {
   url: string;
   poolSize: number;
-  onCommit(afterCommit: AfterCommit): void;
+  beforeCommit?(tx: Tx): Promise<void>;
+  onCommit?(afterCommit: AfterCommit): void;
 }
 
 export interface Database {
@@ -53,7 +57,12 @@ export interface Database {
 const INT8 = 20;
 const DATE = 1082;
 
-export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions): Promise<Database> {
+export async function openDatabase({
+  url,
+  poolSize,
+  beforeCommit,
+  onCommit,
+}: DatabaseOptions): Promise<Database> {
   const pooled = await isPooled(url);
   const shared = {
     connect_timeout: 10,
@@ -80,15 +89,13 @@ export async function openDatabase({ url, poolSize, onCommit }: DatabaseOptions)
     pooled,
     read: drizzle(reader, { casing: "snake_case" }),
     async transaction(work) {
-      const afterCommit: AfterCommit = { jobs: [], staleJobs: [], outcomes: [] };
-      const { result } = await sql.begin(async (sql) => {
-        const [, result] = await Promise.all([
-          setTransactionLimits(sql).execute(),
-          work({ sql, ...afterCommit }),
-        ]);
-        return { result };
+      const { tx, result } = await sql.begin(async (sql) => {
+        const tx: Tx = { sql, jobs: [], staleJobs: [], outcomes: [] };
+        const [, result] = await Promise.all([setTransactionLimits(sql).execute(), work(tx)]);
+        await beforeCommit?.(tx);
+        return { tx, result };
       });
-      onCommit(afterCommit);
+      onCommit?.(tx);
       return result;
     },
     async close() {

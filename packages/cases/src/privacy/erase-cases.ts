@@ -4,9 +4,11 @@ import { erasedIdOf, markErased } from "../intake/erased-events.ts";
 import { atRest, type CaseRow, caseFrom, jobsOf } from "../lifecycle.ts";
 import type { Tx } from "../postgres/database.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
+import { isOwnedBy, type Owner } from "./owner.ts";
 import { deleteOutcomes } from "./streams.ts";
 
-type Kept = "id" | "eventId" | "subjectId" | "state" | "queue" | "jobId" | "route" | "outcomeCount";
+type Kept =
+  "id" | "eventId" | "subjectId" | "tenant" | "state" | "queue" | "jobId" | "route" | "outcomeCount";
 
 export interface ErasableCase extends Pick<CaseRow, Kept> {
   /** It reports danger, and nobody has taken or decided it. */
@@ -14,18 +16,21 @@ export interface ErasableCase extends Pick<CaseRow, Kept> {
 }
 
 const erasable = (sql: Sql) => sql`
-  select id, event_id, subject_id, state, queue, job_id, route, outcome_count,
+  select id, event_id, subject_id, tenant, state, queue, job_id, route, outcome_count,
          state <> 'done' and (urgency >= 4 or exists (select from worthit.alarms where case_id = c.id))
            and not exists (select from worthit.taken_cases where case_id = c.id)
            and not exists (select from worthit.steps where case_id = c.id and kind = 'human' and result is not null)
            as unanswered_danger
   from worthit.cases c`;
 
-export async function casesOfSubject(sql: Sql, subject: string): Promise<ErasableCase[]> {
+/** The owner's cases that have not been erased, oldest first. */
+export async function casesOf(
+  sql: Sql,
+  owner: Owner,
+  { afterId = 0, limit = null }: { afterId?: number; limit?: number | null } = {},
+): Promise<ErasableCase[]> {
   const rows = await sql<ErasableCase[]>`
-    ${erasable(sql)}
-    where subject_id = (select id from worthit.subjects where name = ${escapeText(subject)}) and erased_at is null
-    order by id`;
+    ${erasable(sql)} where ${isOwnedBy(sql, owner)} and erased_at is null and id > ${afterId} order by id limit ${limit}`;
   return rows.map(caseFrom);
 }
 

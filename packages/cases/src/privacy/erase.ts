@@ -1,4 +1,5 @@
 import type { Sql } from "@worthit/ledger";
+import { deleteUploadsOf } from "../files.ts";
 import { erasedIdOf, lockForErasure, markUnacceptedErased } from "../intake/erased-events.ts";
 import { emit, type OutcomeDraft, outcomeOf } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
@@ -6,27 +7,32 @@ import { escapeText } from "../postgres/schema/columns.ts";
 import type { System } from "../system.ts";
 import {
   CASES_PER_WRITE,
-  casesOfSubject,
+  casesOf,
   deleteRejections,
   type ErasableCase,
   eraseCases,
   lockErasable,
 } from "./erase-cases.ts";
 import { isBuiltFrom } from "./mentions.ts";
+import { isOwnedBy, type Owner } from "./owner.ts";
 import { findPersonalData, type PersonalData } from "./personal-data.ts";
 import { deleteEntries, expireOutcomes, MAX_PURGED, purgeOutcomes } from "./streams.ts";
 
 const ANY_TIME = new Date(0);
 
 /** Removes what was found, and whatever has come since. Safe to repeat, from wherever it stopped. */
-export async function eraseSubject(system: System, found: PersonalData): Promise<void> {
+export async function erasePersonalData(system: System, found: PersonalData): Promise<void> {
   const { db, dispatcher } = system;
   await eraseUnacceptedEvents(system, found);
-  while (await db.transaction((tx) => eraseSomeCases(tx, found.subject, system.config.outcomesKeptMs)));
+  const { outcomesKeptMs } = system.config;
+  for (let afterId: number | null = 0; afterId !== null; ) {
+    const from: number = afterId;
+    afterId = await db.transaction((tx) => eraseSomeCases(tx, found, from, outcomesKeptMs));
+  }
   // Look again, because ingest may have read an event before it was deleted from the stream, and rejected it since.
-  await eraseUnacceptedEvents(system, await findPersonalData(system, found.subject));
+  await eraseUnacceptedEvents(system, await findPersonalData(system, found.subject, found.tenant));
   await dispatcher.flushed();
-  while ((await purgeOutcomes(system, found.subject)) >= MAX_PURGED);
+  while ((await purgeOutcomes(system, found)) >= MAX_PURGED);
 }
 
 /**
@@ -50,30 +56,33 @@ async function eraseUnacceptedEvents(
 }
 
 /**
- * Erases one page of cases, and returns whether there are more. The subject's name is deleted last, so that an
+ * Erases one page of cases, and returns the id to go on from, or null. The subject's name is deleted last, so that an
  * interrupted erasure can still find the rest.
  */
-async function eraseSomeCases(tx: Tx, subject: string, noticeKeptMs: number): Promise<boolean> {
+async function eraseSomeCases(
+  tx: Tx,
+  owner: Owner,
+  afterId: number,
+  noticeKeptMs: number,
+): Promise<number | null> {
   const { sql } = tx;
   await lockForErasure(sql);
-  const left = (await casesOfSubject(sql, subject)).map(({ id }) => id);
-  const cases = await lockErasable(sql, left.splice(0, CASES_PER_WRITE));
+  const page = (await casesOf(sql, owner, { afterId, limit: CASES_PER_WRITE })).map(({ id }) => id);
+  const cases = await lockErasable(sql, page);
   await eraseCases(tx, cases, ANY_TIME);
   await emit(
     tx,
-    cases.filter(({ state }) => state !== "done").flatMap((row) => noticesOf(row, subject)),
+    cases.filter(({ state }) => state !== "done").flatMap((row) => noticesOf(row, owner)),
   );
   await expireOutcomes(
     sql,
     tx.outcomes.map(({ position }) => position),
     noticeKeptMs,
   );
-  if (left.length > 0) return true;
+  if (page.length === CASES_PER_WRITE) return page.at(-1) ?? null;
 
-  await deleteRecordsOfSubject(sql, subject);
-  await sql`delete from worthit.signals where subject = ${escapeText(subject)}`;
-  await forgetSubject(sql, subject);
-  return false;
+  await forgetOwner(sql, owner);
+  return null;
 }
 
 const DANGER_ERASED = {
@@ -86,8 +95,9 @@ const DANGER_ERASED = {
  * Tells the platform that an open case has ended. The platform knows the case only by its id, so the notice carries
  * that id, and is deleted when the stream would drop it.
  */
-function noticesOf(row: ErasableCase, subject: string): OutcomeDraft[] {
-  const eventId = isBuiltFrom(row.eventId, subject) ? erasedIdOf(row.eventId) : row.eventId;
+function noticesOf(row: ErasableCase, { subject }: Owner): OutcomeDraft[] {
+  const eventId =
+    subject !== null && isBuiltFrom(row.eventId, subject) ? erasedIdOf(row.eventId) : row.eventId;
   const to = { ...row, eventId, subject: null };
   return [
     ...(row.unansweredDanger ? [outcomeOf(to, "alert.raised", DANGER_ERASED)] : []),
@@ -95,13 +105,16 @@ function noticesOf(row: ErasableCase, subject: string): OutcomeDraft[] {
   ];
 }
 
-/** Deletes the records that the subject's cases wrote, including cases that retention has already erased. */
-async function deleteRecordsOfSubject(sql: Sql, subject: string): Promise<void> {
+/** Deletes what outlives the cases, such as the records of those that retention has already erased. */
+async function forgetOwner(sql: Sql, owner: Owner): Promise<void> {
+  const { tenant, subject } = owner;
+  const isAbout = (column: string) =>
+    subject === null ? sql`true` : sql`${sql(column)} = ${escapeText(subject)}`;
+  // A subject's erasure keeps the counters, so that no number is given out twice.
   await sql`
-    delete from worthit.records r using worthit.cases c, worthit.subjects s
-    where space = 'value' and r.case_id = c.id and c.subject_id = s.id and s.name = ${escapeText(subject)}`;
-}
-
-async function forgetSubject(sql: Sql, subject: string): Promise<void> {
-  await sql`update worthit.subjects set name = null where name = ${escapeText(subject)}`;
+    delete from worthit.records r using worthit.cases c
+    where r.case_id = c.id and ${isOwnedBy(sql, owner)} and ${subject === null ? sql`true` : sql`space = 'value'`}`;
+  await sql`delete from worthit.signals where tenant = ${tenant} and ${isAbout("subject")}`;
+  await sql`update worthit.subjects set name = null where tenant = ${tenant} and name is not null and ${isAbout("name")}`;
+  if (subject === null) await deleteUploadsOf(sql, tenant);
 }

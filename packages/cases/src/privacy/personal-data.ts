@@ -1,22 +1,24 @@
-import { parseJson } from "@worthit/flow";
+import { isObject, parseJson } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
+import { DEFAULT_TENANT } from "@worthit/ledger";
 import { z } from "zod";
 import { readCaseFile } from "../files.ts";
-import { CANCEL, parseEvent, SIGNAL } from "../intake/parse-event.ts";
+import { CANCEL, parseEvent, SIGNAL, tenantOf } from "../intake/parse-event.ts";
 import { envelopeOf } from "../outbox.ts";
 import { nowIn, type OutcomeRow } from "../postgres/database.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
-import { isSimulated, type Store } from "../store.ts";
+import { isSimulated, originOf, type Store } from "../store.ts";
 import type { System } from "../system.ts";
+import { tenantField } from "../tenants/scope.ts";
 import { caseView } from "../views/cases.ts";
 import type { RejectionRow } from "../views/ledger.ts";
-import { casesOfSubject, type ErasableCase } from "./erase-cases.ts";
+import { casesOf, type ErasableCase } from "./erase-cases.ts";
 import { mentions, spellingsOf } from "./mentions.ts";
+import { isOwnedBy, type Owner } from "./owner.ts";
 import { eventsOnStream, type StreamEntry } from "./streams.ts";
 
-/** All that is kept about one subject. */
-export interface PersonalData {
-  subject: string;
+/** All that is kept about one subject, or one whole tenant. */
+export interface PersonalData extends Owner {
   cases: ErasableCase[];
   rejections: KeptRejection[];
   /** Still on the events stream, whether or not ingest has read them. */
@@ -25,40 +27,51 @@ export interface PersonalData {
   unsentOutcomes: number;
 }
 
-export async function findPersonalData(system: System, subject: string): Promise<PersonalData> {
+export async function findPersonalData(
+  system: System,
+  subject: string | null,
+  tenant = DEFAULT_TENANT,
+): Promise<PersonalData> {
+  const owner = { tenant, subject };
   const { sql } = system.db;
-  const cases = await casesOfSubject(sql, subject);
+  const cases = await casesOf(sql, owner);
   const eventIds = cases.map(({ eventId }) => eventId);
   const ownIds = new Set<string | null>(eventIds);
   const isTheirs = (event: Pick<StreamEntry, "eventId" | "subject" | "body">): boolean =>
-    event.subject === null
+    subject === null ||
+    (event.subject === null
       ? ownIds.has(event.eventId) || isAddressedTo(event.body, ownIds) || mentions(event.body, subject)
-      : event.subject === subject;
+      : event.subject === subject);
+  // An event whose tenant cannot be read may still be about the subject, but it is not taken for a whole tenant's.
+  const isOfTenant = ({ event }: StreamEntry): boolean => {
+    const named = isObject(event) ? tenantOf(system.config, event) : null;
+    return typeof named === "string" ? named === tenant : subject !== null;
+  };
 
   // Read the stream before the rejections, so that an event which ingest rejects meanwhile is found in one or the
   // other.
   const entries = await eventsOnStream(
     system,
     (entry) =>
+      isOfTenant(entry) &&
       isTheirs(entry) &&
-      (ownIds.has(entry.eventId) || isAddressedTo(entry.body, ownIds) || !isAboutNobody(system, entry)),
+      (subject === null ||
+        ownIds.has(entry.eventId) ||
+        isAddressedTo(entry.body, ownIds) ||
+        !isAboutNobody(system, entry)),
   );
   const rejections: KeptRejection[] = [];
-  for await (const rejection of rejectionsAbout(sql, {
-    subject,
-    eventIds,
-    texts: [...spellingsOf(subject), SIGNAL, CANCEL],
-  }))
+  for await (const rejection of rejectionsAbout(sql, owner, eventIds))
     if (isTheirs(rejection)) rejections.push(rejection);
 
   const [records, unsentOutcomes] = await Promise.all([
-    recordsOfSubject(sql, subject),
+    recordsOf(sql, owner),
     countUnsent(
       sql,
       cases.map(({ id }) => id),
     ),
   ]);
-  return { subject, cases, rejections, entries, records, unsentOutcomes };
+  return { ...owner, cases, rejections, entries, records, unsentOutcomes };
 }
 
 const Addressee = z.object({ type: z.enum([SIGNAL, CANCEL]), data: z.object({ caseId: z.coerce.string() }) });
@@ -69,9 +82,9 @@ function isAddressedTo(body: string, caseIds: Set<string | null>): boolean {
 }
 
 /** A valid event with no subject is work that must not be lost, even if it mentions the subject. */
-function isAboutNobody({ config }: System, { eventId, subject, body }: StreamEntry): boolean {
+function isAboutNobody({ config }: System, { eventId, subject, body, event }: StreamEntry): boolean {
   if (subject !== null || eventId === null) return false;
-  return !("reason" in parseEvent(config.flows, JSON.parse(body), Buffer.byteLength(body)));
+  return !("reason" in parseEvent(config, event, Buffer.byteLength(body)));
 }
 
 export interface PersonalDataCounts {
@@ -109,21 +122,21 @@ export interface KeptRecord {
   value: unknown;
 }
 
-/** What the subject's cases were the first to write. */
-async function recordsOfSubject(sql: Sql, subject: string): Promise<KeptRecord[]> {
+/** What the owner's cases were the first to write. */
+async function recordsOf(sql: Sql, owner: Owner): Promise<KeptRecord[]> {
   const rows = await sql<KeptRecord[]>`
-    select flow, key, value from worthit.records r
-    join worthit.cases c on c.id = r.case_id join worthit.subjects s on s.id = c.subject_id
-    where space = 'value' and s.name = ${escapeText(subject)} order by c.id, key`;
+    select c.type as flow, key, value from worthit.records r join worthit.cases c on c.id = r.case_id
+    where ${isOwnedBy(sql, owner)} and space = any(${owner.subject === null ? ["value", "counter"] : ["value"]}::text[])
+    order by c.id, key`;
   return rows.map((row) => ({ ...row, key: unescapeText(row.key) }));
 }
 
 /** The signals that no step has taken. Those that one has are in their case's journal. */
-async function signalsAbout(sql: Sql, { subject, cases }: PersonalData): Promise<object[]> {
+async function signalsAbout(sql: Sql, { tenant, subject, cases }: PersonalData): Promise<object[]> {
   const rows = await sql<{ addressee: string; name: string; data: object; receivedAt: Date }[]>`
     select addressee, name, data, received_at from worthit.signals
-    where name is not null
-      and (subject = ${escapeText(subject)} or addressee = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[]))
+    where name is not null and tenant = ${tenant} and (${subject === null} or subject = ${escapeText(subject ?? "")}
+      or addressee = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[]))
     order by id`;
   return rows.map(({ addressee, name, data, receivedAt }) => ({
     caseId: unescapeText(addressee),
@@ -142,7 +155,7 @@ interface BesideJournal {
 async function readBesideJournal(sql: Sql, caseRowId: number): Promise<BesideJournal> {
   const [outcomes, [label]] = await Promise.all([
     sql<OutcomeRow[]>`
-      select position, id, type, subject, data, created_at from worthit.outcomes
+      select position, id, type, subject, tenant, data, created_at from worthit.outcomes
       where case_id = ${caseRowId} order by seq`,
     sql<
       { answers: Record<string, boolean> }[]
@@ -171,16 +184,22 @@ export type KeptRejection = Pick<
 /** Rejected events are read a few at a time, since one can be 16 MiB. */
 const ROWS_PER_READ = 20;
 
-/** The subject's rejected events, and those with no subject that have one of these ids or contain one of these texts. */
+/** The owner's rejected events, and those with no subject that have one of these ids or may mention the subject. */
 async function* rejectionsAbout(
   sql: Sql,
-  { subject, eventIds, texts }: { subject: string; eventIds: string[]; texts: string[] },
+  { tenant, subject }: Owner,
+  eventIds: string[],
 ): AsyncIterable<KeptRejection> {
-  const found = await sql<{ id: number }[]>`
+  const found =
+    subject === null
+      ? await sql<{ id: number }[]>`select id from worthit.rejections where tenant = ${tenant} order by id`
+      : await sql<{ id: number }[]>`
     select id from worthit.rejections
-    where subject = ${escapeText(subject)} or subject is null and (
+    where coalesce(tenant, ${tenant}) = ${tenant} and (subject = ${escapeText(subject)} or subject is null and (
       event_id = any(${eventIds.map(escapeText)}::text[])
-      or exists (select from unnest(${texts.map(escapeText)}::text[]) as text where strpos(body, text) > 0))
+      or exists (
+        select from unnest(${[...spellingsOf(subject), SIGNAL, CANCEL].map(escapeText)}::text[]) as text
+        where strpos(body, text) > 0)))
     order by id`;
   const ids = found.map(({ id }) => id);
   while (ids.length > 0) {
@@ -197,12 +216,13 @@ async function* rejectionsAbout(
   }
 }
 
-/** The subject's copy: one JSON document, in pieces, so that only one case is in memory at a time. */
+/** The owner's copy: one JSON document, in pieces, so that only one case is in memory at a time. */
 export async function* exportOf(store: Store, found: PersonalData): AsyncIterable<string> {
   const { subject, rejections, entries, records } = found;
   const simulated = isSimulated(store);
   const head = {
     subject,
+    ...tenantField(store.rules, found.tenant),
     exportedAt: await nowIn(store.db.sql),
     simulated,
     rejectedEvents: rejections.map(({ receivedAt, reason, body }) => ({ receivedAt, reason, body })),
@@ -226,9 +246,17 @@ export async function* exportOf(store: Store, found: PersonalData): AsyncIterabl
       ...view,
       files,
       label,
-      outcomes: outcomes.map((outcome) => envelopeOf(outcome, simulated)),
+      outcomes: outcomes.map((outcome) => envelopeOf(outcome, originOf(store))),
     };
     yield `${index > 0 ? "," : ""}${JSON.stringify(whole)}`;
   }
   yield "]}\n";
+}
+
+/** The tenants that have a subject of this name. */
+export async function tenantsOfSubject(sql: Sql, subject: string): Promise<string[]> {
+  const rows = await sql<
+    { tenant: string }[]
+  >`select tenant from worthit.subjects where name = ${escapeText(subject)} order by 1`;
+  return rows.map(({ tenant }) => tenant);
 }

@@ -2,8 +2,8 @@ import { later, toMs } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { forgetOldUploads } from "../files.ts";
 import { lockForErasure } from "../intake/erased-events.ts";
+import { CALIBRATION_TYPE } from "../lifecycle.ts";
 import { nowIn } from "../postgres/database.ts";
-import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
 import type { System } from "../system.ts";
 import { CASES_PER_WRITE, deleteRejections, eraseCases, lockErasable } from "./erase-cases.ts";
 import { MAX_PURGED, purgeOutcomes, trimOutcomes } from "./streams.ts";
@@ -65,7 +65,7 @@ async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<n
 async function deleteRecords(sql: Sql, caseRowIds: number[], flows: string[]): Promise<void> {
   await sql`
     delete from worthit.records
-    where space = 'value' and case_id = any(${caseRowIds}::bigint[]) and flow = any(${flows}::text[])`;
+    where space = 'value' and case_id = any(${caseRowIds}::bigint[]) and split_part(flow, '/', 1) = any(${flows}::text[])`;
 }
 
 /**

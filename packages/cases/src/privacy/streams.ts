@@ -1,8 +1,10 @@
+import { parseJson } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import type { Redis } from "ioredis";
-import { namesIn } from "../intake/parse-event.ts";
+import { namesIn, tenantOf } from "../intake/parse-event.ts";
 import { nowIn } from "../postgres/database.ts";
 import type { System } from "../system.ts";
+import type { Owner } from "./owner.ts";
 
 /** An event can be 4 MiB, while an outcome is small. */
 const ENTRIES_PER_READ = { events: 10, outcomes: 1000 };
@@ -12,6 +14,8 @@ export const MAX_PURGED = 100_000;
 export interface StreamEntry extends ReturnType<typeof namesIn> {
   entryId: string;
   body: string;
+  /** The event, or undefined if it is not JSON. */
+  event: unknown;
 }
 
 /** Reads a stream up to the entry that is last now, so that a busy stream cannot keep the loop going for ever. */
@@ -28,11 +32,8 @@ async function* pagesOf(redis: Redis, stream: string, size: number): AsyncIterab
 function entryOf(entryId: string, fields: string[]): StreamEntry {
   const body =
     fields.find((_, index) => index % 2 === 1 && fields[index - 1] === "event") ?? JSON.stringify(fields);
-  try {
-    return { entryId, body, ...namesIn(JSON.parse(body)) };
-  } catch {
-    return { entryId, body, eventId: null, subject: null };
-  }
+  const event = parseJson(body);
+  return { entryId, body, event, ...namesIn(event) };
 }
 
 export async function eventsOnStream(
@@ -50,17 +51,23 @@ export async function deleteEntries(redis: Redis, stream: string, entries: Strea
 }
 
 /**
- * Deletes erased outcomes from the stream, and returns how many it has finished with. Given a subject, it also
+ * Deletes erased outcomes from the stream, and returns how many it has finished with. Given an owner, it also
  * deletes that subject's outcomes that Postgres does not know, as after a restore.
  */
-export async function purgeOutcomes({ db, redis, keys }: System, subject?: string): Promise<number> {
+export async function purgeOutcomes({ db, redis, keys, config }: System, owner?: Owner): Promise<number> {
   const now = await nowIn(db.sql);
   const ids = await outcomesToPurge(db.sql, MAX_PURGED);
-  if (ids.length === 0 && subject === undefined) return 0;
+  if (ids.length === 0 && !owner?.subject) return 0;
 
   const erased = new Set<string | null>(ids);
   for await (const page of pagesOf(redis, keys.outcomes, ENTRIES_PER_READ.outcomes)) {
-    const own = page.filter((entry) => erased.has(entry.eventId) || entry.subject === subject);
+    const own = page.filter(
+      (entry) =>
+        erased.has(entry.eventId) ||
+        (entry.subject !== null &&
+          entry.subject === owner?.subject &&
+          tenantOf(config, entry.event) === owner.tenant),
+    );
     await deleteEntries(redis, keys.outcomes, own);
   }
   return markPurged(db.sql, ids, now);

@@ -2,7 +2,7 @@ import { TOP_URGENCY } from "@worthit/flow";
 import { QUEUES, type QueueName } from "@worthit/ledger";
 import type { Queue } from "bullmq";
 import type { Redis } from "ioredis";
-import { envelopeOf } from "../outbox.ts";
+import { envelopeOf, type Origin } from "../outbox.ts";
 import type { AfterCommit, Job, OutcomeRow } from "../postgres/database.ts";
 import type { Keys } from "./connection.ts";
 
@@ -14,7 +14,8 @@ export interface JobData {
 export type Queues = Record<QueueName, Queue<JobData>>;
 
 /** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
-const priorityOf = (urgency: number): number => 1 + Math.round((TOP_URGENCY - urgency) * 100);
+const priorityOf = ({ urgency, ahead }: Job): number =>
+  Math.max(1, Math.round((TOP_URGENCY - urgency) * 100) + (ahead ? 0 : 1));
 
 export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
   // BullMQ is loaded on demand, since it would add a third to the start of a command that only reads.
@@ -35,10 +36,10 @@ export async function openQueues(connection: Redis, keys: Keys): Promise<Queues>
 async function enqueue(queues: Queues, jobs: Job[]): Promise<void> {
   const adding = QUEUES.map((queue) => {
     const own = jobs.filter((job) => job.queue === queue);
-    const bulk = own.map(({ id, caseRowId, name, urgency, delayMs }) => ({
-      name,
-      data: { caseId: caseRowId },
-      opts: { jobId: id, priority: priorityOf(urgency), delay: Math.max(0, Math.ceil(delayMs)) },
+    const bulk = own.map((job) => ({
+      name: job.name,
+      data: { caseId: job.caseRowId },
+      opts: { jobId: job.id, priority: priorityOf(job), delay: Math.max(0, Math.ceil(job.delayMs)) },
     }));
     return bulk.length > 0 && queues[queue].addBulk(bulk);
   });
@@ -50,7 +51,7 @@ export interface DispatcherParts {
   keys: Keys;
   queues: Queues;
   keptMs: number;
-  isSimulated(): Promise<boolean>;
+  origin(): Promise<Origin>;
   markPublished(positions: number[]): Promise<void>;
   onError(error: unknown): void;
 }
@@ -95,12 +96,12 @@ export class Dispatcher {
   /** Adds outcomes to the stream. Returns each one's error, or null where Redis took it. */
   async append(outcomes: OutcomeRow[]): Promise<(Error | null)[]> {
     if (outcomes.length === 0) return [];
-    const { redis, keys, keptMs, isSimulated } = this.#parts;
-    const simulated = await isSimulated();
+    const { redis, keys, keptMs } = this.#parts;
+    const origin = await this.#parts.origin();
     const oldest = Date.now() - keptMs;
     const pipeline = redis.pipeline();
     for (const outcome of outcomes) {
-      const event = JSON.stringify(envelopeOf(outcome, simulated));
+      const event = JSON.stringify(envelopeOf(outcome, origin));
       pipeline.xadd(keys.outcomes, "MINID", "~", oldest, "*", "event", event);
     }
     return ((await pipeline.exec()) ?? []).map(([error]) => error);

@@ -1,8 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { StepRef } from "@worthit/flow";
 import type { QueueName } from "@worthit/ledger";
+import { DEFAULT_TENANT } from "@worthit/ledger";
 import type { Attempt, Clients, ModelCall } from "@worthit/providers";
 import { writeSteps } from "../journal.ts";
+import { CALIBRATION_TYPE } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { nowIn } from "../postgres/database.ts";
@@ -47,10 +49,10 @@ export async function withCommandCalls<T>(
     transactionWithRetries({ db, retries: { signal: AbortSignal.timeout(SETTLING_MS), onRetry } }, work);
 
   const hold = (request: StepHold): Promise<HoldResult> =>
-    write(async ({ sql }) => {
-      const [result = { kind: "fenced" }] = await holdSteps(sql, [request], store.rules);
+    write(async (tx) => {
+      const [result = { kind: "fenced" }] = await holdSteps(tx, [request], store.rules);
       // No worker would ever wake this case, so it must not keep a place in a budget's line.
-      if (result.kind === "wait") await savePlaces(sql, [{ ...request, window: null }]);
+      if (result.kind === "wait") await savePlaces(tx.sql, [{ ...request, window: null }]);
       return result;
     });
 
@@ -88,9 +90,6 @@ export async function withCommandCalls<T>(
   return work(pay).finally(heartbeat.stop);
 }
 
-/** No flow can have this type. */
-export const CALIBRATION_TYPE = "(calibration)";
-
 /**
  * The one case that all calibration calls are booked to, each as a step. It is done from the start, so that no
  * worker, sweep or inbox ever takes it up, and it has no subject and no data.
@@ -106,7 +105,7 @@ export async function openCalibrationCase(
     values (${eventId}, ${CALIBRATION_TYPE}, 'null', '', false, 'fast', worthit.now(), -1, 'done', 'none', 1)
     on conflict (event_id) do nothing returning id`;
   if (opened) {
-    const to = { id: opened.id, eventId, subject: null, outcomeCount: 0 };
+    const to = { id: opened.id, eventId, subject: null, tenant: DEFAULT_TENANT, outcomeCount: 0 };
     await emit(tx, [outcomeOf(to, "case.closed", { final: true, route: "none" })]);
   }
   const [row] = await tx.sql<[{ id: number; epoch: number }]>`

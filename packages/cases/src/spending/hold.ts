@@ -1,9 +1,19 @@
 import { dayOf } from "@worthit/flow";
-import { type BudgetRules, type GrantResult, type HoldRequest, type Sql, takeHolds } from "@worthit/ledger";
+import {
+  type BudgetRules,
+  type GrantResult,
+  type HoldRequest,
+  parseWindow,
+  type Sql,
+  settingOf,
+  takeHolds,
+  toUsd,
+} from "@worthit/ledger";
 import type { ProviderName } from "@worthit/providers";
 import { type StepWrite, writeSteps } from "../journal.ts";
-import { type LockedCase, lockCases } from "../lifecycle.ts";
-import { nowIn } from "../postgres/database.ts";
+import { CALIBRATION_TYPE, type LockedCase, lockCases } from "../lifecycle.ts";
+import { alertOf, emit } from "../outbox.ts";
+import { nowIn, type Tx } from "../postgres/database.ts";
 import { linesAt, lockTurns, savePlaces } from "./lines.ts";
 import { lockUnavailableProviders, mayProbe, type ProviderRow, saveProvider } from "./provider-health.ts";
 
@@ -43,17 +53,20 @@ interface EarlierHolds {
 const BATCH_PROBE_MS = 5 * 60_000;
 
 /** Grants holds, in the order given, to the steps that may still make a call. Safe to repeat. */
-export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRules): Promise<HoldResult[]> {
+export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): Promise<HoldResult[]> {
+  const { sql } = tx;
   const [cases, histories, unavailable, now] = await Promise.all([
     lockCases(
       sql,
-      requests.map(({ caseRowId }) => caseRowId),
+      asked.map(({ caseRowId }) => caseRowId),
     ),
-    earlierHoldsOf(sql, requests),
+    earlierHoldsOf(sql, asked),
     lockUnavailableProviders(sql),
     nowIn(sql),
   ]);
-
+  const requests = rules.tenants
+    ? asked.map((request) => withTenant(request, cases.get(request.caseRowId)))
+    : asked;
   const current = requests.filter(({ caseRowId, epoch }) => cases.get(caseRowId)?.epoch === epoch);
   const journal = current.flatMap((request) => request.journal ?? []);
 
@@ -87,6 +100,7 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
     return window === cases.get(request.caseRowId)?.lineWindow ? [] : [{ ...request, window }];
   });
   await savePlaces(sql, places);
+  await alertOnSpentTenants(tx, results);
   await turns.take(callers.filter((request) => grants.get(request)?.kind === "granted"));
 
   for (const [name, probe] of probes) {
@@ -97,6 +111,31 @@ export async function holdSteps(sql: Sql, requests: StepHold[], rules: BudgetRul
     await saveProvider(sql, { ...provider, probeHoldId: probe.id, retryAt });
   }
   return requests.map((request) => grants.get(request) ?? { kind: "fenced" });
+}
+
+/** A command's calls are the installation's own, so no tenant's budget applies to them. */
+function withTenant(request: StepHold, row: LockedCase | undefined): StepHold {
+  if (!row || row.type === CALIBRATION_TYPE) return request;
+  return { ...request, tenant: row.tenant, line: row.lineWindow, turn: row.lineWindow ? row.turn : null };
+}
+
+/** One alert for each window and limit. Batches under way may give back most of what they hold, so they do not count. */
+function alertOnSpentTenants(tx: Tx, results: GrantResult[]): Promise<void> {
+  const spent = new Map(
+    results.flatMap((result) =>
+      result.kind === "exhausted" && result.window.startsWith("tenant/") && !result.heldByBatches
+        ? [[result.window, result.limit] as const]
+        : [],
+    ),
+  );
+  return emit(
+    tx,
+    [...spent].sort().map(([key, limit]) => {
+      const { tenant, period } = parseWindow(key);
+      const message = `${settingOf(key)}, $${toUsd(limit)}, has no room left for ${period}. That tenant's paid work is deferred.`;
+      return { ...alertOf("budget_100", message, `${key}/${limit}`), tenant };
+    }),
+  );
 }
 
 function settledAlready(

@@ -4,6 +4,7 @@ import {
   type Line,
   type PicoUsd,
   type PlaceInLine,
+  placeIn,
   readWindows,
   recordset,
   type Sql,
@@ -25,10 +26,10 @@ type Waiter = PlaceInLine & { parked: boolean };
 export async function linesAt(sql: Sql, windows: WindowKey[]): Promise<Map<WindowKey, Line<Waiter>>> {
   const rows = await sql<(Omit<Waiter, "amount"> & { key: WindowKey; lineUsd: string })[]>`
     select key, front.* from unnest(${windows}::text[]) as key, lateral (
-      select id as case_id, urgency, line_usd, parked_on is not null as parked from worthit.cases
-      where line_window = key order by urgency desc, id limit ${FRONT + 1}
+      select id as case_id, urgency, turn, line_usd, parked_on is not null as parked from worthit.cases
+      where line_window = key order by urgency desc, turn, id limit ${FRONT + 1}
     ) front
-    order by key, urgency desc, case_id`;
+    order by key, urgency desc, turn, case_id`;
   const lines = new Map<WindowKey, Line<Waiter>>();
   for (const { key, lineUsd, ...waiter } of rows) {
     const line = lines.get(key) ?? { places: [], longer: false };
@@ -51,16 +52,16 @@ export async function savePlaces(
     usd: toUsd(amount),
   }));
   await sql`
-    update worthit.cases c set line_window = r.key, line_usd = r.usd
+    update worthit.cases c set line_window = r.key, line_usd = r.usd, turn = null
     from json_to_recordset(${recordset(rows)}::text::json) as r(id bigint, key text, usd numeric)
     where c.id = r.id`;
 }
 
-/** Of the lines that cases wait in, only those of budget windows have a slash in their key. */
-export const isWindowLine = (key: string): boolean => key.includes("/");
+/** Of the lines that cases wait in, only those of budget windows have a slash after their first word. */
+export const isWindowLine = (key: string): boolean => /^\w+\//.test(key);
 
-/** The keys of all lines that have a case in them. It hops from key to key in the index, so long lines cost nothing. */
-export async function openLines(sql: postgres.Sql): Promise<string[]> {
+/** The keys with this prefix of the lines that have a case in them. It hops from key to key in the index, so long lines cost nothing. */
+export async function openLines(sql: postgres.Sql, prefix = ""): Promise<string[]> {
   const [, rows] = await sql.batch([
     setTransactionLimits(sql),
     sql<{ key: WindowKey }[]>`
@@ -69,7 +70,7 @@ export async function openLines(sql: postgres.Sql): Promise<string[]> {
         union all
         select (select min(line_window) from worthit.cases where line_window > key) from lines where key is not null
       )
-      select key from lines where key is not null`,
+      select key from lines where starts_with(key, ${prefix})`,
   ]);
   return rows.map(({ key }) => key);
 }
@@ -102,12 +103,17 @@ export async function wakeInLine(
   return stillParked.length;
 }
 
-/** Wakes the first cases in a flow's line. Returns how many. */
-export async function wakeForFlow(tx: Tx, line: string, most: number): Promise<number> {
+/** Wakes the first cases in the line of a flow or of a paused tenant. Returns how many. */
+export async function wakeFront(
+  tx: Tx,
+  parkedOn: "flow" | "tenant",
+  line: string,
+  most: number,
+): Promise<number> {
   const front = await tx.sql<{ caseRowId: number; parked: boolean }[]>`
     select id as case_id, true as parked from worthit.cases
-    where line_window = ${line} and parked_on = 'flow' order by urgency desc, id limit ${most}`;
-  return wakeInLine(tx, "flow", front);
+    where line_window = ${line} and parked_on = ${parkedOn} order by urgency desc, turn, id limit ${most}`;
+  return wakeInLine(tx, parkedOn, front);
 }
 
 // A provider's request rate is a token bucket in Postgres, which all workers draw from as they take their holds.
@@ -149,7 +155,7 @@ export async function callsFree(
  */
 const TURN_MS = 3000;
 
-type ProviderWaiter = Pick<PlaceInLine, "caseRowId" | "urgency"> & { parked: boolean };
+type ProviderWaiter = Pick<PlaceInLine, "caseRowId" | "urgency" | "turn"> & { parked: boolean };
 
 /**
  * The front of a provider's line: the cases parked on it and, if it has a request rate, those that have just been
@@ -163,10 +169,10 @@ export async function firstInLine(
 ): Promise<ProviderWaiter[]> {
   const turnMs = rules.requestsPerMinute[provider] ? TURN_MS : 0;
   return sql<ProviderWaiter[]>`
-    select id as case_id, urgency, parked_on is not null as parked from worthit.cases
+    select id as case_id, urgency, turn, parked_on is not null as parked from worthit.cases
     where line_window = ${provider}
       and (parked_on is not null or moved_at > worthit.now() - ${turnMs}::int * interval '1 ms')
-    order by urgency desc, id limit ${most}`;
+    order by urgency desc, turn, id limit ${most}`;
 }
 
 type Caller = PlaceInLine & { provider: ProviderName };
@@ -196,7 +202,8 @@ export async function lockTurns<C extends Caller>(
     const own = callers.filter((caller) => caller.provider === provider);
     const line = await firstInLine(sql, provider, rules, Math.floor(pace.calls));
     const others = line.filter((place) => !own.some(({ caseRowId }) => caseRowId === place.caseRowId));
-    const ahead = (caller: C): number => others.filter((place) => byTurn(place, caller) < 0).length;
+    const ahead = (caller: C): number =>
+      others.filter((place) => byTurn(place, placeIn(provider, caller)) < 0).length;
     waiting.push(...own.filter((caller, earlier) => earlier + ahead(caller) + 1 > pace.calls));
     paces.set(provider, pace);
   }

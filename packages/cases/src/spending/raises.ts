@@ -1,6 +1,8 @@
 import type { BudgetName, Sql } from "@worthit/ledger";
-import { lockCases, requeueCases } from "../lifecycle.ts";
-import type { Tx } from "../postgres/database.ts";
+import type postgres from "postgres";
+import { lockCases, type Requeue, requeueCases } from "../lifecycle.ts";
+import type { System } from "../system.ts";
+import { inScope, type TenantScope } from "../tenants/scope.ts";
 
 /**
  * Adds to one day's limit. The limit stored with each window is raised too, since the 80% alert and the audit read
@@ -23,23 +25,29 @@ export async function raisesOfDay(sql: Sql, day: string): Promise<Map<string, st
   return new Map(rows.map(({ budget, raisedUsd }) => [budget, raisedUsd]));
 }
 
-/** The cases that were deferred for want of money and are in no batch, oldest first. */
-export async function deferredForBudget(sql: Sql, among?: number[]): Promise<number[]> {
-  const rows = await sql<{ caseRowId: number }[]>`
-    select case_id from worthit.deferrals
-    where reason = 'budget' and hold_id is null ${among ? sql`and case_id = any(${among}::bigint[])` : sql``}
-    order by case_id`;
-  return rows.map(({ caseRowId }) => caseRowId);
+const RECALL_PAGE = 500;
+
+/**
+ * Takes back from the night the cases that were deferred for want of money, and says how many. One that still does not
+ * fit is deferred again. The list is read once, so that such a case is not recalled again.
+ */
+export async function recallDeferred({ db }: System, scope?: TenantScope): Promise<number> {
+  const left = await deferredForBudget(db.sql, inScope(db.sql, scope));
+  let recalled = 0;
+  while (left.length > 0) {
+    const page = left.splice(0, RECALL_PAGE).map(({ caseRowId }) => caseRowId);
+    recalled += await db.transaction(async (tx) => {
+      await lockCases(tx.sql, page);
+      // Read again under the locks: the night may have put some in a batch meanwhile.
+      const free = await deferredForBudget(tx.sql, tx.sql`id = any(${page}::bigint[])`);
+      await requeueCases(tx, free);
+      return free.length;
+    });
+  }
+  return recalled;
 }
 
-/** Takes such cases back from the night, and says how many. One that still does not fit is deferred again. */
-export async function recallDeferred(tx: Tx, caseRowIds: number[]): Promise<number> {
-  const locked = await lockCases(tx.sql, caseRowIds);
-  // Read again under the locks: the night may have put some in a batch meanwhile.
-  const free = await deferredForBudget(tx.sql, caseRowIds);
-  await requeueCases(
-    tx,
-    free.map((caseRowId) => ({ caseRowId, queue: locked.get(caseRowId)?.firstQueue })),
-  );
-  return free.length;
-}
+const deferredForBudget = (sql: Sql, among: postgres.PendingQuery<postgres.Row[]>): Promise<Requeue[]> =>
+  sql<Requeue[]>`
+    select case_id, first_queue as queue from worthit.deferrals join worthit.cases on id = case_id
+    where reason = 'budget' and hold_id is null and ${among} order by case_id`.execute();

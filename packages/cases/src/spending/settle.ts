@@ -55,13 +55,14 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
 function alertsOf({ warnings, overruns }: ClosedHolds): OutcomeDraft[] {
   const shared = warnings.filter(({ key }) => parseWindow(key).budget !== "subject");
   return [
-    ...shared.map(({ key, spentUsd, limitUsd }) =>
-      alertOf(
+    ...shared.map(({ key, spentUsd, limitUsd }) => ({
+      ...alertOf(
         "budget_80",
         `${settingOf(key)} has reached 80% of its limit for ${parseWindow(key).period}: ` +
           `$${plain(spentUsd)} of $${plain(limitUsd)}. Work that does not fit will wait for the night.`,
       ),
-    ),
+      tenant: parseWindow(key).tenant,
+    })),
     ...overruns.map(({ id, model, day }) =>
       alertOf(
         "over_hold",

@@ -83,8 +83,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
     breaches: sql`
       select format('case %s has been %s since %s', event_id, state, moved_at)
       from worthit.cases c
-      where state in ('active', 'deferred')
-        and (greatest(deadline_at, moved_at, case when state = 'active' then wake_at end) < worthit.now() - interval '10 minutes'
+      where state in ('active', 'deferred') and parked_on is distinct from 'tenant' and (greatest(deadline_at, moved_at, case when state = 'active' then wake_at end) < worthit.now() - interval '10 minutes'
              or (state = 'deferred') <> exists (select from worthit.deferrals where case_id = c.id))`,
   },
   {
@@ -96,7 +95,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
       from worthit.cases c
       where state <> 'done' and (
         greatest(due_at, moved_at) < worthit.now() - interval '10 minutes' and due_at is not null
-        or exists (select from worthit.signals s where (s.addressee, s.name) = (c.event_id, c.awaited_signal))
+        or exists (select from worthit.signals s where (s.addressee, s.name, s.tenant) = (c.event_id, c.awaited_signal, c.tenant))
         or awaits_children and not exists (select from worthit.cases where parent_id = c.id and state <> 'done')
         or exists (select from worthit.cases p where p.id = c.parent_id and cut_short = 'cancelled'))`,
   },

@@ -2,7 +2,7 @@ import type { FileRef } from "@worthit/flow";
 import { type CaseState, type Notes, notesOf, type Route, resultsOf, type StepKind } from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
-import { and, asc, desc, eq, getTableColumns, gt, inArray, ne, type SQL, sql } from "drizzle-orm";
+import { and, asc, desc, eq, getTableColumns, gt, gte, inArray, lt, ne, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import type { ShownAsk } from "../decisions/ask.ts";
 import { askOf, shownOf } from "../decisions/ask.ts";
@@ -10,20 +10,22 @@ import { clippedTag } from "../intake/parse-event.ts";
 import type { TaskDetail, WaitDetail } from "../journal.ts";
 import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
+import { CALIBRATION_TYPE } from "../lifecycle.ts";
 import { takePage } from "../postgres/group-commit.ts";
 import { cases, subjects } from "../postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { deferrals } from "../postgres/schema/night.ts";
 import { readRequests, requestKey } from "../prompts.ts";
-import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
 import { providerOfCircuit } from "../spending/provider-health.ts";
 import { isSimulated, type Store } from "../store.ts";
+import { casesInScope, type TenantScope, tenantField } from "../tenants/scope.ts";
 import { inPages, type LedgerView, ledgerViews, PAGE } from "./ledger.ts";
 
 export interface CaseSummary {
   id: string;
   type: string;
   subject: string | null;
+  tenant?: string;
   state: CaseState;
   route: Route | null;
   review: boolean;
@@ -33,7 +35,10 @@ export interface CaseSummary {
   receivedAt: string;
   deadline: string;
   queue: string | null;
-  /** Why it is deferred, what it sleeps on, or what it is parked on: "budget", a provider, or room for its "flow". */
+  /**
+   * Why it is deferred, what it sleeps on, or what it is parked on: "budget", a provider, room for its "flow", its "turn"
+   * or its paused "tenant".
+   */
   waitingFor: DeferralReason | CaseRow["parkedOn"] | "time" | "signal" | "children";
   fault: string | null;
   /** The same for all faults that one flow has at one place. */
@@ -83,6 +88,7 @@ function summaryOf(store: Store, row: CaseListing): CaseSummary {
     id: eventId,
     type,
     subject,
+    ...tenantField(store.rules, row.tenant),
     state,
     route,
     review,
@@ -184,8 +190,8 @@ function whyOf(step: StepRow): string[] {
 const INBOX_PAGE = { cases: 200, bytes: 16 * 1024 * 1024 };
 
 /** Most urgent first, then by deadline. */
-export async function* inboxItems(store: Store): AsyncIterable<InboxItem> {
-  const waiting = await listWaiting(store.db.read);
+export async function* inboxItems(store: Store, scope?: TenantScope): AsyncIterable<InboxItem> {
+  const waiting = await listWaiting(store.db.read, scope);
   while (waiting.length > 0) {
     const page = takePage(waiting, INBOX_PAGE.cases, INBOX_PAGE.bytes, ({ dataBytes }) => dataBytes);
     const ids = page.map(({ id }) => id);
@@ -221,6 +227,9 @@ export interface CaseFilter {
   /** The id of the case whose children are wanted. */
   parent?: string;
   eventIds?: string[];
+  scope?: TenantScope;
+  /** The moments from which, and before which, they arrived. */
+  arrived?: { from?: Date; to?: Date };
 }
 
 const { data: _, ...listed } = getTableColumns(cases);
@@ -248,6 +257,8 @@ export function casesMatching({
   tag,
   parent,
   eventIds,
+  scope,
+  arrived = {},
 }: CaseFilter): SQL | undefined {
   return and(
     state && eq(cases.state, state),
@@ -260,6 +271,9 @@ export function casesMatching({
       ? undefined
       : sql`${cases.parentId} = (select id from ${cases} parent where parent.event_id = ${escapeText(parent)})`,
     eventIds && inArray(cases.eventId, eventIds),
+    casesInScope(scope),
+    arrived.from && gte(cases.receivedAt, arrived.from),
+    arrived.to && lt(cases.receivedAt, arrived.to),
   );
 }
 
@@ -271,8 +285,12 @@ function listCases(db: PostgresJsDatabase, filter: CaseFilter): AsyncIterable<Ca
 }
 
 /** The cases that wait for a person: most urgent first, then by deadline. */
-async function listWaiting(db: PostgresJsDatabase): Promise<CaseListing[]> {
-  return listing(db, eq(cases.state, "waiting"), [desc(cases.urgency), asc(cases.deadlineAt), asc(cases.id)]);
+async function listWaiting(db: PostgresJsDatabase, scope: TenantScope): Promise<CaseListing[]> {
+  return listing(db, and(eq(cases.state, "waiting"), casesInScope(scope)), [
+    desc(cases.urgency),
+    asc(cases.deadlineAt),
+    asc(cases.id),
+  ]);
 }
 
 async function findCase(

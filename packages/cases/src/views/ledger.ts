@@ -5,6 +5,8 @@ import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { cases } from "../postgres/schema/cases.ts";
 import { rejections } from "../postgres/schema/system.ts";
 import { isSimulated, type Store } from "../store.ts";
+import { casesInScope, type TenantScope, tenantField } from "../tenants/scope.ts";
+import { bookedOn, type Days, oneDay } from "./days.ts";
 
 type Kept =
   "kind" | "step" | "queue" | "day" | "model" | "batch" | "holdId" | "requestId" | "overHold" | "measured";
@@ -13,6 +15,7 @@ type Tokens = "inputTokens" | "outputTokens" | "cacheWriteTokens" | "cacheReadTo
 /** `cost`, `value` and `avoided` are in the configured currency. */
 export interface LedgerView extends Pick<LedgerRow, Kept | Tokens | "id" | "type"> {
   caseId: string;
+  tenant?: string;
   at: string;
   costUsd: string;
   expectedUsd: string | null;
@@ -28,8 +31,9 @@ export interface LedgerView extends Pick<LedgerRow, Kept | Tokens | "id" | "type
 
 export async function* ledgerViews(store: Store, filter: LedgerFilter = {}): AsyncIterable<LedgerView> {
   for await (const page of listLedger(store.db.read, filter)) {
-    yield* page.map(({ eventId, caseRowId: _, operatorPerHour, ...row }) => ({
+    yield* page.map(({ eventId, caseRowId: _, operatorPerHour, tenant, ...row }) => ({
       ...row,
+      ...tenantField(store.rules, tenant),
       caseId: eventId,
       at: row.at.toISOString(),
       costUsd: plain(row.costUsd),
@@ -46,23 +50,28 @@ export async function* ledgerViews(store: Store, filter: LedgerFilter = {}): Asy
   }
 }
 
-export type LedgerRow = typeof ledger.$inferSelect & { eventId: string; type: string };
+export type LedgerRow = typeof ledger.$inferSelect & { eventId: string; type: string; tenant: string };
 
-export interface LedgerFilter {
+export interface LedgerFilter extends Days {
   day?: string;
+  scope?: TenantScope;
   eventId?: string;
 }
 
-function listLedger(db: PostgresJsDatabase, { day, eventId }: LedgerFilter): AsyncIterable<LedgerRow[]> {
+function listLedger(
+  db: PostgresJsDatabase,
+  { day, eventId, scope, ...days }: LedgerFilter,
+): AsyncIterable<LedgerRow[]> {
   return inPages((afterId) =>
     db
-      .select({ ...getTableColumns(ledger), eventId: cases.eventId, type: cases.type })
+      .select({ ...getTableColumns(ledger), eventId: cases.eventId, type: cases.type, tenant: cases.tenant })
       .from(ledger)
       .innerJoin(cases, eq(cases.id, ledger.caseRowId))
       .where(
         and(
           gt(ledger.id, afterId),
-          day === undefined ? undefined : eq(ledger.day, day),
+          bookedOn(day === undefined ? days : oneDay(day)),
+          casesInScope(scope),
           eventId === undefined ? undefined : eq(cases.eventId, eventId),
         ),
       )

@@ -1,31 +1,28 @@
 import type { CaseState, Route } from "@worthit/flow";
-import {
-  type BudgetName,
-  type DayTotals,
-  dayTotals,
-  parseWindow,
-  plain,
-  QUEUES,
-  readWindows,
-  type Span,
-  toUsd,
-  windowsOf,
-} from "@worthit/ledger";
+import { dayOf } from "@worthit/flow";
+import { type LedgerTotals, ledgerTotals, plain } from "@worthit/ledger";
 import Big from "big.js";
-import { and, count, gte, lt, sql } from "drizzle-orm";
+import { and, count, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
-import { DateTime } from "luxon";
+import { CALIBRATION_TYPE } from "../lifecycle.ts";
 import { appliedThresholds } from "../policies.ts";
 import { cases } from "../postgres/schema/cases.ts";
-import { CALIBRATION_TYPE } from "../spending/command-calls.ts";
 import { isSimulated, type Store, today } from "../store.ts";
+import { casesInScope, ledgerInScope, type TenantScope } from "../tenants/scope.ts";
+import { type Bill, billOf } from "./bill.ts";
+import { arrivedOn, bookedOn, type Days, oneDay } from "./days.ts";
 
-export interface Report extends DayTotals {
+export interface Report extends LedgerTotals, Bill {
+  /** The first day, as `from` is. */
   day: string;
+  from: string;
+  to: string;
+  /** Set when the report is of one tenant. */
+  tenant?: string;
   simulated: boolean;
   currency: string;
   /**
-   * The cases that arrived on the day, in their current states. Money and minutes count on the day they were
+   * The cases that arrived on those days, in their current states. Money and minutes count on the day they were
    * booked.
    */
   cases: number;
@@ -33,7 +30,7 @@ export interface Report extends DayTotals {
   states: Record<CaseState, number>;
   types: Record<string, number>;
   steps: StepCost[];
-  /** What prompt caching took off the day's cost, net of its writes. */
+  /** What prompt caching took off the cost, net of its writes. */
   cacheSavedUsd: string;
   /** Measured thresholds that new cases take now, in place of the config's. */
   appliedThresholds: Record<string, number>;
@@ -43,14 +40,18 @@ export interface Report extends DayTotals {
 
 type Basis = "measured" | "assumed" | "mixed" | "simulated";
 
-export async function reportOf(store: Store, day: string): Promise<Report> {
+/** With no first day it begins with the ledger, and with no last day it ends today. */
+export async function reportOf(store: Store, when: string | Days, scope?: TenantScope): Promise<Report> {
   const { db, rules } = store;
-  const start = DateTime.fromISO(day, { zone: rules.timeZone });
-  const arrived = { from: start.toJSDate(), to: start.plus({ days: 1 }).startOf("day").toJSDate() };
-  const [totals, all, steps, applied] = await Promise.all([
-    dayTotals(db.read, day),
-    countCases(db.read, arrived),
-    stepCosts(db.read, day),
+  const given = typeof when === "string" ? oneDay(when) : when;
+  const to = given.to ?? (await today(store));
+  const days = { from: given.from ?? (await firstDay(store, to)), to };
+  const booked = and(bookedOn(days), ledgerInScope(scope));
+  const [totals, bill, all, steps, applied] = await Promise.all([
+    ledgerTotals(db.read, booked),
+    billOf(store, days, scope),
+    countCases(db.read, and(arrivedOn(days, rules.timeZone), casesInScope(scope))),
+    stepCosts(db.read, booked),
     appliedThresholds(db.sql),
   ]);
   const counts = all.filter(({ type }) => type !== CALIBRATION_TYPE);
@@ -65,7 +66,9 @@ export async function reportOf(store: Store, day: string): Promise<Report> {
   }
   const simulated = isSimulated(store);
   return {
-    day,
+    day: days.from,
+    ...days,
+    ...(scope?.length === 1 && { tenant: scope[0] }),
     simulated,
     currency: rules.currency,
     cases: counts.reduce((sum, { count }) => sum + count, 0),
@@ -73,6 +76,7 @@ export async function reportOf(store: Store, day: string): Promise<Report> {
     states,
     types: Object.fromEntries(types),
     ...totals,
+    ...bill,
     steps,
     cacheSavedUsd: plain(steps.reduce((sum, step) => sum.plus(step.cacheSavedUsd), new Big(0))),
     appliedThresholds: applied,
@@ -80,8 +84,14 @@ export async function reportOf(store: Store, day: string): Promise<Report> {
   };
 }
 
+async function firstDay({ db, rules }: Store, latest: string): Promise<string> {
+  const [first] = await db.sql<{ at: Date | null }[]>`select min(received_at) as at from worthit.cases`;
+  const day = first?.at ? dayOf(first.at, rules.timeZone) : latest;
+  return day < latest ? day : latest;
+}
+
 function basisOf(
-  { presumedUsd, operatorMinutes, measuredMinutes }: DayTotals,
+  { presumedUsd, operatorMinutes, measuredMinutes }: LedgerTotals,
   simulated: boolean,
 ): Report["basis"] {
   const allMeasured = measuredMinutes === operatorMinutes ? "measured" : "mixed";
@@ -94,48 +104,6 @@ function basisOf(
   };
 }
 
-export interface BudgetView {
-  budget: BudgetName;
-  span: Span;
-  period: string;
-  /** Null for no limit. */
-  limitUsd: string | null;
-  /** Null for the subjects' budget, which each subject has to itself. */
-  spentUsd: string | null;
-  heldUsd: string | null;
-  leftUsd: string | null;
-  simulated: boolean;
-}
-
-export async function budgetViews(store: Store): Promise<BudgetView[]> {
-  const { db, rules } = store;
-  const day = await today(store);
-  const all = new Set(QUEUES.flatMap((queue) => windowsOf(queue, day, null)));
-  const keys = [...all].sort((a, b) => Number(a.startsWith("total")) - Number(b.startsWith("total")));
-  const simulated = isSimulated(store);
-
-  const shared = [...(await readWindows(db.sql, keys, rules))].map(
-    ([key, { limit, spent, held, batchHeld }]) => {
-      const left = limit === null ? null : limit - spent - held - batchHeld;
-      return {
-        ...parseWindow(key),
-        limitUsd: limit === null ? null : toUsd(limit),
-        spentUsd: toUsd(spent),
-        heldUsd: toUsd(held + batchHeld),
-        leftUsd: left === null ? null : toUsd(left < 0n ? 0n : left),
-        simulated,
-      };
-    },
-  );
-  const subject = `subject/${day}`;
-  const limit = (await readWindows(db.sql, [subject], rules)).get(subject)?.limit ?? null;
-  const limitUsd = limit === null ? null : toUsd(limit);
-  return [
-    ...shared,
-    { ...parseWindow(subject), limitUsd, spentUsd: null, heldUsd: null, leftUsd: null, simulated },
-  ];
-}
-
 interface CaseCount {
   type: string;
   state: CaseState;
@@ -143,11 +111,11 @@ interface CaseCount {
   count: number;
 }
 
-async function countCases(db: PostgresJsDatabase, arrived?: { from: Date; to: Date }): Promise<CaseCount[]> {
+async function countCases(db: PostgresJsDatabase, where: SQL | undefined): Promise<CaseCount[]> {
   return db
     .select({ type: cases.type, state: cases.state, route: cases.route, count: count() })
     .from(cases)
-    .where(arrived && and(gte(cases.receivedAt, arrived.from), lt(cases.receivedAt, arrived.to)))
+    .where(where)
     .groupBy(cases.type, cases.state, cases.route);
 }
 
@@ -161,14 +129,14 @@ export type StepCost = {
   cacheSavedUsd: string;
 };
 
-/** What each step's calls were expected to cost on a day, and what they did. Dearest first. */
-async function stepCosts(db: PostgresJsDatabase, day: string): Promise<StepCost[]> {
+/** What each step's calls were expected to cost, and what they did. Dearest first. */
+async function stepCosts(db: PostgresJsDatabase, booked: SQL | undefined): Promise<StepCost[]> {
   const rows = await db.execute<StepCost>(sql`
-    select c.type, case when c.type = ${CALIBRATION_TYPE} then 'triage' else l.step end as step,
+    select c.type, case when c.type = ${CALIBRATION_TYPE} then 'triage' else step end as step,
            count(*) filter (where kind <> 'correction')::int as calls,
            trim_scale(coalesce(sum(expected_usd) filter (where kind <> 'correction'), 0)) as "expectedUsd",
            trim_scale(sum(cost_usd)) as "costUsd", trim_scale(coalesce(sum(cache_saved_usd), 0)) as "cacheSavedUsd"
-    from worthit.ledger l join worthit.cases c on c.id = l.case_id
-    where l.day = ${day} and kind <> 'outcome' group by 1, 2 order by sum(cost_usd) desc, 1, 2`);
+    from worthit.ledger join worthit.cases c on c.id = case_id
+    where ${booked} and kind <> 'outcome' group by 1, 2 order by sum(cost_usd) desc, 1, 2`);
   return [...rows];
 }

@@ -1,4 +1,4 @@
-import { and, desc, eq, gte, lt, type SQL, sql } from "drizzle-orm";
+import { and, desc, eq, lt, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { cases, subjects } from "../postgres/schema/cases.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
@@ -9,7 +9,7 @@ import { casesMatching } from "./cases.ts";
 export interface CaseSearch extends CaseFilter {
   /** Looked for in the id, the subject, the reply and the event's data. */
   text?: string;
-  arrived?: { from: Date; to: Date };
+
   /** Only flagged replies that nobody has read. */
   unreviewed?: boolean;
   beforeId?: number;
@@ -19,13 +19,13 @@ export interface CaseSearch extends CaseFilter {
 /** Lists them newest first. Text has no index, so a search for something rare reads every case, for a limited time. */
 export function searchCases(
   db: PostgresJsDatabase,
-  { text, arrived, unreviewed, beforeId, limit, ...filter }: CaseSearch,
+  { text, unreviewed, beforeId, limit, ...filter }: CaseSearch,
 ): Promise<{ id: number; eventId: string }[]> {
   const unread = sql`${cases.review} and not exists (select from ${reviews} r where r.case_id = ${cases.id})`;
   const matching = and(
     casesMatching({ ...filter, type: filter.type || undefined }),
     text ? containing(text) : undefined,
-    arrived && and(gte(cases.receivedAt, arrived.from), lt(cases.receivedAt, arrived.to)),
+
     unreviewed ? unread : undefined,
     beforeId === undefined ? undefined : lt(cases.id, beforeId),
   );

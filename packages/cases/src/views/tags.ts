@@ -7,6 +7,7 @@ import type { CaseRow } from "../lifecycle.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import type { Store } from "../store.ts";
 import { isSimulated } from "../store.ts";
+import { inScope, type TenantScope } from "../tenants/scope.ts";
 
 export interface TagProgress {
   tag: string;
@@ -27,11 +28,11 @@ interface Group extends Pick<CaseRow, "type" | "state" | "cutShort"> {
   costUsd: string;
 }
 
-export async function progressOf(store: Store, tag: string): Promise<TagProgress> {
+export async function progressOf(store: Store, tag: string, scope?: TenantScope): Promise<TagProgress> {
   const groups = await store.db.sql<Group[]>`
     select type, state, cut_short, count(*) as cases, count(fault) as faults, coalesce(sum(usd), 0) as cost_usd
     from worthit.cases c, lateral (select sum(cost_usd) as usd from worthit.ledger where case_id = c.id) spent
-    where tag = ${escapeText(clippedTag(tag))} group by 1, 2, 3`;
+    where tag = ${escapeText(clippedTag(tag))} and ${inScope(store.db.sql, scope)} group by 1, 2, 3`;
   const total = (some: Group[], figure: "cases" | "faults" | "costUsd"): Big =>
     some.reduce((sum, group) => sum.plus(group[figure]), new Big(0));
   const count = (isWanted: (group: Group) => boolean): number =>
@@ -43,7 +44,7 @@ export async function progressOf(store: Store, tag: string): Promise<TagProgress
     const finished = groups.find((group) => group.type === type && group.state === "done" && !group.cutShort);
     const usual = finished
       ? new Big(finished.costUsd).div(finished.cases)
-      : (await usualCost(store.db.sql, type))?.ownUsd;
+      : (await usualCost(store.db.sql, type, scope))?.ownUsd;
     const rest = usual && total(open, "cases").times(usual).minus(total(open, "costUsd"));
     expected = expected && rest ? expected.plus(rest.gt(0) ? rest : 0) : null;
   }
@@ -67,15 +68,15 @@ export async function progressOf(store: Store, tag: string): Promise<TagProgress
 }
 
 /** The tags of the newest cases, latest first. */
-export async function recentTags(sql: Sql, limit: number): Promise<string[]> {
+export async function recentTags(sql: Sql, limit: number, scope?: TenantScope): Promise<string[]> {
   const rows = await sql<{ tag: string }[]>`
     with recursive tags(tag) as (
       select min(tag) from worthit.cases
       union all
       select (select min(tag) from worthit.cases c where c.tag > tags.tag) from tags where tag is not null
     )
-    select tag from tags where tag is not null
-    order by (select max(id) from worthit.cases c where c.tag = tags.tag) desc limit ${limit}`;
+    select tag from tags, lateral (select max(id) as id from worthit.cases c where c.tag = tags.tag and ${inScope(sql, scope)}) last
+    where last.id is not null order by last.id desc limit ${limit}`;
   return rows.map(({ tag }) => unescapeText(tag));
 }
 
@@ -89,10 +90,10 @@ export interface UsualCost {
 const RECENT_CASES = 200;
 
 /** What the latest cases of a flow that ran to their end have cost. */
-export async function usualCost(sql: Sql, type: string): Promise<UsualCost | undefined> {
+export async function usualCost(sql: Sql, type: string, scope?: TenantScope): Promise<UsualCost | undefined> {
   const [usual] = await sql<UsualCost[]>`
     select count(*) as cases, avg(own) as own_usd, avg(own + children) as with_children_usd from (
-      select id from worthit.cases where type = ${type} and state = 'done' and cut_short is null
+      select id from worthit.cases where type = ${type} and state = 'done' and cut_short is null and ${inScope(sql, scope)}
       order by id desc limit ${RECENT_CASES}
     ) c, lateral (select coalesce(sum(cost_usd), 0) as own from worthit.ledger where case_id = c.id) o, lateral (
       select coalesce(sum(cost_usd), 0) as children from worthit.cases child join worthit.ledger l on l.case_id = child.id

@@ -71,7 +71,14 @@ export interface GivenSignal {
 
 export interface Given {
   /** Runs that share `records` and an `id` are retries of one case. */
-  event: { data: unknown; id?: string; subject?: string; receivedAt?: Date; files?: GivenFile[] };
+  event: {
+    data: unknown;
+    id?: string;
+    subject?: string;
+    tenant?: string;
+    receivedAt?: Date;
+    files?: GivenFile[];
+  };
   /** Answers by step, and then by question. A noul or a score that is left out is 0. */
   triage?: Record<string, Record<string, GivenAnswer> | Failure>;
   /** Marks the triage answers as a stand-in's. */

@@ -61,6 +61,7 @@ export async function runFlow(tested: Flow, given: Given): Promise<FlowRun> {
         id,
         data,
         subject: given.event.subject,
+        tenant: given.event.tenant,
         receivedAt: test.now,
         files: childFlow.files ? given.event.files : undefined,
       };
@@ -98,7 +99,7 @@ type Start = Pick<ReplayInput<never>, "event" | "context">;
 
 /** As on a worker, the event goes through JSON, and is parsed anew for each run with the defaults of the first. */
 function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
-  const { id = "test", subject = null } = given.event;
+  const { id = "test", subject = null, tenant = null } = given.event;
   const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest", mode } = given;
   const policy = throughJson({ thresholds, settings, currency, timeZone, mode });
   if (given.event.files && !flow.files)
@@ -114,7 +115,7 @@ function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
     if (refusal) throw new Error(`The event would be rejected: ${refusal}`);
     kept ??= defaultsFrom(storedDefaults(defaults));
     return {
-      event: { id, type: flow.type, subject, receivedAt, data, files },
+      event: { id, type: flow.type, subject, tenant, receivedAt, data, files },
       context: contextOf(flow, policy),
     };
   };

@@ -1,7 +1,7 @@
-import { type Config, isHttpUrl, scheduleProblem } from "@worthit/cases";
+import { type Config, currencyProblem, isHttpUrl, scheduleProblem } from "@worthit/cases";
 import { nationalBank } from "@worthit/energy";
 import { ConfigError, describeIssues, type Flow, fieldOf, toMs, withShadowMode } from "@worthit/flow";
-import { PRICE_TABLE } from "@worthit/ledger";
+import { DEFAULT_TENANT, type Limit, PRICE_TABLE, type TenantRules } from "@worthit/ledger";
 import type { Provider } from "@worthit/providers";
 import { type Environment, providersIn } from "@worthit/providers";
 import type { z } from "zod";
@@ -46,11 +46,31 @@ export function resolveConfig(
 
   const { currency, timeZone, operatorPerHour, worthIt, budgets, thresholds, settings } = config;
   const { mode, webhook, alerts } = config;
+  const tenants = tenantsIn(config);
   const requestsPerMinute = Object.fromEntries(providers.map((each) => [each.name, each.requestsPerMinute]));
   return {
-    rules: { currency, usdRate, timeZone, operatorPerHour, worthIt, budgets, prices, requestsPerMinute },
+    rules: {
+      currency,
+      usdRate,
+      timeZone,
+      operatorPerHour,
+      worthIt,
+      budgets,
+      prices,
+      requestsPerMinute,
+      ...(tenants && {
+        tenants: new Map(tenants.map(({ name, budgets, weight }) => [name, { budgets, weight }])),
+      }),
+    },
     // The flows' defaults are written out, so that a case keeps them even if a later version changes one.
-    policy: { thresholds: { ...agreedDefaults(flows), ...thresholds }, settings, currency, timeZone, mode },
+    policy: {
+      thresholds: { ...agreedDefaults(flows), ...thresholds },
+      settings,
+      currency,
+      timeZone,
+      mode,
+      ...(tenants && { tenants: Object.fromEntries(tenants.map(({ name, settings }) => [name, settings])) }),
+    },
     flows: new Map(flows.map((flow) => [flow.type, withShadowMode(flow)])),
     models: config.models,
     nightly: { at: config.nightly.at, confirmMs: toMs(config.nightly.confirmWithin) },
@@ -76,6 +96,20 @@ export function resolveConfig(
   };
 }
 
+/** A named tenant takes from "default" whichever of the three keys it leaves out. */
+function tenantsIn({
+  tenants,
+}: Parsed): (TenantRules & { name: string; settings: Parsed["settings"] })[] | undefined {
+  if (!tenants) return undefined;
+  const usual = tenants[DEFAULT_TENANT] ?? {};
+  return Object.entries({ [DEFAULT_TENANT]: usual, ...tenants }).map(([name, own]) => ({
+    name,
+    budgets: own.budgets ?? usual.budgets ?? {},
+    weight: own.weight ?? usual.weight ?? 1,
+    settings: own.settings ?? usual.settings ?? {},
+  }));
+}
+
 function urlIn(env: Environment, name: string): string | undefined {
   const url = env[name] || undefined;
   if (url && !isHttpUrl(url)) throw new ConfigError(`${name}: ${URL_EXPECTED}`);
@@ -96,20 +130,30 @@ function agreedDefaults(flows: Flow[]): Record<string, number> {
 }
 
 function* moneyProblems(config: Parsed, usdRate: string | undefined): Iterable<string> {
-  const { currency, budgets } = config;
+  const { currency, budgets, tenants = {} } = config;
   if (config.usdRate === "bnr" && currency !== "RON")
     yield `usdRate: "bnr" gives RON, and the currency is ${currency}`;
   else if (!usdRate) yield `usdRate: is needed, as the ${currency} that one dollar costs`;
   if (currency === "USD" && usdRate !== "1") yield "usdRate: must be 1 when the currency is USD";
-  for (const [name, spans] of Object.entries(budgets)) {
-    for (const [span, limit] of Object.entries(spans)) {
-      if (!limit || limit.currency === "USD" || limit.currency === currency) continue;
-      yield `budgets.${name}.${span}: expected USD or ${currency}, not ${limit.currency}`;
+  const all = [
+    ...Object.entries(budgets).map(([name, spans]) => ({ key: `budgets.${name}`, spans })),
+    ...Object.entries(tenants).map(([name, tenant]) => ({
+      key: fieldOf(["tenants", name, "budgets"]),
+      spans: tenant.budgets ?? {},
+    })),
+  ];
+  for (const { key, spans } of all) {
+    for (const [span, limit] of Object.entries<Limit | null>(spans)) {
+      const problem = currencyProblem(limit, currency);
+      if (problem) yield `${key}.${span}: ${problem}`;
     }
   }
 }
 
-function* flowProblems({ thresholds, settings, mode, timeZone }: Parsed, flows: Flow[]): Iterable<string> {
+function* flowProblems(
+  { thresholds, settings, tenants = {}, mode, timeZone }: Parsed,
+  flows: Flow[],
+): Iterable<string> {
   const types = flows.map(({ type }) => type);
   const twice = types.find((type, index) => types.indexOf(type) !== index);
   if (twice) yield `flows: two flows have the type "${twice}"`;
@@ -117,15 +161,14 @@ function* flowProblems({ thresholds, settings, mode, timeZone }: Parsed, flows: 
   // The keys of a built-in flow are accepted even if that flow is switched off.
   const known = [...flows, ...Object.values(BUILT_IN)];
   yield* unknownKeys(
-    "thresholds",
+    ["thresholds"],
     thresholds,
     known.flatMap((flow) => Object.keys(flow.thresholds ?? {})),
   );
-  yield* unknownKeys(
-    "settings",
-    settings,
-    known.flatMap((flow) => Object.keys(flow.settings?.shape ?? {})),
-  );
+  yield* settingsProblems(["settings"], settings, {}, flows);
+  for (const [name, tenant] of Object.entries(tenants))
+    if (tenant.settings)
+      yield* settingsProblems(["tenants", name, "settings"], tenant.settings, settings, flows);
   for (const type of typeof mode === "object" ? Object.keys(mode) : []) {
     if (known.some((flow) => flow.type === type)) continue;
     yield `${fieldOf(["mode", type])}: there is no such flow. There are: ${types.join(", ")}`;
@@ -138,14 +181,23 @@ function* flowProblems({ thresholds, settings, mode, timeZone }: Parsed, flows: 
       if (usual > 0 && usual < 1 && (thresholds[name] ?? 0) > 2)
         yield `thresholds.${name}: expected a figure like ${usual}, not a percentage`;
     }
-    const { error } = flow.settings?.safeParse(settings) ?? {};
-    if (error) yield describeIssues(error.issues.flatMap(spelledOut), ["settings"]);
   }
 }
 
-function* unknownKeys(under: string, given: object, known: string[]): Iterable<string> {
+function* settingsProblems(under: string[], own: object, shared: object, flows: Flow[]): Iterable<string> {
+  const known = [...flows, ...Object.values(BUILT_IN)].flatMap((flow) =>
+    Object.keys(flow.settings?.shape ?? {}),
+  );
+  yield* unknownKeys(under, own, known);
+  for (const flow of flows) {
+    const { error } = flow.settings?.safeParse({ ...shared, ...own }) ?? {};
+    if (error) yield describeIssues(error.issues.flatMap(spelledOut), under);
+  }
+}
+
+function* unknownKeys(under: string[], given: object, known: string[]): Iterable<string> {
   for (const key of Object.keys(given)) {
     if (known.includes(key)) continue;
-    yield `${fieldOf([under, key])}: no flow has such a key. There are: ${[...new Set(known)].join(", ")}`;
+    yield `${fieldOf([...under, key])}: no flow has such a key. There are: ${[...new Set(known)].join(", ")}`;
   }
 }

@@ -1,4 +1,4 @@
-import { isHttpUrl } from "@worthit/cases";
+import { isHttpUrl, LimitText, TenantName, Weight } from "@worthit/cases";
 import { discrepancy, invoice, message, nationalBank } from "@worthit/energy";
 import {
   type Duration,
@@ -24,18 +24,7 @@ const decimal = z
   .refine((figure) => Number(figure) >= 0, "cannot be negative")
   .transform((figure) => plain(figure));
 
-const LIMIT = 'expected an amount and a currency, such as "2 USD" or "10.50 RON", or null for no limit';
-const limit = (byDefault: string | null) =>
-  z
-    .string({ error: LIMIT })
-    .regex(/^\d+(\.\d+)? [A-Z]{3}$/, LIMIT)
-    .refine(
-      (text) => !/^[1-9]\d{0,2}\.\d{3} (?!USD)/.test(text),
-      "could mean thousands. Leave the point out, or add a digit",
-    )
-    .nullable()
-    .prefault(byDefault)
-    .transform((text) => (text === null ? null : { amount: text.slice(0, -4), currency: text.slice(-3) }));
+const limit = (byDefault: string | null) => LimitText.prefault(byDefault);
 
 const budget = (day: string | null) => z.strictObject({ day: limit(day), month: limit(null) }).prefault({});
 
@@ -83,6 +72,14 @@ export const URL_EXPECTED = "expected a URL that begins with https:// or http://
 const url = z.string().refine(isHttpUrl, URL_EXPECTED);
 
 const mode = z.enum(["live", "shadow"]);
+
+const settings = z.record(z.string(), z.custom<Json | undefined>());
+
+const tenant = z.strictObject({
+  budgets: z.strictObject({ day: limit(null), month: limit(null) }).optional(),
+  weight: Weight.optional(),
+  settings: settings.optional(),
+});
 
 export const ConfigSchema = z.strictObject({
   $schema: z.string().optional(),
@@ -132,7 +129,8 @@ export const ConfigSchema = z.strictObject({
     .prefault({}),
   flows: z.array(flow).min(1).default(["message", "discrepancy", "invoice"]),
   prices: z.record(z.string(), price).default({}),
-  settings: z.record(z.string(), z.custom<Json | undefined>()).default({}),
+  settings: settings.default({}),
+  tenants: z.record(TenantName, tenant).optional(),
   ...PROVIDER_SECTIONS,
   labels: z
     .strictObject({

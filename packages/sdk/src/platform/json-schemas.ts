@@ -11,6 +11,10 @@ const Envelope = z.object({
     .union([z.literal(""), name])
     .optional()
     .describe("Whom the event is about."),
+  tenant: z
+    .unknown()
+    .optional()
+    .describe("Whose work it is, as text or a number. Read only when the config has tenants."),
   defer: z.boolean().optional().describe("Leaves the case's paid work for the night."),
   tag: z
     .unknown()

@@ -48,6 +48,10 @@ function outcome<Type extends string, Data extends z.ZodRawShape>(type: Type, me
       source: z.literal("worthit"),
       type: z.literal(type),
       subject: z.string().optional(),
+      tenant: z
+        .string()
+        .optional()
+        .describe("Whose it is, when the config has tenants. It is in `data` too."),
       time,
       simulated: z.boolean().describe("The models behind it were stand-ins."),
       data: z.looseObject(data),

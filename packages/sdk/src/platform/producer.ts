@@ -7,6 +7,8 @@ export interface NewEvent<Data> {
   id: string | number;
   /** Whom the event is about. */
   subject?: string | number;
+  /** Whose work it is, when the config has `tenants`. */
+  tenant?: string | number;
   /** Leaves the case's paid work for the night. */
   defer?: boolean;
   /** Names a run of many events, such as a backfill. */
@@ -21,10 +23,21 @@ export interface Producer<Result> {
   send<Data>(flow: Accepts<Data>, event: NewEvent<NoInfer<Data>>): Promise<Result>;
 }
 
-/** The events that are addressed to a case. Give each an `id` of its own, and it is safe to send again. */
+/**
+ * The events that are addressed to a case. Give each an `id` of its own, and it is safe to send again. With tenants,
+ * `tenant` must be the case's.
+ */
 export interface CaseSender<Result> {
-  signal(caseId: string | number, name: string, value?: unknown, options?: { id?: string }): Promise<Result>;
-  cancel(caseId: string | number, options: { by: string; reason?: string; id?: string }): Promise<Result>;
+  signal(
+    caseId: string | number,
+    name: string,
+    value?: unknown,
+    options?: { id?: string; tenant?: string | number },
+  ): Promise<Result>;
+  cancel(
+    caseId: string | number,
+    options: { by: string; reason?: string; id?: string; tenant?: string | number },
+  ): Promise<Result>;
 }
 
 /** Makes a producer from a way to deliver one event, as JSON. */
@@ -32,10 +45,10 @@ export const producerOver = <Result>(
   deliver: (json: string) => Promise<Result>,
 ): Producer<Result> & CaseSender<Result> => ({
   send: ({ type }, event) => deliver(JSON.stringify({ ...event, type })),
-  signal: (caseId, name, value, { id = crypto.randomUUID() } = {}) =>
-    deliver(JSON.stringify({ id, type: "worthit.signal", data: { caseId, name, value } })),
-  cancel: (caseId, { id = crypto.randomUUID(), ...cancellation }) =>
-    deliver(JSON.stringify({ id, type: "worthit.cancel", data: { caseId, ...cancellation } })),
+  signal: (caseId, name, value, { id = crypto.randomUUID(), tenant } = {}) =>
+    deliver(JSON.stringify({ id, tenant, type: "worthit.signal", data: { caseId, name, value } })),
+  cancel: (caseId, { id = crypto.randomUUID(), tenant, ...cancellation }) =>
+    deliver(JSON.stringify({ id, tenant, type: "worthit.cancel", data: { caseId, ...cancellation } })),
 });
 
 const TIMEOUT_MS = 30_000;

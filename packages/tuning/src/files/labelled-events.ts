@@ -30,7 +30,7 @@ export function labelledEventsOf(
     const subject = isBlank(row.fields.get("subject")) ? null : textIn(row, "subject");
     const dated = !isBlank(row.fields.get("time"));
     const receivedAt = dated ? timeOf(row, timeZone) : today;
-    const event = { id, type: flow.type, subject, data: data.data, receivedAt, files: [] };
+    const event = { id, type: flow.type, subject, tenant: null, data: data.data, receivedAt, files: [] };
     return { flow, event, dated, labels: labelsOf(row, flow) };
   });
 }

@@ -1,4 +1,4 @@
-import { isSimulated, type Store } from "@worthit/cases";
+import { inScope, isSimulated, type Store, type TenantScope } from "@worthit/cases";
 import type { Gate, Triage } from "@worthit/flow";
 import { SHADOW_DRAFT } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
@@ -19,18 +19,28 @@ import { gatedTypes, passedOver } from "./sample.ts";
 import { heldBy, sentUnchanged } from "./shadow.ts";
 
 /** Calibrates on what operators said of the sample, and of the replies that shadow mode held. */
-export async function calibrateOwnLabels(store: Store, aim: Aim): Promise<Calibration> {
-  const evidence = await ownLabels(store, new Date(0), await passedOver(store));
+export async function calibrateOwnLabels(store: Store, aim: Aim, scope?: TenantScope): Promise<Calibration> {
+  const evidence = await ownLabels(store, new Date(0), await passedOver(store, scope), scope);
   const about = { source: "The operators' labels", simulated: isSimulated(store), byLot: true };
   return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(store) });
 }
 
 /** The fair labels of cases that arrived since a time, oldest first. `owing` are cases that should have had one. */
-export async function ownLabels(store: Store, since: Date, owing: number[] = []): Promise<Evidence> {
+export async function ownLabels(
+  store: Store,
+  since: Date,
+  owing: number[] = [],
+  scope?: TenantScope,
+): Promise<Evidence> {
   const { sql } = store.db;
   const load = caseLoader(store);
   const evidence = new Evidence();
-  const labelled = await labelledCases(sql, { types: gatedTypes(store), since, decidedAt: SHADOW_DRAFT });
+  const labelled = await labelledCases(sql, {
+    types: gatedTypes(store),
+    since,
+    decidedAt: SHADOW_DRAFT,
+    scope,
+  });
   const ids = [...new Set([...labelled, ...owing])].sort((a, b) => a - b);
   const owed = new Set(owing);
 
@@ -97,11 +107,11 @@ async function recordedTriage(
 /** Cases of these types that have a label, or have asked for a decision at the named step. Oldest first. */
 async function labelledCases(
   sql: Sql,
-  { types, since, decidedAt }: { types: string[]; since: Date; decidedAt: string },
+  { types, since, decidedAt, scope }: { types: string[]; since: Date; decidedAt: string; scope: TenantScope },
 ): Promise<number[]> {
   const rows = await sql<{ id: number }[]>`
     select id from worthit.cases c
-    where type = any(${types}::text[]) and received_at >= ${since}
+    where type = any(${types}::text[]) and received_at >= ${since} and ${inScope(sql, scope)}
       and id in (select case_id from worthit.labels
                  union select case_id from worthit.steps where kind = 'human' and name = ${decidedAt})
     order by id`;

@@ -1,4 +1,4 @@
-import { type Declined, escapeText, nowIn, type Store } from "@worthit/cases";
+import { type Declined, escapeText, inScope, nowIn, type Store, type TenantScope } from "@worthit/cases";
 import type { Label } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { caseLoader, type RecordedCase, readRecorded, resultOf } from "../recorded.ts";
@@ -31,13 +31,13 @@ export async function sampleStates(store: Store): Promise<SampleState[]> {
   return (await drawsOf(store)).map(({ type, labels, share }) => ({ type, labels, share }));
 }
 
-async function drawsOf(store: Store): Promise<Draw[]> {
+async function drawsOf(store: Store, scope?: TenantScope): Promise<Draw[]> {
   const { earlyShare, enough, share } = store.config.labels;
   const since = new Date((await nowIn(store.db.sql)).getTime() - FIRST_OFFER_MS);
   return Promise.all(
     gatedTypes(store).map(async (type) => {
       const span = await labelledSpan(store.db.sql, type, enough);
-      return { ...span, type, since, earlyShare, share: span.labels < enough ? earlyShare : share };
+      return { ...span, scope, type, since, earlyShare, share: span.labels < enough ? earlyShare : share };
     }),
   );
 }
@@ -46,16 +46,18 @@ async function drawsOf(store: Store): Promise<Draw[]> {
  * The drawn cases that have no label, but lie between labelled ones. Cases that labelling has not reached yet cause
  * no bias.
  */
-export async function passedOver(store: Store): Promise<number[]> {
-  const gaps = (await drawsOf(store)).map((draw) =>
+export async function passedOver(store: Store, scope?: TenantScope): Promise<number[]> {
+  const gaps = (await drawsOf(store, scope)).map((draw) =>
     unlabelledSample(store.db.sql, draw, { afterId: draw.firstId ?? 0, beforeId: draw.lastId ?? 0 }),
   );
   return (await Promise.all(gaps)).flat();
 }
 
 /** The oldest cases of the sample that have no label. Labelled in this order, none is passed over. */
-export async function casesToLabel(store: Store, limit = 20): Promise<LabelRequest[]> {
-  const found = await Promise.all((await drawsOf(store)).map((draw) => unlabelledIn(store, draw, limit)));
+export async function casesToLabel(store: Store, limit = 20, scope?: TenantScope): Promise<LabelRequest[]> {
+  const found = await Promise.all(
+    (await drawsOf(store, scope)).map((draw) => unlabelledIn(store, draw, limit)),
+  );
   return found
     .flat()
     .sort((a, b) => a.id - b.id)
@@ -129,6 +131,7 @@ export interface LabelledSpan {
  * avoided by waiting.
  */
 interface Draw extends LabelledSpan {
+  scope: TenantScope;
   type: string;
   share: number;
   earlyShare: number;
@@ -163,7 +166,7 @@ async function unlabelledSample(
   const rows = await sql<{ id: number }[]>`
     select c.id from worthit.cases c
     where c.id > ${afterId} and c.id < ${beforeId ?? Number.MAX_SAFE_INTEGER} and ${drawn(sql, draw)}
-      and not exists (select from worthit.labels where case_id = c.id)
+      and ${inScope(sql, draw.scope)} and not exists (select from worthit.labels where case_id = c.id)
     order by c.id limit ${limit ?? null}`;
   return rows.map(({ id }) => id);
 }

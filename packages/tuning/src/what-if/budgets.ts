@@ -1,5 +1,13 @@
 import { dayOf } from "@worthit/flow";
-import { grant, limitOf, nextNight, type PicoUsd, parseWindow, type WindowKey } from "@worthit/ledger";
+import {
+  grant,
+  limitOf,
+  nextNight,
+  type PicoUsd,
+  parseWindow,
+  settingOf,
+  type WindowKey,
+} from "@worthit/ledger";
 import { type Change, touches } from "./change.ts";
 
 /** Money that counts against these windows. */
@@ -102,11 +110,12 @@ export class ReplayedBudgets {
 
   #ruleOf(key: WindowKey): { limit: PicoUsd | null; changed: boolean } {
     const { budget, span } = parseWindow(key);
-    const rule = this.#rules.get(budget + span) ?? {
+    const setting = settingOf(key);
+    const rule = this.#rules.get(setting) ?? {
       limit: limitOf(key, this.#change.config.rules),
       changed: touches(this.#change, "budgets", budget, span),
     };
-    this.#rules.set(budget + span, rule);
+    this.#rules.set(setting, rule);
     return rule;
   }
 }

@@ -1,5 +1,5 @@
 import { dayOf } from "@worthit/flow";
-import { type QueueName, windowsOf } from "@worthit/ledger";
+import { type QueueName, type WindowKey, windowsOf } from "@worthit/ledger";
 import type { LedgerEntry, RecordedCase } from "../recorded.ts";
 import type { ReplayedBudgets, Spending } from "./budgets.ts";
 import type { Change } from "./change.ts";
@@ -28,6 +28,10 @@ export class CaseCosts {
     this.recorded = recorded;
   }
 
+  windowsOf(queue: QueueName, day: string, subjectId = this.recorded.subjectId): WindowKey[] {
+    return windowsOf(queue, day, subjectId, this.change.config.rules.tenants ? this.recorded.tenant : null);
+  }
+
   arrivalDay(): string {
     return dayOf(this.recorded.receivedAt, this.change.config.rules.timeZone);
   }
@@ -44,7 +48,7 @@ export class CaseCosts {
       const subjectId = entry.windows.some((key) => key.startsWith("subject"))
         ? this.recorded.subjectId
         : null;
-      const windows = moved ? windowsOf(moved.queue, moved.day, subjectId) : entry.windows;
+      const windows = moved ? this.windowsOf(moved.queue, moved.day, subjectId) : entry.windows;
       this.spent.push({ cost: line.cost, windows });
     }
   }
@@ -56,7 +60,7 @@ export class CaseCosts {
     const { cost = 0n, operatorMinutes = 0, savedMinutes = 0 } = figures;
     const { usdRate, operatorPerHour } = this.change.config.rules;
     this.lines.push({ cost, operatorMinutes, savedMinutes, usdRate, operatorPerHour, estimated: true });
-    if (at) this.spent.push({ cost, windows: windowsOf(at.queue, at.day, this.recorded.subjectId) });
+    if (at) this.spent.push({ cost, windows: this.windowsOf(at.queue, at.day) });
   }
 
   /**
@@ -65,7 +69,7 @@ export class CaseCosts {
    */
   placeFor({ held }: StepAverages): Placement {
     const day = this.arrivalDay();
-    const windows = windowsOf("expensive", day, this.recorded.subjectId);
+    const windows = this.windowsOf("expensive", day);
     const fits = this.budgets.allows(windows, () => held, this.spent);
     return { queue: fits ? "expensive" : "nightly", day, batch: !fits };
   }

@@ -1,8 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import { CALIBRATION_TYPE, isSimulated, type Store } from "@worthit/cases";
+import { CALIBRATION_TYPE, type Days, isSimulated, momentsOf, type Store } from "@worthit/cases";
 import type { Flow, Gate, Route } from "@worthit/flow";
 import { toUsd } from "@worthit/ledger";
-import { DateTime } from "luxon";
 import { heldBy, routeOutsideShadow, sentUnchanged } from "../labels/shadow.ts";
 import { caseLoader, type RecordedCase, recordedPages, spentByEarlierCases } from "../recorded.ts";
 import { ReplayedBudgets, type Spending } from "./budgets.ts";
@@ -39,20 +38,9 @@ export interface WhatIf {
   calibrationUsd: string;
 }
 
-/** Local days, both included. */
-export interface Days {
-  from?: string;
-  to?: string;
-}
-
 /** Replays the cases that arrived on those days under a change. It makes no call and writes nothing. */
 export async function whatIf(store: Store, change: Change, days: Days = {}): Promise<WhatIf> {
-  const startOf = (day: string, later = 0): Date =>
-    DateTime.fromISO(day, { zone: store.rules.timeZone }).plus({ days: later }).startOf("day").toJSDate();
-  const span = {
-    from: days.from ? startOf(days.from) : undefined,
-    to: days.to ? startOf(days.to, 1) : undefined,
-  };
+  const span = momentsOf(days, store.rules.timeZone);
 
   const comparison = new Comparison(store, change);
   if (days.from && span.from) {

@@ -17,7 +17,6 @@ import {
   type Weighing,
   type Worth,
   whenToRun,
-  windowsOf,
   worthIt,
 } from "@worthit/ledger";
 import { chatCall, costOn, type Quote, requireModel, triageCall } from "@worthit/providers";
@@ -133,9 +132,9 @@ function obstacleAtNight(
   if (fits(costs, step, "nightly", day, granted)) return null;
 
   const { worst } = step.quote(step.batchable);
-  const limits = windowsOf("nightly", day, step.subjectId).map((key) =>
-    limitOf(key, costs.change.config.rules),
-  );
+  const limits = costs
+    .windowsOf("nightly", day, step.subjectId)
+    .map((key) => limitOf(key, costs.change.config.rules));
   return obstacleOf("budget", granted === false || limits.some((limit) => limit !== null && limit < worst));
 }
 
@@ -174,7 +173,7 @@ function fits(
   const held = recorded && step.call?.heldPicoUsd;
   const amount = (): PicoUsd =>
     held ? BigInt(held) : step.quote(queue === "nightly" && step.batchable).worst;
-  return costs.budgets.allows(windowsOf(queue, day, step.subjectId), amount, costs.spent, recorded);
+  return costs.budgets.allows(costs.windowsOf(queue, day, step.subjectId), amount, costs.spent, recorded);
 }
 
 /** What a paid step's options say about where it runs and what it costs. */

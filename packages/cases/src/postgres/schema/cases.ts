@@ -12,15 +12,21 @@ import {
   numeric,
   primaryKey,
   text,
+  uniqueIndex,
   uuid,
 } from "drizzle-orm/pg-core";
-import { anyText, bytes, document } from "./columns.ts";
+import { anyText, bytes, document, tenant } from "./columns.ts";
 
 /** Budgets know a subject by this number, so that the ledger holds no name. */
-export const subjects = worthit.table("subjects", {
-  id: id().primaryKey().generatedAlwaysAsIdentity(),
-  name: anyText().unique(),
-});
+export const subjects = worthit.table(
+  "subjects",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    name: anyText(),
+    tenant: tenant(),
+  },
+  (row) => [uniqueIndex("subjects_of_tenant").on(row.name, row.tenant)],
+);
 
 /** Each distinct set of thresholds and settings that a case has started with. */
 export const policies = worthit.table("policies", {
@@ -34,6 +40,7 @@ export const cases = worthit.table(
     id: id().primaryKey().generatedAlwaysAsIdentity(),
     eventId: anyText().notNull().unique(),
     type: text().notNull(),
+    tenant: tenant(),
     subjectId: id(),
     data: document<unknown>().notNull(),
     dataBytes: integer().notNull().default(0),
@@ -77,13 +84,15 @@ export const cases = worthit.table(
     crashes: integer().notNull().default(0),
     movedAt: instant().notNull().default(now),
     /** What the case waits for. An active case has either this or a job. */
-    parkedOn: text().$type<"budget" | "flow" | ProviderName>(),
+    parkedOn: text().$type<"budget" | "flow" | "turn" | "tenant" | ProviderName>(),
     /**
-     * The budget window, provider or flow in whose line the case waits, and the amount that it needs. It keeps both
+     * The budget window, provider, flow or queue in whose line the case waits, and the amount that it needs. It keeps both
      * when it is woken.
      */
     lineWindow: text(),
     lineUsd: numeric(),
+    /** With tenants, its place in that line among the cases of its urgency. */
+    turn: doublePrecision(),
     /** A waiting case has either the human step that waits, or a fault. */
     waitingStep: text(),
     fault: anyText(),
@@ -116,8 +125,12 @@ export const cases = worthit.table(
     index("cases_of_tag").on(row.tag, row.id).where(sql`tag is not null`),
     index("cases_permitted").on(row.permit).where(sql`permit is not null`),
     index("cases_in_line")
-      .on(row.lineWindow, row.urgency.desc().nullsFirst(), row.id)
+      .on(row.lineWindow, row.urgency.desc().nullsFirst(), row.turn, row.id)
       .where(sql`line_window is not null`),
+    index("cases_last_turn")
+      .on(row.lineWindow, row.urgency, row.tenant, row.turn)
+      .where(sql`line_window is not null and turn is not null`),
+    index("cases_of_tenant").on(row.tenant, row.id).where(sql`tenant <> 'default'`),
     check(
       "cases_state",
       sql`case state
@@ -183,6 +196,7 @@ export const signals = worthit.table(
     fingerprint: text().notNull(),
     /** The event id of the case that it is for, which may not exist yet. */
     addressee: anyText().notNull(),
+    tenant: tenant(),
     subject: anyText(),
     /** Both are null for a cancel, and once a step has taken the signal. */
     name: anyText(),
@@ -204,6 +218,7 @@ export const schedules = worthit.table("schedules", {
 export const records = worthit.table(
   "records",
   {
+    /** The flow's type, and for any tenant but the default a slash and its name. */
     flow: text().notNull(),
     space: text({ enum: ["value", "counter", "number"] }).notNull(),
     key: anyText().notNull(),
@@ -215,5 +230,6 @@ export const records = worthit.table(
   (record) => [
     primaryKey({ columns: [record.flow, record.space, record.key] }),
     index("records_of_case").on(record.caseRowId).where(sql`space = 'value'`),
+    index("records_of_numbers").on(record.caseRowId).where(sql`space = 'number'`),
   ],
 );

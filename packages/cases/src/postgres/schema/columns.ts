@@ -1,4 +1,5 @@
-import { customType } from "drizzle-orm/pg-core";
+import { DEFAULT_TENANT } from "@worthit/ledger";
+import { customType, text } from "drizzle-orm/pg-core";
 
 /**
  * Postgres text cannot hold a NUL or half a surrogate pair, but users' text can. Such columns keep it
@@ -27,3 +28,6 @@ export const document = <T>() =>
 export const documents = (values: unknown[]): string => JSON.stringify(values);
 
 export const bytes = customType<{ data: Buffer }>({ dataType: () => "bytea" });
+
+/** Without `tenants` in the config, every row is the default tenant's. */
+export const tenant = () => text().notNull().default(DEFAULT_TENANT);

@@ -16,6 +16,8 @@ export const operators = worthit.table(
     role: text({ enum: ROLES }).notNull(),
     /** Roles of the office's own, such as "finance", which a human step can ask for. */
     also: text().array().notNull().default([]),
+    /** The only tenants that they may see. Null for all. */
+    tenants: text().array(),
     passwordHash: text().notNull(),
     addedAt: instant().notNull().default(now),
   },
@@ -32,9 +34,17 @@ export const credentials = worthit.table(
       .references(() => operators.name, { onDelete: "cascade" }),
     kind: text({ enum: ["session", "token", "link"] }).notNull(),
     expiresAt: instant(),
+    /** Set on a token that reaches fewer tenants than its operator does. */
+    tenants: text().array(),
   },
   () => [check("credentials_expire", sql`kind = 'token' or expires_at is not null`)],
 );
+
+/** Tokens that let a platform send the events of some tenants only. Only the secret's hash is kept. */
+export const ingestTokens = worthit.table("ingest_tokens", {
+  secretHash: text().primaryKey(),
+  tenants: text().array().notNull(),
+});
 
 /** Recent sign-ins that failed, or are being checked. The name is hashed, since it may be a mistyped password. */
 export const loginAttempts = worthit.table(

@@ -1,4 +1,4 @@
-import { caseRowId, instant, now, worthit } from "@worthit/ledger";
+import { caseRowId, DEFAULT_TENANT, instant, now, worthit } from "@worthit/ledger";
 import { index, text } from "drizzle-orm/pg-core";
 import { anyText, bytes } from "./columns.ts";
 
@@ -11,6 +11,8 @@ export const fileUses = worthit.table(
   {
     fileId: text().notNull(),
     caseRowId: caseRowId(),
+    /** Null for an upload that named no tenant. The first tenant to use it then takes it. */
+    tenant: text().default(DEFAULT_TENANT),
     name: anyText().notNull(),
     mediaType: text().notNull(),
     addedAt: instant().notNull().default(now),

@@ -1,4 +1,4 @@
-export { holds, ledger, windows, worthit } from "@worthit/ledger";
+export { holds, ledger, tenants, windows, worthit } from "@worthit/ledger";
 export * from "./cases.ts";
 export * from "./console.ts";
 export * from "./delivery.ts";

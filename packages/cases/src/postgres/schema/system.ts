@@ -1,4 +1,4 @@
-import { caseRowId, id, instant, now, QUEUES, worthit } from "@worthit/ledger";
+import { caseRowId, DEFAULT_TENANT, id, instant, now, QUEUES, worthit } from "@worthit/ledger";
 import type { Mode, ProviderName } from "@worthit/providers";
 import { sql } from "drizzle-orm";
 import {
@@ -95,6 +95,8 @@ export const outcomes = worthit.table(
     caseRowId: caseRowId(),
     seq: integer(),
     subject: anyText(),
+    /** Null for an outcome that is about the installation. */
+    tenant: text(),
     data: document<Record<string, unknown>>().notNull(),
     /** For an outcome that belongs to no case. A second outcome with the same key is dropped. */
     onceKey: text(),
@@ -117,6 +119,8 @@ export const rejections = worthit.table(
     delivery: text().notNull().unique(),
     eventId: anyText(),
     subject: anyText(),
+    /** Null if it could not be read. */
+    tenant: text().default(DEFAULT_TENANT),
     field: anyText(),
     reason: anyText().notNull(),
     body: anyText().notNull(),

@@ -1,11 +1,11 @@
 import Big from "big.js";
-import { eq, type SQL, sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import { plain } from "./money.ts";
 import { ledger } from "./schema.ts";
 
 /** `cost`, `value`, `avoided` and `net` are in the configured currency. */
-export interface DayTotals {
+export interface LedgerTotals {
   calls: number;
   costUsd: string;
   cost: string;
@@ -23,7 +23,7 @@ export interface DayTotals {
 const total = (of: SQL | typeof ledger.costUsd, where: SQL = sql`true`): SQL<string> =>
   sql<string>`coalesce(sum(${of}) filter (where ${where}), 0)`;
 
-export async function dayTotals(db: PostgresJsDatabase, day: string): Promise<DayTotals> {
+export async function ledgerTotals(db: PostgresJsDatabase, rows: SQL | undefined): Promise<LedgerTotals> {
   const stillPresumed = sql`kind = 'presumed'
     and exists (select from worthit.holds h where h.id = hold_id and h.state = 'presumed')`;
   const [sums] = await db
@@ -39,7 +39,7 @@ export async function dayTotals(db: PostgresJsDatabase, day: string): Promise<Da
       avoided: total(sql`avoided`),
     })
     .from(ledger)
-    .where(eq(ledger.day, day));
+    .where(rows);
   if (!sums) throw new Error("A sum returned no row.");
 
   const { sixtyValues, ...figures } = sums;
