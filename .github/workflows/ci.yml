@@ -30,4 +30,6 @@ jobs:
         with:
           node-version: ${{ matrix.node }}
           cache: npm
+      # The runner's conda installs llama.cpp.
+      - run: echo "$CONDA/condabin" >> "$GITHUB_PATH"
       - run: .ci/run

@@ -39,7 +39,7 @@ async function openShared() {
       ownEvent(`${tenant}-waits`, {}, { ...rest, files: [attached(png(2, 2, tenant))] }),
       ownEvent(`${tenant}-fault`, { fault: true }, { ...rest, tag: "both" }),
       askEvent(`${tenant}-dear`, { maxTokens: 50_000 }, rest),
-      messageEvent(`${tenant}-message`, undefined, rest),
+      messageEvent(`${tenant}-message`, undefined, { ...rest, subject: `${tenant}-other-member` }),
     );
   }
   await site.rests(8);

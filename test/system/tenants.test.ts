@@ -135,7 +135,7 @@ describe("turns", () => {
       askEvent("urgent-0", { urgency: 2 }, { tenant: "big" }),
     );
     await site.run(["expensive"], { concurrency: 1 });
-    await until(() => expect(tenantsCalled(site).slice(0, 3)).toEqual(["urgent", "big", "small"]));
+    await until(() => expect(tenantsCalled(site).slice(0, 4)).toEqual(["urgent", "big", "big", "small"]));
   });
 
   /** Lets all cases reach the line behind a first call that hangs, so that only the line decides their order. */
@@ -216,7 +216,7 @@ describe("turns", () => {
     await changeTenant(site.system, "three", { weight: 3 });
     await site.run(["expensive"]);
     await until(() => expect(tenantsCalled(site).length).toBeGreaterThan(400));
-    expect(shareOf("three", tenantsCalled(site).slice(0, 400))).toBeGreaterThan(0.62);
+    expect(shareOf("three", tenantsCalled(site).slice(0, 400))).toBeCloseTo(0.75, 1);
   });
 
   test("a paused tenant makes no call by day or night, loses no time, and danger still runs", async () => {

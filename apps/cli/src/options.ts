@@ -69,7 +69,7 @@ export function scopeOf(config: Pick<Config, "rules">, tenant: string | undefine
   return [tenant];
 }
 
-export function month(text: string): string {
+function month(text: string): string {
   if (/^\d{4}-(0[1-9]|1[0-2])$/.test(text)) return text;
   throw new InvalidArgumentError("Expected a month such as 2026-09.");
 }

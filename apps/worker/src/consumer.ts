@@ -7,14 +7,11 @@ import {
   flowOfLimit,
   isWindowLine,
   type JobData,
-  jobsForFront,
-  type Loop,
   openLines,
   releaseCase,
   requireModeOf,
   type Stoppable,
   type System,
-  setTransactionLimits,
   startHeartbeat,
   startLoop,
   throttledWarning,
@@ -86,11 +83,10 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const context = openWorkerContext(system, options, {
     moved: () => lines.moved(),
     joined: () => lines.joined(),
-    claimed: () => feeder.nudge(),
   });
   const heartbeat = await startHeartbeat(system, { id: context.id, queue, flows: [...config.flows.keys()] });
   const lines = startLineWaker(context);
-  const feeder = startQueueFeeder(context);
+
   const night = queue === "nightly" ? startNightLoop(system, clients.batching) : null;
 
   const running = new Map<string, Promise<unknown>>();
@@ -124,7 +120,8 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const { Worker } = await import("bullmq");
   const worker = new Worker<JobData>(
     queue,
-    ({ id: jobId = "", data: { caseId: caseRowId } }) => take({ caseRowId, jobId }),
+    async ({ id: jobId = "", data: { caseId: caseRowId } }) =>
+      take(await context.inTurn({ caseRowId, jobId })),
     {
       connection,
       prefix: system.keys.queues,
@@ -162,7 +159,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
         Promise.allSettled([...running.values(), night?.stop(), urgent.stop()]),
       );
       await within(CLOSING_MS, Promise.allSettled([closing, ...running.values()]));
-      await within(2 * CLOSING_MS, Promise.allSettled([heartbeat.stop(), lines.stop(), feeder.stop()]));
+      await within(2 * CLOSING_MS, Promise.allSettled([heartbeat.stop(), lines.stop()]));
       context.isolation.stop();
       connection.disconnect();
     },
@@ -230,14 +227,6 @@ function startLineWaker({
     }
   });
   return { stop: loop.stop, joined: loop.nudge, moved: () => anyLine && loop.nudge() };
-}
-
-/** Gives jobs to the next cases in the queue's line, as those at its front are claimed. Only tenants make such a line. */
-function startQueueFeeder({ system: { db, dispatcher, log }, queue }: WorkerContext): Loop {
-  return startLoop("Feeding the queue", 500, log, async () => {
-    const [, jobs] = await db.sql.batch([setTransactionLimits(db.sql), jobsForFront(db.sql, queue)]);
-    dispatcher.send({ jobs, staleJobs: [], outcomes: [] });
-  });
 }
 
 async function eventIdOf(sql: Sql, caseRowId: number): Promise<string | undefined> {

@@ -27,6 +27,7 @@ import {
   settle,
   splitRequest,
   type Tx,
+  takeTurns,
   wakeForPermits,
   withRetries,
 } from "@worthit/cases";
@@ -62,6 +63,8 @@ export interface WorkerContext {
   isolation: Isolation;
   /** As they were at the last claim. */
   pausedTenants: ReadonlySet<string>;
+  /** With tenants, a job runs the case whose turn it is. */
+  inTurn(job: Claim): Claim | Promise<Claim>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<HoldResult>;
   settle(settlement: Settlement): Promise<boolean>;
@@ -81,7 +84,7 @@ const SHARED_PARTS = { most: 1000, knownForMs: 3_600_000 };
 export function openWorkerContext(
   system: System,
   { queue, concurrency, slots, clients }: WorkerOptions,
-  lines: { moved(): void; joined(): void; claimed(): void },
+  lines: { moved(): void; joined(): void },
 ): WorkerContext {
   const { db, config, retries } = system;
   const policies = new Map<string, Policy>();
@@ -127,12 +130,13 @@ export function openWorkerContext(
     inSlot: pLimit(concurrency),
     inReservedSlot: pLimit(RESERVED_SLOTS),
     isolation: new Isolation(system, slots),
+    inTurn: config.rules.tenants
+      ? together<Claim, Claim>((tx, jobs) => takeTurns(tx, queue, jobs))
+      : (job) => job,
     claim: grouped(async (claims) => {
       const [policyId, paused] = await Promise.all([newCasesPolicyId(), pausedTenants(db.sql, config.rules)]);
       context.pausedTenants = paused;
-      const claimed = await claimCases(db.sql, claims, { policyId, workerId });
-      if (config.rules.tenants) lines.claimed();
-      return claimed;
+      return claimCases(db.sql, claims, { policyId, workerId });
     }, retries),
     hold: together<StepHold, HoldResult>(
       async (tx, requests) => {

@@ -54,8 +54,8 @@ export async function wakeForPermits(tx: Tx, limits: ConcurrencyLimit[]): Promis
   const front = await tx.sql<{ caseRowId: number; parked: boolean }[]>`
     select front.* from json_to_recordset(${recordset(limits)}::text::json) as l(line text, "limit" int), lateral (
       select id as case_id, parked_on is not null as parked from worthit.cases
-      where line_window = line order by urgency desc, id
-      limit greatest(0, "limit" - (select count(*) from worthit.cases c where permit = line and ${isRunning(tx.sql)}))
+      where line_window = line order by urgency desc, turn, id
+        limit greatest(0, "limit" - (select count(*) from worthit.cases c where permit = line and ${isRunning(tx.sql)}))
     ) front`;
   return wakeInLine(tx, "flow", front);
 }

@@ -21,7 +21,7 @@ export type Provider = ProviderApi & { name: ProviderName; label: string };
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as (keyof typeof PROVIDERS)[];
 
 /** A case that waits for a provider is parked under its name, so that cannot be anything else a case waits for. */
-const RESERVED_NAMES = [...PROVIDER_NAMES, "budget", "flow", "tenant", "turn"];
+const RESERVED_NAMES = [...PROVIDER_NAMES, "budget", "flow", "tenant"];
 
 const AddedName = z
   .string()

@@ -203,7 +203,7 @@ function queueFigures(sql: Sql): Promise<QueueFigures[]> {
   return sql<QueueFigures[]>`
     select queue,
            case when state = 'deferred' then 'deferred' when parked_on in ('budget', 'flow', 'tenant') then parked_on
-        when parked_on <> 'turn' then 'provider' when wake_at > worthit.now() then 'delayed'
+        when parked_on is not null then 'provider' when wake_at > worthit.now() then 'delayed'
                 else 'runnable' end as standing,
            count(*) as cases,
            greatest(0, extract(epoch from worthit.now() - min(coalesce(wake_at, moved_at))))::float8 as overdue_seconds

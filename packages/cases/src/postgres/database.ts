@@ -10,8 +10,8 @@ export interface Job {
   delayMs: number;
   /** Shown on the queue's dashboard: the flow's type, and why a case was deferred. */
   name: string;
-  /** Its tenant has no other case in the queue's line, so it goes before the jobs of those that have. */
-  ahead?: boolean | undefined;
+  /** Its case is in the queue's line. It goes after the jobs of cases that have had their turn. */
+  inLine?: boolean;
 }
 
 export interface OutcomeRow {

@@ -14,8 +14,8 @@ export interface JobData {
 export type Queues = Record<QueueName, Queue<JobData>>;
 
 /** BullMQ runs 1 first, and a job with no priority even before that, so every job gets one. */
-const priorityOf = ({ urgency, ahead }: Job): number =>
-  Math.max(1, Math.round((TOP_URGENCY - urgency) * 100) + (ahead ? 0 : 1));
+const priorityOf = ({ urgency, inLine }: Job): number =>
+  1 + Math.round((TOP_URGENCY - urgency) * 100) + (inLine ? 1 : 0);
 
 export async function openQueues(connection: Redis, keys: Keys): Promise<Queues> {
   // BullMQ is loaded on demand, since it would add a third to the start of a command that only reads.

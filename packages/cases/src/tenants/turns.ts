@@ -2,8 +2,8 @@
 // last turn in that line, or for a newcomer the turn at the front, plus one over the tenant's weight. Lines are served
 // by urgency and then by turn, so a newcomer's wait does not grow with another tenant's backlog.
 //
-// BullMQ can only order by urgency. So with tenants each queue has a line in Postgres too, and only the cases at its
-// front have jobs.
+// BullMQ can only order by urgency. So with tenants each queue has a line in Postgres too. Every case in it has a job,
+// but whichever of those jobs comes up runs the case at the front.
 
 import { TOP_URGENCY } from "@worthit/flow";
 import {
@@ -15,12 +15,10 @@ import {
   tenantRulesOf,
 } from "@worthit/ledger";
 import type postgres from "postgres";
-import type { Job, Tx } from "../postgres/database.ts";
+import type { Claim } from "../lifecycle.ts";
+import type { Tx } from "../postgres/database.ts";
 
-export const queueLine = (queue: QueueName): string => `queue:${queue}`;
-
-/** How many cases of a queue's line have jobs. They must keep the workers busy until more are given. */
-const JOBS_AT_FRONT = 250;
+const queueLine = (queue: QueueName): string => `queue:${queue}`;
 
 interface Joiner {
   id: number;
@@ -33,82 +31,98 @@ interface Joiner {
   lastTurn: number | null;
 }
 
-/** Works out the turns of those of the locked cases that `joins` picks. `isFirst` means that its tenant had none. */
-async function turnsOf(
+/** Gives turns to those of the locked cases that `joins` picks. One that is in no line joins its queue's. Returns their ids. */
+async function joinLines(
   sql: Sql,
   ids: number[],
   joins: postgres.PendingQuery<postgres.Row[]>,
   rules: BudgetRules,
-): Promise<{ id: number; line: string; turn: number; isFirst: boolean }[]> {
+): Promise<Set<number>> {
   const joiners = await sql<Joiner[]>`
-    select id, line, urgency, tenant, (select weight from worthit.tenants where name = c.tenant),
+    select id, line, urgency, tenant,
+      (select weight from worthit.tenants where name = c.tenant),
       (select min(turn) from worthit.cases where line_window = line and urgency = c.urgency) as front_turn,
       (select max(turn) from worthit.cases where line_window = line and urgency = c.urgency and tenant = c.tenant) as last_turn
     from worthit.cases c, lateral (select coalesce(line_window, 'queue:' || queue) as line) l
     where id = any(${ids}::bigint[]) and ${joins} order by id`;
+  if (joiners.length === 0) return new Set();
+
   const given = new Map<string, number>();
-  return joiners.map(({ id, line, urgency, tenant, weight, frontTurn, lastTurn }) => {
+  const turns = joiners.map(({ id, line, urgency, tenant, weight, frontTurn, lastTurn }) => {
     const key = JSON.stringify([line, urgency, tenant]);
-    const last = given.get(key) ?? lastTurn;
-    const turn = (last ?? frontTurn ?? 0) + 1 / (weight ?? tenantRulesOf(rules, tenant).weight);
+    const turn =
+      (given.get(key) ?? lastTurn ?? frontTurn ?? 0) + 1 / (weight ?? tenantRulesOf(rules, tenant).weight);
     given.set(key, turn);
-    return { id, line, turn, isFirst: last === null };
+    return { id, line, turn };
   });
+  await sql`
+    update worthit.cases c set line_window = r.line, turn = r.turn
+    from json_to_recordset(${recordset(turns)}::text::json) as r(id bigint, line text, turn float8) where c.id = r.id`;
+  return new Set(turns.map(({ id }) => id));
 }
 
 /** Gives turns to cases that have just been parked in a line. One that was woken from that same line keeps its turn. */
 export async function giveTurns(sql: Sql, lockedIds: number[], rules: BudgetRules): Promise<void> {
-  if (!rules.tenants || lockedIds.length === 0) return;
-  const turns = await turnsOf(sql, lockedIds, sql`line_window is not null and turn is null`, rules);
-  await sql`
-    update worthit.cases c set turn = r.turn
-    from json_to_recordset(${recordset(turns)}::text::json) as r(id bigint, turn float8) where c.id = r.id`;
+  if (rules.tenants && lockedIds.length > 0)
+    await joinLines(sql, lockedIds, sql`line_window is not null and turn is null`, rules);
 }
 
 /**
  * Puts the cases that a transaction has given jobs into their queues' lines, just before it commits. Danger, and a case
- * that has waited its turn in another line, go straight to the queue.
+ * that has waited its turn in another line, stay out of it.
  */
 export async function joinQueueLines(tx: Tx, rules: BudgetRules): Promise<void> {
-  const { sql } = tx;
+  if (!rules.tenants) return;
   const ids = tx.jobs.flatMap(({ caseRowId, delayMs, urgency }) =>
     delayMs <= 0 && urgency < TOP_URGENCY ? caseRowId : [],
   );
-  if (!rules.tenants || ids.length === 0) return;
-  const turns = await turnsOf(sql, ids, sql`state = 'active' and line_window is null`, rules);
-  if (turns.length === 0) return;
-
-  const queues = QUEUES.filter((queue) =>
-    turns.some(({ line, isFirst }) => !isFirst && line === queueLine(queue)),
-  );
-  const [, ...woken] = await Promise.all([
-    sql`
-      update worthit.cases c set line_window = r.line, turn = r.turn, parked_on = case when not "isFirst" then 'turn' end,
-        job_id = case when "isFirst" then job_id end, wake_at = case when "isFirst" then wake_at end
-      from json_to_recordset(${recordset(turns)}::text::json) as r(id bigint, line text, turn float8, "isFirst" boolean)
-      where c.id = r.id`.execute(),
-    ...queues.map((queue) => jobsForFront(sql, queue).execute()),
-  ]);
-  const isFirst = new Map(turns.map((joined) => [joined.id, joined.isFirst]));
-  const kept = tx.jobs.flatMap<Job>((job) =>
-    isFirst.get(job.caseRowId) === false ? [] : { ...job, ahead: isFirst.get(job.caseRowId) },
-  );
-  tx.jobs = kept.concat(...woken);
+  if (ids.length === 0) return;
+  const joined = await joinLines(tx.sql, ids, tx.sql`state = 'active' and line_window is null`, rules);
+  for (const job of tx.jobs) job.inLine = joined.has(job.caseRowId);
 }
 
-/** Gives jobs to the cases at the front of a queue's line that have none. A case leaves the line when it is claimed. */
-export const jobsForFront = (sql: Sql, queue: QueueName): postgres.PendingQuery<Job[]> => sql<Job[]>`
-  with front as (
-    select id, parked_on from worthit.cases where line_window = ${queueLine(queue)}
-    order by urgency desc, turn, id limit ${JOBS_AT_FRONT}
-  ), due as (
-    select id from worthit.cases where id = any(array(select id from front where parked_on = 'turn')) and parked_on is not distinct from 'turn'
-    for no key update skip locked
-  ), woken as (
-    update worthit.cases c set parked_on = null, job_id = gen_random_uuid(), wake_at = moved_at, moved_at = worthit.now()
-    from due where c.id = due.id returning job_id, c.id, queue, urgency, type, turn
-  )
-  select job_id as id, id as case_id, queue, urgency, 0 as delay_ms, type as name from woken order by turn, case_id`;
+const QUEUE_LOCK = 8_675_316;
+
+/**
+ * Says which case each of these jobs is to run. A job of the queue's line goes to a case at its front, which leaves the
+ * line and hands its own job to the case that had this one. If the reply is lost, the sweep replaces the job.
+ */
+export async function takeTurns({ sql }: Tx, queue: QueueName, claims: Claim[]): Promise<Claim[]> {
+  const line = queueLine(queue);
+  const [, holders, front] = await Promise.all([
+    sql`select pg_advisory_xact_lock(${QUEUE_LOCK}::int, ${QUEUES.indexOf(queue)}::int)`.execute(),
+    sql<Claim[]>`
+      select id as case_id, job_id from worthit.cases
+      where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null and starts_with(line_window, 'queue:')
+      order by id for no key update`.execute(),
+    sql<Claim[]>`
+      select id as case_id, job_id from worthit.cases where line_window = ${line}
+      order by urgency desc, turn, id limit ${claims.length} for no key update skip locked`.execute(),
+  ]);
+  const due = new Set(holders.map(({ jobId }) => jobId));
+  const leaving = front.slice(0, due.size);
+  if (leaving.length === 0) return claims;
+
+  const spareJobs = leaving.flatMap(({ jobId }) => (due.has(jobId) ? [] : jobId));
+  const staying = holders.filter(
+    (holder) => !leaving.some(({ caseRowId }) => caseRowId === holder.caseRowId),
+  );
+  const rows: { id: number; job?: string; line?: string }[] = staying.map(({ caseRowId }, nth) => ({
+    id: caseRowId,
+    job: spareJobs[nth],
+    line,
+  }));
+  const inTurn = claims.map((claim) => {
+    const next = due.delete(claim.jobId) && leaving.shift();
+    if (!next) return claim;
+    rows.push({ id: next.caseRowId, job: claim.jobId });
+    return { ...claim, caseRowId: next.caseRowId };
+  });
+  await sql`
+    update worthit.cases c set job_id = r.job, line_window = r.line
+    from json_to_recordset(${recordset(rows)}::text::json) as r(id bigint, job uuid, line text) where c.id = r.id`;
+  return inTurn;
+}
 
 /** Spaces a tenant's waiting cases by its new weight. The first of each line keeps its turn. */
 export async function respaceTurns(sql: Sql, tenant: string, weight: number): Promise<void> {

@@ -36,7 +36,7 @@ export interface CaseSummary {
   deadline: string;
   queue: string | null;
   /**
-   * Why it is deferred, what it sleeps on, or what it is parked on: "budget", a provider, room for its "flow", its "turn"
+   * Why it is deferred, what it sleeps on, or what it is parked on: "budget", a provider, room for its "flow"
    * or its paused "tenant".
    */
   waitingFor: DeferralReason | CaseRow["parkedOn"] | "time" | "signal" | "children";

@@ -6,7 +6,7 @@ import { isObject, parseJson } from "../json.ts";
 export const openAiError = (status: number, type: string, code: string | null, message: string): Reply =>
   jsonReply(status, { error: { message, type, param: null, code } });
 
-export const invalid = (message: string): Rejection =>
+const invalid = (message: string): Rejection =>
   new Rejection(openAiError(400, "invalid_request_error", null, message));
 
 const AnyObject = z.record(z.string(), z.unknown());

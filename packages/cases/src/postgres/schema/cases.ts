@@ -84,7 +84,7 @@ export const cases = worthit.table(
     crashes: integer().notNull().default(0),
     movedAt: instant().notNull().default(now),
     /** What the case waits for. An active case has either this or a job. */
-    parkedOn: text().$type<"budget" | "flow" | "turn" | "tenant" | ProviderName>(),
+    parkedOn: text().$type<"budget" | "flow" | "tenant" | ProviderName>(),
     /**
      * The budget window, provider, flow or queue in whose line the case waits, and the amount that it needs. It keeps both
      * when it is woken.
@@ -130,6 +130,7 @@ export const cases = worthit.table(
     index("cases_last_turn")
       .on(row.lineWindow, row.urgency, row.tenant, row.turn)
       .where(sql`line_window is not null and turn is not null`),
+    index("cases_of_job").on(row.jobId).where(sql`turn is not null and starts_with(line_window, 'queue:')`),
     index("cases_of_tenant").on(row.tenant, row.id).where(sql`tenant <> 'default'`),
     check(
       "cases_state",
