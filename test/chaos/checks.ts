@@ -20,10 +20,11 @@ const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd
 export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
   const { sql, read } = direct.db;
   const [holds, ledger, cases, decisions, stored, effects, bookings] = await Promise.all([
-    sql`select h.id, h.state, h.queue, h.day, tenant, case when h.step <> 'triage' then subject_id end as subject_id
+    sql`select h.id, h.state, h.queue, h.day, case when sample_of is null then tenant end as tenant,
+          case when h.step <> 'triage' then subject_id end as subject_id
         from worthit.holds h join worthit.cases c on c.id = h.case_id`,
     sql`select hold_id, kind, cost_usd from worthit.ledger where kind <> 'outcome'`,
-    sql`select event_id, state, fault, outcome_count, parent_id from worthit.cases`,
+    sql`select event_id, state, fault, outcome_count, parent_id from worthit.cases where sample_of is null`,
     sql`select event_id, name, result from worthit.steps join worthit.cases on id = case_id where kind = 'human' and result is not null`,
     sql`select count(*) from worthit.outcomes`,
     sql`select event_id, kind from worthit.steps join worthit.cases on id = case_id where kind in ('reply', 'human')`,
@@ -57,8 +58,7 @@ function windowsFor(hold) {
   return [
     `${queue}/${day}`,
     `total/${day}`,
-    `tenant/${day}/${tenant}`,
-    `tenant/${day.slice(0, 7)}/${tenant}`,
+    ...(tenant ? [`tenant/${day}/${tenant}`, `tenant/${day.slice(0, 7)}/${tenant}`] : []),
     ...(subjectId ? [`subject/${day}/${subjectId}`] : []),
   ];
 }

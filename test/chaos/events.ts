@@ -28,6 +28,12 @@ function mixOf(random, count) {
     if (index % 100 === 50)
       return { id: `e-${index}`, ...BAD_NEIGHBOURS[Math.floor(index / 100) % BAD_NEIGHBOURS.length] };
     if (index % 25 === 5) return { id: `e-${index}`, type: "chase" };
+    if (index % 10 === 2)
+      return {
+        id: `e-${index}`,
+        type: "sort",
+        data: { options: ["a", "b"], strong: "answer", agreement: 0.7 },
+      };
     if (index % 25 === 15) {
       const files = [attached(random.chance(0.5) ? png(900, 1200, `${index}`) : pdf(1, `${index}`))];
       return { id: `e-${index}`, type: "scan", data: { model: random.pick(["answer", "small"]) }, files };

@@ -98,6 +98,8 @@ test.each(["an operator", "a token"])(
       "get /tenants": narrowed,
       "get /labels": narrowed,
       "get /actions": closed(),
+      "get /savings": closed(),
+      "post /cases/wrong": [[{ id: "theirs-message" }, 404]],
       "get /deliveries": closed(),
       "get /calibration": closed(),
       "get /calibration/report": closed(),

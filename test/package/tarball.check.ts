@@ -143,7 +143,9 @@ async function claudeWithLiveKey() {
 
 test("with init's config, dev --live needs only an Anthropic key", async () => {
   const { simulator, url } = await claudeWithLiveKey();
-  simulator.script(() => ({ answers: { topic: "password", upset: 0 } }));
+  simulator.script(({ body }) =>
+    body.model === "claude-sonnet-5" ? { json: { topic: "password" } } : { answers: { topic: "password" } },
+  );
   await project.sh("rm worthit.config.ts && npx worthit init");
   const example = await project.read(".env.example");
   await project.write(
@@ -153,5 +155,5 @@ test("with init's config, dev --live needs only an Anthropic key", async () => {
   await project.startDev("--live");
   await project.sh("head -n 1 events.jsonl | npx worthit send -");
   expect(await project.rested()).toMatchObject({ "s-1": { route: "template", simulated: false } });
-  expect(simulator.bill().calls).toMatchObject([{ provider: "claude" }]);
+  expect(simulator.bill().calls).toMatchObject([{ provider: "claude" }, { provider: "claude" }]);
 });

@@ -1,7 +1,7 @@
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one. */
-export function oddFlows({ defineFlow, noul, z }) {
+export function oddFlows({ choice, defineFlow, noul, z }) {
   const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
   const counted = (work) => async (context) => {
     const runs = ((await context.records.get(context.key)) ?? 0) + 1;
@@ -46,6 +46,21 @@ export function oddFlows({ defineFlow, noul, z }) {
       queue: "expensive",
     },
     flow("leaf", async () => {}),
+    flow("sort", async ({ id, data }, { step }) => {
+      const question = choice(
+        "What is it about?",
+        Object.fromEntries(data.options.map((option) => [option, null])),
+      );
+      await step.note("sorted", {
+        result: await step.classify("topic", {
+          state: `Case ${id}`,
+          question,
+          strong: data.strong,
+          agreement: data.agreement,
+          worth: { minutes: 5 },
+        }),
+      });
+    }),
     flow("chase", async (_, { step }) => {
       await step.sleep("rest", "2s");
       const errands = await step.each("errands", { type: "errand" }, [1, 2, 3]);

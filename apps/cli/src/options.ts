@@ -1,3 +1,4 @@
+import { userInfo } from "node:os";
 import { type Config, type Days, daysIn, NO_TENANTS, TenantName, type TenantScope } from "@worthit/cases";
 import { ConfigError, describeIssues, parseJson } from "@worthit/flow";
 import { Command, InvalidArgumentError, Option } from "commander";
@@ -96,4 +97,18 @@ export function daysOf(options: ListOptions): Days {
   const days = daysIn(options);
   if ("reason" in days) throw new ConfigError(days.reason);
   return days;
+}
+
+export function share(text: string): number {
+  const value = text.endsWith("%") ? Number(`${text.slice(0, -1)}e-2`) : Number(text);
+  if (value > 0 && value < 1) return value;
+  throw new InvalidArgumentError("Expected a share between 0 and 1, such as 0.95.");
+}
+
+export function nameOf({ by }: { by?: string }): string {
+  try {
+    return by?.trim() || userInfo().username;
+  } catch {
+    throw new ConfigError("This account has no user name. Say who you are with --by.");
+  }
 }

@@ -27,13 +27,16 @@ import { progress } from "./commands/progress.ts";
 import { rejected } from "./commands/rejected.ts";
 import { report } from "./commands/report.ts";
 import { retry } from "./commands/retry.ts";
+import { savings } from "./commands/savings.ts";
 import { send } from "./commands/send.ts";
 import { signal } from "./commands/signal.ts";
 import { start } from "./commands/start.ts";
 import { take } from "./commands/take.ts";
 import { tenant } from "./commands/tenant.ts";
+import { tryModels } from "./commands/try.ts";
 import { whatif } from "./commands/whatif.ts";
 import { worker } from "./commands/worker.ts";
+import { wrong } from "./commands/wrong.ts";
 
 const GROUPS = {
   "Try it:": [demo, init, dev],
@@ -51,9 +54,9 @@ const GROUPS = {
     erase,
   ],
   "Give it work:": [send, signal, cancel, drain],
-  "Decide:": [inbox, take, approve, reject, retry, close],
+  "Decide:": [inbox, take, approve, reject, retry, close, wrong],
   "Look:": [cases, showCase, progress, rejected, deliveries, ledger, report, budgets, audit],
-  "Tune:": [calibrate, whatif],
+  "Tune:": [savings, tryModels, calibrate, whatif],
 };
 
 export function createProgram(): Command {

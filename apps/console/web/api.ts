@@ -10,6 +10,7 @@ import type { CalibrationStatus, Sample } from "../src/shapes/calibration.ts";
 import type { Case, CasePage, Inbox, TagProgress } from "../src/shapes/cases.ts";
 import type { Actions, Deliveries } from "../src/shapes/controls.ts";
 import type { Overview, Session } from "../src/shapes/overview.ts";
+import type { Savings } from "../src/shapes/savings.ts";
 import type { Bill, Tenant } from "../src/shapes/tenants.ts";
 
 /** What each GET route answers. */
@@ -23,6 +24,7 @@ interface Reads {
   actions: Actions;
   tenants: Tenant[];
   bill: Bill;
+  savings: Savings;
   deliveries: Deliveries;
   labels: Sample;
   calibration: CalibrationStatus;

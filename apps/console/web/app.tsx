@@ -6,6 +6,7 @@ import {
   Layers,
   LogOut,
   Moon,
+  PiggyBank,
   Search,
   SlidersHorizontal,
   Sun,
@@ -24,6 +25,7 @@ import { formatsFor } from "./formats.ts";
 import { InboxPage } from "./inbox/inbox-page.tsx";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { useLanguage, useTheme } from "./preferences.ts";
+import { SavingsPage } from "./savings/savings-page.tsx";
 import { TenantsPage } from "./tenants/tenants-page.tsx";
 import { en } from "./words/en.ts";
 import { ro } from "./words/ro.ts";
@@ -34,6 +36,7 @@ const PAGES = [
   { name: "review", path: "/review", Icon: Flag, Page: ReviewPage },
   { name: "cases", path: "/cases", Icon: Search, Page: CasesPage },
   { name: "overview", path: "/overview", Icon: ChartColumn, Page: OverviewPage },
+  { name: "savings", path: "/savings", Icon: PiggyBank, Page: SavingsPage },
   { name: "calibration", path: "/calibration", Icon: Target, Page: CalibrationPage },
   { name: "tenants", path: "/tenants", Icon: Building2, Page: TenantsPage },
   { name: "controls", path: "/controls", Icon: SlidersHorizontal, Page: ControlsPage },
@@ -123,7 +126,9 @@ async function signOut(): Promise<void> {
 function Navigation(): ReactNode {
   const { t, session } = useDesk();
   const pages = PAGES.filter(({ name }) =>
-    name === "tenants" ? session.hasTenants : name !== "calibration" || !session.tenants,
+    name === "tenants"
+      ? session.hasTenants
+      : !(session.tenants && (name === "calibration" || name === "savings")),
   );
   const [here] = useLocation();
   const waiting = useRead("inbox", { limit: 1 }, { refetchInterval: 5000, refetchIntervalInBackground: true })

@@ -2,6 +2,7 @@ import type { CaseRow, Config, EndedCall, Tx } from "@worthit/cases";
 import {
   type ClaimedCase,
   excludeErasure,
+  isOwnType,
   LARGE_DATA_BYTES,
   lockCases,
   type Move,
@@ -186,7 +187,7 @@ export class CaseRun {
   }
 
   announce(type: OutcomeType, data?: object): void {
-    this.#unsaved.outcomes.push(outcomeOf(this.case, type, data));
+    if (!isOwnType(this.case.type)) this.#unsaved.outcomes.push(outcomeOf(this.case, type, data));
   }
 
   book(booking: Pick<Booking, "step" | "savedMinutes">): void {

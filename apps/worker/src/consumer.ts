@@ -84,7 +84,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
     moved: () => lines.moved(),
     joined: () => lines.joined(),
   });
-  const heartbeat = await startHeartbeat(system, { id: context.id, queue, flows: [...config.flows.keys()] });
+  const heartbeat = await startHeartbeat(system, { id: context.id, queue, flows: [...context.flows.keys()] });
   const lines = startLineWaker(context);
 
   const night = queue === "nightly" ? startNightLoop(system, clients.batching) : null;
@@ -202,6 +202,7 @@ function startLineWaker({
   system,
   queue,
   isolation,
+  flows,
 }: WorkerContext): Stoppable & { moved(): void; joined(): void } {
   const { db, log, config } = system;
   let anyLine = false;
@@ -221,7 +222,7 @@ function startLineWaker({
       return flow ? { line, limit: flow.concurrency?.limit ?? SWEEP_PAGE } : [];
     });
     if (limits.length > 0) await db.transaction((tx) => wakeForPermits(tx, limits));
-    for (const type of config.flows.keys()) {
+    for (const type of flows.keys()) {
       const [line, room] = [flowLine(type, queue), isolation.roomFor(type)];
       if (room > 0 && lines.includes(line)) await db.transaction((tx) => wakeFront(tx, "flow", line, room));
     }

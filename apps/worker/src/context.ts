@@ -1,38 +1,55 @@
 import { randomUUID } from "node:crypto";
-import type { ConcurrencyLimit, PartUse, PermitRequest } from "@worthit/cases";
+import type {
+  AppliedModel,
+  ChoiceRequest,
+  Claim,
+  ClaimedCase,
+  ComparisonRequest,
+  ConcurrencyLimit,
+  FoundRecord,
+  HistoryQuery,
+  HoldResult,
+  PartUse,
+  PermitRequest,
+  Progress,
+  RecordQuery,
+  Settlement,
+  StepHold,
+  StepOnModel,
+  StoredHistory,
+  System,
+  Tx,
+} from "@worthit/cases";
 import {
+  appliedModels,
   appliedThresholds,
-  type Claim,
-  type ClaimedCase,
   claimCases,
-  type FoundRecord,
   grantPermits,
   grouped,
-  type HistoryQuery,
-  type HoldResult,
   holdSteps,
   keepParts,
-  type Progress,
+  learnedTokens,
+  paceSteps,
   pausedTenants,
   queryRecords,
-  type RecordQuery,
   readHistories,
   readPolicy,
-  type Settlement,
-  type StepHold,
-  type StoredHistory,
-  type System,
+  recordComparisons,
   savePolicy,
   saveProgress,
   settle,
   splitRequest,
-  type Tx,
   takeTurns,
   wakeForPermits,
+  withOwnFlows,
   withRetries,
+  writeChoices,
+  writeComparisons,
 } from "@worthit/cases";
-import { fingerprintOf, type Json, type Policy } from "@worthit/flow";
-import { byTurn, type QueueName } from "@worthit/ledger";
+import type { CascadeChoice, ExpectedTokens, Flow, Json, Policy } from "@worthit/flow";
+import { fingerprintOf } from "@worthit/flow";
+import type { Demand, QueueName } from "@worthit/ledger";
+import { byTurn } from "@worthit/ledger";
 import type { Clients } from "@worthit/providers";
 import pLimit from "p-limit";
 import { Isolation } from "./isolation.ts";
@@ -61,8 +78,11 @@ export interface WorkerContext {
   /** The slots that are kept for top urgency. */
   inReservedSlot<T>(call: () => Promise<T>): Promise<T>;
   isolation: Isolation;
-  /** As they were at the last claim. */
+  /** These two are as they were at the last claim. */
   pausedTenants: ReadonlySet<string>;
+  appliedModels: AppliedModel[];
+  /** The config's flows, and worthit's own. */
+  flows: ReadonlyMap<string, Flow>;
   /** With tenants, a job runs the case whose turn it is. */
   inTurn(job: Claim): Claim | Promise<Claim>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
@@ -72,6 +92,11 @@ export interface WorkerContext {
   history(query: HistoryQuery): Promise<StoredHistory>;
   record(ask: RecordQuery<Json>): Promise<FoundRecord<Json>>;
   policy(id: string): Promise<Policy>;
+  choose(request: ChoiceRequest): Promise<CascadeChoice | null>;
+  compare(request: ComparisonRequest): Promise<unknown>;
+  learnedTokens(step: StepOnModel): Promise<ExpectedTokens>;
+  /** Counts a step in the day's demand, and returns the bar that it must meet. */
+  pace(step: Omit<Demand, "steps">): Promise<string>;
   permit(request: PermitRequest): Promise<boolean>;
   /** Wakes the cases that a permit is now free for. */
   passPermit(limit: ConcurrencyLimit): Promise<unknown>;
@@ -123,6 +148,14 @@ export function openWorkerContext(
   const context: WorkerContext = {
     id: workerId,
     pausedTenants: new Set(),
+    appliedModels: [],
+    flows: withOwnFlows(
+      config,
+      together(async (tx, compared) => {
+        await recordComparisons(tx, compared, config);
+        return compared.map(() => null);
+      }),
+    ),
     queue,
     system,
     clients,
@@ -134,7 +167,12 @@ export function openWorkerContext(
       ? together<Claim, Claim>((tx, jobs) => takeTurns(tx, queue, jobs))
       : (job) => job,
     claim: grouped(async (claims) => {
-      const [policyId, paused] = await Promise.all([newCasesPolicyId(), pausedTenants(db.sql, config.rules)]);
+      const [policyId, paused, applied] = await Promise.all([
+        newCasesPolicyId(),
+        pausedTenants(db.sql, config.rules),
+        appliedModels(db.sql),
+      ]);
+      context.appliedModels = applied;
       context.pausedTenants = paused;
       return claimCases(db.sql, claims, { policyId, workerId });
     }, retries),
@@ -156,6 +194,12 @@ export function openWorkerContext(
     ),
     history: grouped((queries) => readHistories(db.sql, queries), retries),
     record: grouped((asks) => queryRecords(db.sql, asks), retries),
+    choose: together((tx, requests) => writeChoices(tx, requests, config)),
+    compare: together((tx, requests) => writeComparisons(tx, requests, config)),
+    learnedTokens: grouped((steps) => learnedTokens(db.sql, steps), retries),
+    pace: together(async (tx, steps) =>
+      Array(steps.length).fill(await paceSteps(tx.sql, steps, system.rules)),
+    ),
     permit: together((tx, requests) => grantPermits(tx.sql, requests)),
     passPermit: together<ConcurrencyLimit, null>(async (tx, limits) => {
       await wakeForPermits(tx, [...new Map(limits.map((limit) => [limit.line, limit])).values()]);

@@ -10,21 +10,39 @@ import type {
   StepWrite,
 } from "@worthit/cases";
 import {
+  changeSinceTrial,
   describeAvailability,
   finalFailureOf,
+  isOwnType,
+  isSuspended,
+  lockCascades,
   mayProbe,
   paidCall,
   readProviders,
   recordHealth,
   rejectionAlertOf,
   TOO_MANY_UNKNOWNS,
+  takeBack,
   transactionWithRetries,
+  withApplied,
   withRetries,
 } from "@worthit/cases";
-import type { Duration, Failure, StepPosition } from "@worthit/flow";
+import type { ChatRequest, Duration, ExpectedTokens, Failure, StepPosition } from "@worthit/flow";
 import { failed, later, Suspension, toMs } from "@worthit/flow";
 import type { NotNow, Obstacle, PicoUsd, QueueName, Situation, Weighing, Worth } from "@worthit/ledger";
-import { budgetObstacle, nextNight, settingOf, whenToRun, worthIt, worthObstacle } from "@worthit/ledger";
+import {
+  bandOf,
+  budgetObstacle,
+  mayBePaced,
+  nextNight,
+  settingOf,
+  TOP_BAND,
+  underBar,
+  valuePerCostOf,
+  whenToRun,
+  worthIt,
+  worthObstacle,
+} from "@worthit/ledger";
 import type { Attempt, AttemptFailure, ChatCall, ModelCall, Provider } from "@worthit/providers";
 import type { CaseRun, RunStop } from "./case-run.ts";
 import { FENCED } from "./case-run.ts";
@@ -78,7 +96,37 @@ export class PaidStep {
     this.#failures = at.row?.failures ?? 0;
     this.#startedAt = at.row?.startedAt ?? run.now();
     this.#giveUpAt = maxWait && later(this.#startedAt, toMs(maxWait));
-    this.#atNight = run.worker.queue === "nightly" && !maxWait;
+    // An audit or a trial starts on the nightly queue, at any hour, and so must first be deferred like any other step.
+    const isEarly = run.case.firstQueue === "nightly" && !this.#detail.deferred;
+    this.#atNight = run.worker.queue === "nightly" && !maxWait && !isEarly;
+  }
+
+  /** The request as it goes to the model that `worthit try` has applied to this step, if there is one and its trial still holds. */
+  async underAppliedModel(request: ChatRequest): Promise<ChatRequest> {
+    const { worker, case: row } = this.#run;
+    const { system, appliedModels } = worker;
+    const applied = appliedModels.find(({ flow, step }) => flow === row.type && step === this.#at.step.name);
+    Object.assign(this.#detail, { appliedId: undefined, appliedModel: undefined });
+    if (!applied || isSuspended(applied, this.#run.now(), system.config)) return request;
+
+    const change = changeSinceTrial(applied, request, system.config);
+    if (change) {
+      await transactionWithRetries(system, (tx) =>
+        lockCascades(tx.sql).then(() => takeBack(tx, applied, change)),
+      );
+      return request;
+    }
+    Object.assign(this.#detail, { appliedId: applied.id, appliedModel: applied.cheapModel });
+    return withApplied(applied, request);
+  }
+
+  /** The tokens that this step's latest calls took. They count for more than what its flow expects. */
+  async learnedTokens(model: string): Promise<ExpectedTokens> {
+    const { worker, case: row } = this.#run;
+    this.#detail.learned ??= await this.#run.inWorthit(
+      worker.learnedTokens({ flow: row.type, step: this.#at.step.name, model }),
+    );
+    return this.#detail.learned;
   }
 
   /** Weighs the step, and then holds, calls and settles. Returns its result, or what it has to wait for. */
@@ -89,8 +137,9 @@ export class PaidStep {
   async #pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
     await this.#run.acquit();
     const { worker, case: row } = this.#run;
-    if (worker.system.config.keepPrompts) this.#request = await worker.keepRequest(row.id, plan.request);
-    const notNow = this.weigh(plan, plan.calls[0].provider);
+    if (worker.system.config.keepPrompts && !isOwnType(row.type))
+      this.#request = await worker.keepRequest(row.id, plan.request);
+    const notNow = await this.weigh(plan, plan.calls[0].provider);
     if (notNow) return notNow;
     const queue = this.#atNight ? "nightly" : plan.home;
     if (queue !== this.#run.worker.queue) return this.#wait({ to: "queue", queue, delayMs: 0 });
@@ -150,7 +199,7 @@ export class PaidStep {
   }
 
   /** Applies the deadline and the worth-it rule. Null means that the step may run now. */
-  weigh(value: StepValue, provider?: Provider): NoAnswer | null {
+  async weigh(value: StepValue, provider?: Provider): Promise<NoAnswer | null> {
     const late = this.#outOfTime();
     if (late) return this.end(late);
 
@@ -165,7 +214,9 @@ export class PaidStep {
       clients.batching?.provider.name === provider?.name;
     const byNightRatio = this.#atNight && !joinsBatch;
     const ratio = byNightRatio ? rules.worthIt.nightlyRatio : rules.worthIt.ratio;
-    const weighing = weighed ? worthIt(weighed.worth, weighed.expected, ratio, rules) : undefined;
+    const weighing = weighed
+      ? await this.#paced(worthIt(weighed.worth, weighed.expected, ratio, rules), !provider)
+      : undefined;
     if (weighing) this.#detail[byNightRatio ? "nightWeighing" : "weighing"] = weighing;
 
     const obstacle = worthObstacle(weighing);
@@ -173,6 +224,24 @@ export class PaidStep {
       return this.#defer(obstacle ?? { reason: "asked", message: "Its case is with the night." }, value);
     const timing = whenToRun(obstacle, this.#situation());
     return timing.when === "now" ? null : this.#putOff(timing, value);
+  }
+
+  /** A call is paced once, on the queue that makes it, since the money that is left may change on its way there. */
+  async #paced(weighing: Weighing, isGroup: boolean): Promise<Weighing> {
+    const { worker, case: row } = this.#run;
+    const isDue = worker.queue === "expensive" || (isGroup && worker.queue === "fast");
+    if (
+      !worker.system.rules.worthIt.pace ||
+      !isDue ||
+      !weighing.worthIt ||
+      (row.deferAsked && !this.#giveUpAt)
+    )
+      return weighing;
+
+    const isPaced = mayBePaced(this.#situation(), row.urgency);
+    const band = isPaced ? bandOf(valuePerCostOf(weighing)) : TOP_BAND;
+    this.#detail.bar ??= await this.#run.inWorthit(worker.pace({ band, usd: Number(weighing.costUsd) }));
+    return isPaced ? underBar(weighing, this.#detail.bar) : weighing;
   }
 
   /** Journals the step's result. */
@@ -289,6 +358,8 @@ export class PaidStep {
     const { name: step } = this.#at.step;
     const at = this.#nextNight();
     if (!this.#atNight) this.#run.announce("case.deferred", { step, reason, until: at.toISOString() });
+    // A step that is recalled from the night is paced anew.
+    this.#detail.bar = undefined;
     // The step keeps the reason for which it first went to the night.
     if (!this.#atNight || !this.#detail.deferred) this.#detail.deferred = { reason, message };
     const deferral = {
@@ -374,5 +445,5 @@ function outcomeOfAttempt<Result>(
 
 function valuePerCost(weighing: Weighing | undefined): number {
   if (!weighing) return TOP_VALUE_PER_COST;
-  return Math.min(Number(weighing.value) / Number(weighing.cost) || 0, TOP_VALUE_PER_COST);
+  return Math.min(valuePerCostOf(weighing), TOP_VALUE_PER_COST);
 }

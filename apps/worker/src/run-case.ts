@@ -49,14 +49,14 @@ export async function runCase(worker: WorkerContext, turn: Turn): Promise<boolea
 type Ending = FlowEnding<RunStop>;
 
 async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promise<Ending> {
-  const { system, isolation, queue } = run.worker;
+  const { isolation, queue } = run.worker;
   if (run.worker.pausedTenants.has(row.tenant) && row.urgency < TOP_URGENCY)
     return {
       kind: "suspended",
       why: { move: { to: "parked", on: "tenant", line: pausedLine(row.tenant) }, until: null },
     };
 
-  const flow = system.config.flows.get(row.type);
+  const flow = run.worker.flows.get(row.type);
   if (!flow && run.now() >= row.deadlineAt)
     throw new ReplayFault(
       `No ${queue} worker had the flow "${row.type}" under "flows" before the case's deadline.`,

@@ -13,6 +13,7 @@ import {
 import type { ModelCall } from "@worthit/providers";
 import { chatCall, costOn, mediaIn, modelOf, requireModel, triageCall } from "@worthit/providers";
 import { placeOf } from "@worthit/telemetry";
+import { classifyStep, sampleStep } from "./cascade-steps.ts";
 import type { CaseRun, RunStop } from "./case-run.ts";
 import { reportOnFlow } from "./isolation.ts";
 import { PaidStep } from "./paid-step.ts";
@@ -78,12 +79,13 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       });
     },
 
-    async claude(at, { model: name, request: unaddressed, worth, expect, maxWait }) {
+    async claude(at, { model: name, request: unaddressed, worth, expect: stated, maxWait }) {
       const step = new PaidStep(run, at, maxWait);
       const model = modelOf(config, name);
       if (!model)
         return step.end(failed("refused", "The model refused, and models.fallback names no other."));
-      const asked = { ...unaddressed, model };
+      const asked = await step.underAppliedModel({ ...unaddressed, model });
+      const expect = { ...stated, ...(await step.learnedTokens(asked.model)) };
       const unchecked = chatCall(config, asked, expect, run.readFile);
       if (name === "fallback" && run.worker.queue !== "fast" && !run.worker.clients.has(unchecked.provider))
         return step.end(
@@ -111,7 +113,7 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       if (!model) throw new ReplayFault(`Step "${at.step.name}" uses models.${name}, which is empty.`);
       const step = new PaidStep(run, at);
       const weighed = { worth, expected: costOn(requireModel(config, model), expect) };
-      return step.weigh({ weighed, batchCall: null }) ?? step.end({ ok: true });
+      return (await step.weigh({ weighed, batchCall: null })) ?? step.end({ ok: true });
     },
 
     async human(at, { form, ...options }) {
@@ -138,6 +140,8 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       return new Suspension({ move: { to: "person", step, dueAt } });
     },
 
+    classify: (at, cascade) => classifyStep(run, at, cascade),
+    sample: (...given) => sampleStep(run, ...given),
     sleep: async (at, until) => sleepStep(run, at, until),
     waitFor: (at, options) => waitForStep(run, at, options),
     each: (at, each) => eachStep(run, at, each),

@@ -25,6 +25,7 @@ import type { CaseRow } from "./lifecycle.ts";
 import { caseColumns, caseFrom, LARGE_DATA_BYTES, readData } from "./lifecycle.ts";
 import { within } from "./loop.ts";
 import { readPolicy } from "./policies.ts";
+import { withOwnFlows } from "./savings/compare.ts";
 import type { Store } from "./store.ts";
 
 export interface OpenCase {
@@ -41,6 +42,7 @@ export async function* openCasesAmong(
   { db: { sql }, config }: Store,
   caseRowIds: number[],
 ): AsyncIterable<OpenCase> {
+  const flows = withOwnFlows(config);
   const policies = new Map<string | null, Policy>([[null, config.policy]]);
   for (let at = 0; at < caseRowIds.length; at += CASES_PER_READ) {
     const ids = caseRowIds.slice(at, at + CASES_PER_READ);
@@ -55,7 +57,7 @@ export async function* openCasesAmong(
       policies.set(row.policyId, policy);
       const data = row.dataBytes > LARGE_DATA_BYTES ? await readData(sql, row.id) : row.data;
       const journal = steps.filter(({ caseRowId }) => caseRowId === row.id);
-      yield { row: caseFrom({ ...row, data }), journal, flow: config.flows.get(row.type), policy };
+      yield { row: caseFrom({ ...row, data }), journal, flow: flows.get(row.type), policy };
     }
   }
 }

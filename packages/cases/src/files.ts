@@ -130,11 +130,12 @@ export const uploadFile = (system: System, file: NewFile, tenant: string | null)
     return refOf(file);
   });
 
-/** Undefined unless the file is that case's own. */
+/** Undefined unless the file is that case's own, or of the case that it is a sample of. */
 export async function readCaseFile(sql: Sql, caseRowId: number, id: string): Promise<Buffer | undefined> {
   const [file] = await sql<{ content: Buffer }[]>`
     select content from worthit.files
-    where id = ${escapeText(id)} and exists (select from worthit.file_uses where file_id = id and case_id = ${caseRowId})`;
+    where id = ${escapeText(id)} and exists (select from worthit.file_uses where file_id = id and case_id = (
+      select coalesce(sample_of, c.id) from worthit.cases c where c.id = ${caseRowId}))`;
   return file?.content;
 }
 

@@ -1,4 +1,4 @@
-import type { Failure, StepRef, TaskFailure } from "@worthit/flow";
+import type { ExpectedTokens, Failure, StepRef, TaskFailure } from "@worthit/flow";
 import { type DeferralReason, recordset, type Sql, type Weighing } from "@worthit/ledger";
 import type postgres from "postgres";
 import type { steps } from "./postgres/schema/cases.ts";
@@ -96,6 +96,13 @@ export interface PaidDetail {
   weighing?: Weighing;
   nightWeighing?: Weighing;
   deferred?: { reason: DeferralReason; message: string };
+  /** The tokens that the step is expected to take, from its latest calls. Empty until it has had enough. */
+  learned?: ExpectedTokens;
+  /** The bar that pacing set when the step first asked for money. */
+  bar?: string;
+  /** Set if an applied model takes the place of the step's own. */
+  appliedId?: number;
+  appliedModel?: string;
   /** The night found its deadline too close for a batch, so it is made as an ordinary call. */
   pressing?: boolean;
   /** Set once the step's files have been looked at. `of` names the model and the question that the count is for. */

@@ -9,6 +9,14 @@ import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
 /** The type of the one case that commands' calls are booked to. No flow can have it. */
 export const CALIBRATION_TYPE = "(calibration)";
 
+/** The types of the cases that ask a sampled step again. */
+export const AUDIT_TYPE = "(audit)";
+export const TRIAL_TYPE = "(trial)";
+
+/** worthit's own cases are in the ledger, but are not counted or listed, and the platform hears nothing of them. */
+export const OWN_TYPES = [CALIBRATION_TYPE, AUDIT_TYPE, TRIAL_TYPE];
+export const isOwnType = (type: string): boolean => OWN_TYPES.includes(type);
+
 export type CaseRow = typeof cases.$inferSelect & { subject: string | null };
 
 export function caseFrom<Row extends Partial<CaseRow>>(row: Row): Row {
@@ -33,12 +41,14 @@ export type LockedCase = Pick<
   | "turn"
   | "tenant"
   | "type"
+  | "tag"
 >;
 
 /** Every writer locks cases first, in id order, then providers, holds and windows. */
 export async function lockCases(sql: Sql, ids: number[]): Promise<Map<number, LockedCase>> {
   const rows = await sql<LockedCase[]>`
-    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window, turn, tenant, type from worthit.cases
+    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window, turn, tenant, type, tag
+    from worthit.cases
     where id = any(${ids}::bigint[]) order by id for no key update`;
   return new Map(rows.map((row) => [row.id, row]));
 }

@@ -2,6 +2,7 @@ import { dayOf } from "@worthit/flow";
 import type { DeferralReason, Sql } from "@worthit/ledger";
 import { nowIn } from "./postgres/database.ts";
 import type { nights } from "./postgres/schema/night.ts";
+import { watchCascades } from "./savings/applied.ts";
 import type { ProviderRow } from "./spending/provider-health.ts";
 import {
   describeAvailability,
@@ -43,7 +44,10 @@ async function startNight(sql: Sql, day: string): Promise<void> {
 }
 
 /** Opens today's night now. Any nightly worker takes it from there. */
-export function beginNight({ db, rules }: Store): Promise<void> {
+export async function beginNight(store: Store): Promise<void> {
+  const { db, rules } = store;
+  // The samples that are due are drawn first, so that this night takes their audits.
+  while (await watchCascades(store));
   return db.transaction(async ({ sql }) => startNight(sql, dayOf(await nowIn(sql), rules.timeZone)));
 }
 

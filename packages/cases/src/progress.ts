@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { ChatRequest, ExpectedTokens } from "@worthit/flow";
+import { SHADOW_DRAFT } from "@worthit/flow";
 import type { Worth } from "@worthit/ledger";
 import {
   type Booking,
@@ -18,6 +19,7 @@ import { lockCases, lockSignalsTo, requeueCases, wakeIfReady } from "./lifecycle
 import { emit, type OutcomeDraft } from "./outbox.ts";
 import type { Tx } from "./postgres/database.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
+import { giveBackForReturns } from "./savings/wrong-replies.ts";
 import { giveTurns } from "./tenants/turns.ts";
 
 /** Where a run leaves its case. */
@@ -88,6 +90,13 @@ export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules):
   const bookings = current.flatMap(({ bookings }) => bookings);
   const earned = bookings.filter(({ caseRowId, step }) => written.has(stepKey({ caseRowId, name: step })));
   await bookOutcomes(tx.sql, earned, rules);
+  await giveBackForReturns(
+    tx.sql,
+    current.flatMap(({ case: { id }, move }) =>
+      move?.to === "person" && move.step !== SHADOW_DRAFT ? id : [],
+    ),
+    rules,
+  );
   await giveTurns(
     tx.sql,
     current.flatMap(({ case: { id }, move }) => (move?.to === "parked" ? id : [])),

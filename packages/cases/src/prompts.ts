@@ -1,3 +1,4 @@
+import type { ChatRequest } from "@worthit/flow";
 import { constantFingerprintOf, textFingerprintOf } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { excludeErasure } from "./intake/erased-events.ts";
@@ -75,3 +76,13 @@ export async function readRequests(sql: Sql, caseRowId: number): Promise<Map<str
 
 export const requestKey = ({ name, fingerprint }: Pick<StepRow, "name" | "fingerprint">): string =>
   `${fingerprint}/${name}`;
+
+/** What an `ask` step sent, if it was kept whole. */
+export async function readChatRequest(
+  sql: Sql,
+  step: Pick<StepRow, "caseRowId" | "name" | "fingerprint">,
+): Promise<ChatRequest | undefined> {
+  const request = (await readRequests(sql, step.caseRowId)).get(requestKey(step));
+  // The worker stored an `ask` step's request as it made it.
+  return request && !Object.values(request).includes(null) ? (request as ChatRequest) : undefined;
+}

@@ -12,6 +12,7 @@ export * from "./flow.ts";
 export * from "./json.ts";
 export * from "./output-schema.ts";
 export * from "./questions.ts";
+export * from "./replay/classify.ts";
 export * from "./replay/cursor.ts";
 export * from "./replay/journal.ts";
 export * from "./replay/replay.ts";

@@ -2,7 +2,7 @@ import type { Worth } from "@worthit/ledger";
 import type { z } from "zod";
 import type { ChatAnswer, ChatMessage, Effort, FileRef, ToolSpec } from "./chat.ts";
 import type { AsJson, Json, JsonObject } from "./json.ts";
-import type { Answers, Questions, TriageRequest } from "./questions.ts";
+import type { Answers, Choice, Questions, TriageRequest } from "./questions.ts";
 import type { Duration } from "./time.ts";
 
 export type FailureReason =
@@ -73,6 +73,27 @@ export type AskOptions = ClaudeOptions;
 export interface Answer extends ChatAnswer {
   ok: true;
   model: string;
+}
+
+export interface ClassifyOptions<Option extends string = string> {
+  state: TriageRequest["state"];
+  question: Choice<Option>;
+  /** The model whose answers the step's are to agree with. Defaults to "analysis". */
+  strong?: ModelName;
+  /** The share of all cases on which they must agree. Defaults to 0.95. */
+  agreement?: number;
+  /** What the strong model's answer is worth. Needed unless the step is inside a group. */
+  worth?: Worth;
+  /** For each of the two models' calls. With this, the step is never deferred. */
+  maxWait?: Duration;
+}
+
+export interface Classified<Option extends string = string> {
+  ok: true;
+  choice: Option;
+  by: "cheap" | "strong";
+  /** The cheap model's confidence in its own answer, whichever was used. It is 0 if that model gave none. */
+  confidence: number;
 }
 
 export interface GroupOptions {
@@ -298,6 +319,12 @@ export interface Steps {
     options: ClaudeOptions & { schema: z.ZodType<T> },
   ): Promise<(Answer & { value: T }) | Failure>;
   claude(name: string, options: ClaudeOptions): Promise<Answer | Failure>;
+
+  /** Picks an option with the triage model wherever that is shown to agree with a strong model, and otherwise asks the strong one. */
+  classify<Option extends string>(
+    name: string,
+    options: ClassifyOptions<Option>,
+  ): Promise<Classified<Option> | Failure>;
 
   /** Weighs several steps once, as a whole. Each call inside is still held against the budgets. */
   group<T>(

@@ -3,7 +3,7 @@ import { type PicoUsd, toPico, toUsd } from "./money.ts";
 import type { Prices } from "./prices.ts";
 import { QUEUES, type QueueName, recordset, type Sql } from "./schema.ts";
 
-export type BudgetName = QueueName | "total" | "subject" | "tenant";
+export type BudgetName = QueueName | "total" | "subject" | "tenant" | "trial";
 export type Span = "day" | "month";
 
 /** In dollars or in the configured currency. */
@@ -14,7 +14,7 @@ export interface Limit {
 
 export type Budget = Partial<Record<Span, Limit | null>>;
 
-export type Budgets = Record<Exclude<BudgetName, "tenant">, Budget>;
+export type Budgets = Record<Exclude<BudgetName, "tenant" | "trial">, Budget>;
 
 /** Everything in the config that a call is weighed, held and booked under. Money is in decimal strings. */
 export interface BudgetRules {
@@ -25,7 +25,7 @@ export interface BudgetRules {
   /** Days of an earlier `timeZone`, whose budgets apply too until they end. */
   formerDays?: { day: string; endsAt: Date }[];
   operatorPerHour: string;
-  worthIt: { ratio: string; nightlyRatio: string };
+  worthIt: { ratio: string; nightlyRatio: string; pace?: boolean };
   budgets: Budgets;
   /** By name, with "default" among them. Absent unless the config has `tenants`. */
   tenants?: ReadonlyMap<string, TenantRules>;
@@ -36,7 +36,8 @@ export interface BudgetRules {
 
 /**
  * A window is one budget over one local day or month. Its key says which: "fast/2026-12-25", "total/2026-12",
- * "tenant/2026-12/acme", or "subject/2026-12-25/17" with our own number for the subject.
+ * "tenant/2026-12/acme", or "subject/2026-12-25/17" with our own number for the subject. "trial/3" is all that
+ * one run of `worthit try` may spend.
  */
 export type WindowKey = string;
 
@@ -72,7 +73,7 @@ export const windowsOfTenant = (tenant: string, day: string): WindowKey[] => [
   `tenant/${day.slice(0, 7)}/${tenant}`,
 ];
 
-const BUDGET_NAMES: readonly BudgetName[] = [...QUEUES, "total", "subject", "tenant"];
+const BUDGET_NAMES: readonly BudgetName[] = [...QUEUES, "total", "subject", "tenant", "trial"];
 
 export function parseWindow(key: WindowKey): {
   budget: BudgetName;
@@ -94,6 +95,7 @@ export function parseWindow(key: WindowKey): {
 /** The config key that sets a window's limit. */
 export function settingOf(key: WindowKey): string {
   const { budget, span, tenant } = parseWindow(key);
+  if (budget === "trial") return "the trial's --budget";
   return tenant ? `tenants.${tenant}.budgets.${span}` : `budgets.${budget}.${span}`;
 }
 
@@ -104,6 +106,8 @@ export function limitOf(
   set?: Budget | null,
 ): PicoUsd | null {
   const { budget, span, tenant = DEFAULT_TENANT } = parseWindow(key);
+  // A trial's whole limit is stored as a raise.
+  if (budget === "trial") return 0n;
   const limit = (
     budget === "tenant" ? { ...tenantRulesOf(rules, tenant).budgets, ...set } : rules.budgets[budget]
   )[span];

@@ -117,8 +117,8 @@ export function whoseTurn<P extends PlaceInLine>(window: Window, line: Line<P>):
   });
 }
 
-/** A subject or a tenant that is out of money must hold up nobody else. */
-const isShared = (key: WindowKey): boolean => !/^(subject|tenant)\//.test(key);
+/** A subject, a tenant or a trial that is out of money must hold up nobody else. */
+const isShared = (key: WindowKey): boolean => !/^(subject|tenant|trial)\//.test(key);
 
 const hasRoom = ({ limit, spent, batchHeld }: Window, amount: PicoUsd): boolean =>
   limit === null || spent + batchHeld + amount <= limit;

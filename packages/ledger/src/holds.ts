@@ -21,6 +21,8 @@ export interface HoldRequest extends PlaceInLine {
   subjectId: number | null;
   /** Absent when no tenant's budget applies. */
   tenant?: string | undefined;
+  /** The window of the trial that the call is for, if it is for one. */
+  trial?: WindowKey | undefined;
   model: string;
   expected: PicoUsd;
   owner: { workerId: string; lifeMs: number } | { batchId: string };
@@ -49,6 +51,7 @@ export async function takeHolds(
           windowsOf(request.queue, each, request.subjectId, request.tenant),
         ),
       ),
+      ...(request.trial ? [request.trial] : []),
     ],
     batch: "batchId" in request.owner,
     ...request,

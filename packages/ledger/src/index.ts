@@ -4,6 +4,7 @@ export * from "./correct-charge.ts";
 export * from "./grant.ts";
 export * from "./holds.ts";
 export * from "./money.ts";
+export * from "./pacing.ts";
 export * from "./price-table.ts";
 export * from "./prices.ts";
 export * from "./rate-feed.ts";

@@ -139,6 +139,7 @@ export const ledger = worthit.table(
   (row) => [
     index("ledger_of_day").on(row.day),
     index("ledger_of_case").on(row.caseRowId),
+    index("ledger_of_step").on(row.step, row.id).where(sql`kind = 'call' and queue <> 'fast'`),
     uniqueIndex("ledger_one_row_a_hold").on(row.holdId).where(sql`kind in ('call', 'presumed')`),
     check("ledger_kind", sql`kind in ('call', 'presumed', 'correction', 'outcome')`),
     check("ledger_calls_have_holds", sql`(kind = 'outcome') = (hold_id is null)`),

@@ -55,9 +55,22 @@ export function whenToRun(found: Obstacle | null, situation: Situation): Timing 
   if (!situation.mayWait) return { when: "never", reason: failure, message };
 
   const night = situation.nextNight();
-  if (night.getTime() + NIGHT_MARGIN_MS <= situation.deadline.getTime()) return tonight;
+  if (isInTime(night, situation.deadline)) return tonight;
   return { when: "never", reason: "past_deadline", message: `${message} ${missesDeadline(night)}` };
 }
+
+const isInTime = (night: Date, deadline: Date): boolean =>
+  night.getTime() + NIGHT_MARGIN_MS <= deadline.getTime();
+
+/** From this urgency on, a case needs its answer today. */
+const URGENT = 2;
+
+/** Whether pacing may leave a step for the night. It never fails one, and never delays urgent work. */
+export const mayBePaced = (situation: Situation, urgency: number): boolean =>
+  !situation.atNight &&
+  situation.mayWait &&
+  urgency < URGENT &&
+  isInTime(situation.nextNight(), situation.deadline);
 
 /** Null if the step is worth its cost, or is not weighed. */
 export function worthObstacle(weighing: Weighing | undefined): Obstacle | null {

@@ -23,6 +23,8 @@ export interface Weighing {
   operatorPerHour: string;
   costUsd: string;
   usdRate: string;
+  /** Set if `ratio` is a bar that pacing has raised. */
+  paced?: true;
 }
 
 /** Worth it when the expected value is at least `ratio` times the expected cost. */
@@ -51,6 +53,16 @@ export function worthIt(
   };
 }
 
-export function describeWeighing({ value, cost, ratio, currency }: Weighing): string {
-  return `worth ${readable(value)} ${currency}, costs ${readable(cost)}, needs ${ratio}×`;
+export function describeWeighing({ value, cost, ratio, currency, paced }: Weighing): string {
+  return `worth ${readable(value)} ${currency}, costs ${readable(cost)}, needs ${ratio}×${paced ? " to keep the day's money for better work" : ""}`;
 }
+
+/** A free step is worth any bar. */
+export const valuePerCostOf = ({ value, cost }: Weighing): number =>
+  Number(cost) === 0 ? Number.POSITIVE_INFINITY : Number(value) / Number(cost);
+
+/** The weighing again, under the bar that pacing has set. */
+export const underBar = (weighing: Weighing, bar: string): Weighing =>
+  bar === weighing.ratio
+    ? weighing
+    : { ...weighing, ratio: bar, paced: true, worthIt: valuePerCostOf(weighing) >= Number(bar) };

@@ -55,6 +55,8 @@ export interface ProviderOf<Kind, Request, Answer> {
   objectionTo?(request: Request, price: Price): string | undefined;
   /** The models that share a rate limit have the same group. Without this, all of them share one. */
   rateGroupOf?(model: string): string;
+  /** Whether its calls cost half at night, wherever its client offers batches. */
+  hasBatches?: boolean;
   /** Where calls go, for a provider that may have no key to tell a real service by. */
   baseUrl?: string;
   /** The environment variable with its key, as a message should name it. */

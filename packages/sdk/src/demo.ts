@@ -15,7 +15,7 @@ export interface Demo {
 
 export const DEMOS = {
   day: (now: Date): Demo => ({
-    config: { settings: demoInvoiceSettings },
+    config: { settings: demoInvoiceSettings, worthIt: { pace: true } },
     waves: [[...demoDay(), ...demoDiscrepancies()], ...demoInvoices(now).map((invoice) => [invoice])],
   }),
   reservo: (): Demo => ({

@@ -13,6 +13,8 @@ export type {
   Changes,
   Check,
   ChildResult,
+  Classified,
+  ClassifyOptions,
   ClaudeOptions,
   Decision,
   Duration,

@@ -2,7 +2,15 @@ import { randomInt } from "node:crypto";
 import type { Config, IncomingEvent, NewCase, Store, UsualCost } from "@worthit/cases";
 import { escapeText, isSimulated, readEvent, refOf, usualCost, within } from "@worthit/cases";
 import type { Shape, StepRunner } from "@worthit/flow";
-import { answersFrom, contextOf, dryRunner, parseData, replayFlow, Suspension } from "@worthit/flow";
+import {
+  answersFrom,
+  contextOf,
+  dryRunner,
+  parseData,
+  plainChoice,
+  replayFlow,
+  Suspension,
+} from "@worthit/flow";
 import type { PicoUsd, Sql } from "@worthit/ledger";
 import { plain, toUsd } from "@worthit/ledger";
 import { chatCall, modelOf, triageCall } from "@worthit/providers";
@@ -122,6 +130,7 @@ async function priceSteps(config: Config, sampled: Sampled, depth = 0): Promise<
   const runner: StepRunner<string> = {
     ...dryRunner(({ step }) => step.name),
     group: async () => ({ ok: true }),
+    classify: async (_at, cascade) => plainChoice(cascade, "strong"),
     async triage(_at, { state, questions }) {
       priced.cost += triageCall(config, { model: config.models.triage, state, questions }).quote().expected;
       const unsure = Object.entries(questions).map(([name, question]) => [

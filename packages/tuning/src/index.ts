@@ -14,6 +14,8 @@ export {
 } from "./labels/sample.ts";
 export { calibrationPage } from "./report/page.ts";
 export { cascadeTable, comparisonTable, curveTable, type Table } from "./report/tables.ts";
+export { planTrial, type TrialPlan } from "./trial/plan.ts";
+export * from "./trial/trial.ts";
 export { checkDrift, type Doubt, doubtsOf, watchDrift } from "./versions/drift.ts";
 export {
   applyCalibration,

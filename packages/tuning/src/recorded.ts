@@ -26,7 +26,7 @@ type Facts =
   | "policyId"
   | "deferAsked";
 type Standing =
-  "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt" | "cutShort" | "files";
+  "receivedAt" | "deadlineAt" | "state" | "route" | "review" | "erasedAt" | "cutShort" | "files" | "urgency";
 
 /**
  * A step without the long parts that replay makes again: the result of a note or an alert, and the question of a
@@ -75,7 +75,7 @@ export async function readRecorded(sql: Sql, ids: number[]): Promise<RecordedCas
   const [cases, steps, entries] = await Promise.all([
     sql<Omit<RecordedCase, "steps" | "entries">[]>`
       select c.id, event_id, type, c.tenant, s.name as subject, subject_id, data, defaults, policy_id, defer_asked, received_at,
-             deadline_at, state, route, review, erased_at, cut_short, files, l.answers as label, l.sampled
+             deadline_at, state, route, review, erased_at, cut_short, files, urgency, l.answers as label, l.sampled
       from worthit.cases c
       left join worthit.subjects s on s.id = c.subject_id left join worthit.labels l on l.case_id = c.id
       where c.id = any(${ids}::bigint[]) order by c.id`,

@@ -1,5 +1,4 @@
 import { readFile, writeFile } from "node:fs/promises";
-import { userInfo } from "node:os";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { clientsFor, requireModeOf, type Store } from "@worthit/cases";
@@ -7,9 +6,9 @@ import { ConfigError, type InputFile, messageOf } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
 import { requireModel } from "@worthit/providers";
 import type { Aim, Calibration, TriagePlan } from "@worthit/tuning";
-import { InvalidArgumentError, Option } from "commander";
+import { Option } from "commander";
 import { configOf, providerEnvironment, withReader, withStore } from "../context.ts";
-import { command, jsonOption, scopeOf, tenantOption } from "../options.ts";
+import { command, jsonOption, nameOf, scopeOf, share, tenantOption } from "../options.ts";
 import { complain, counted, fail, print, printJson, progressBar } from "../print/output.ts";
 import { stopSignal } from "../stop-signal.ts";
 
@@ -29,12 +28,6 @@ interface Options extends Partial<Aim> {
   undo?: boolean;
   status?: boolean;
   json?: boolean;
-}
-
-function share(text: string): number {
-  const value = text.endsWith("%") ? Number(`${text.slice(0, -1)}e-2`) : Number(text);
-  if (value > 0 && value < 1) return value;
-  throw new InvalidArgumentError("Expected a share between 0 and 1, such as 0.95.");
 }
 
 export const calibrate = command(
@@ -175,12 +168,4 @@ async function versions(store: Store, options: Options): Promise<void> {
     sample: await tuning.sampleStates(store),
   };
   await (options.json ? printJson(status) : print(...printing.statusLines(status, store.rules.timeZone)));
-}
-
-function nameOf({ by }: Options): string {
-  try {
-    return by?.trim() || userInfo().username;
-  } catch {
-    throw new ConfigError("This account has no user name. Say who you are with --by.");
-  }
 }

@@ -9,6 +9,7 @@ import {
   ledgerViews,
   reportOf,
   type Store,
+  savingsOf,
   today,
 } from "@worthit/cases";
 import { resultsOf } from "@worthit/flow";
@@ -18,10 +19,12 @@ import { DEMOS } from "@worthit/sdk/demo";
 import Big from "big.js";
 import { Argument } from "commander";
 import { playDemo } from "../local/play-demo.ts";
+import { playSavingsDemo, savingsDemoConfig, savingsDemoScript } from "../local/savings-demo.ts";
 import { withStack } from "../local/stack.ts";
 import { command, jsonOption } from "../options.ts";
 import { counted, print, printJson, tableOf, timeIn } from "../print/output.ts";
 import { reportLines } from "../print/report.ts";
+import { savingsLines } from "../print/savings.ts";
 import { fieldsOf, historyLines, labelled, stageHeading, stagesOf } from "../print/trace.ts";
 import { stopSignal } from "../stop-signal.ts";
 
@@ -30,11 +33,15 @@ export const demo = command(
   "run a simulated day through the whole system, and print its ledger",
   "demo",
   "demo reservo",
+  "demo savings",
 )
-  .addArgument(new Argument("[name]", "which demo").choices(Object.keys(DEMOS)).default("day"))
+  .addArgument(
+    new Argument("[name]", "which demo").choices([...Object.keys(DEMOS), "savings"]).default("day"),
+  )
   .addOption(jsonOption())
-  .action(async (name: keyof typeof DEMOS, { json }: { json?: boolean }) => {
+  .action(async (name: keyof typeof DEMOS | "savings", { json }: { json?: boolean }) => {
     const signal = stopSignal();
+    if (name === "savings") return showSavings(signal, json);
     const scenario = DEMOS[name](new Date());
     // Only a config that is named is used: the demo is the same in any folder.
     const named: string | undefined = demo.optsWithGlobals().config;
@@ -68,6 +75,24 @@ export const demo = command(
       await rm(folder, { recursive: true, force: true });
     }
   });
+
+function showSavings(signal: AbortSignal, json?: boolean): Promise<void> {
+  const options = {
+    config: savingsDemoConfig(),
+    configFile: undefined,
+    live: false,
+    script: savingsDemoScript,
+    signal,
+  };
+  return withStack(options, async (stack) => {
+    console.error(
+      "A flow sorts tickets with step.classify, and nobody labels any. Both models are simulated.\n",
+    );
+    await playSavingsDemo(stack, signal, json ? async () => {} : print);
+    const savings = await savingsOf(stack.system);
+    await (json ? printJson(savings) : print("", ...savingsLines(savings)));
+  });
+}
 
 async function playedCases(store: Store): Promise<PlayedCase[]> {
   const ledger: LedgerView[] = [];

@@ -54,7 +54,7 @@ function whatIfLines(result: WhatIf, settings: string[]): string[] {
     unpriced > 0 &&
       `${counted(unpriced, "case")} would reach a step that no case has taken yet, so the cost after is too low.`,
     calibrationUsd !== "0" &&
-      `Both sides include $${calibrationUsd} spent on calibration and the doctor's calls.`,
+      `Both sides include $${calibrationUsd} spent on calibration, audits, trials and the doctor's calls.`,
     notReplayed.cases > 0 &&
       `${counted(notReplayed.cases, "case")} could not be replayed. Both sides have the recorded $${notReplayed.costUsd}:`,
     ...Object.entries(notReplayed.reasons).map(([why, count]) => `  ${counted(count, "case")}: ${why}`),

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { type Config, clientsFor, newSecret, openSystem, requireMode, type System } from "@worthit/cases";
 import type { Example } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
+import type { Script } from "@worthit/simulator";
 import { z } from "zod";
 import { logAt } from "../context.ts";
 import { aborted } from "../stop-signal.ts";
@@ -13,6 +14,8 @@ export interface StackOptions {
   live: boolean;
   /** Where the servers keep their data. Without it, nothing is kept. */
   dataDir?: string;
+  /** Decides what the simulated models answer, in place of the flows' examples. */
+  script?: Script;
   signal: AbortSignal;
 }
 
@@ -52,6 +55,7 @@ export async function withStack(options: StackOptions, work: (stack: Stack) => P
 
     const simulator = live ? null : await startSimulatorFor(config);
     if (simulator) undo.push(() => simulator.close());
+    simulator?.script(options.script);
 
     const system = await openSystem({ config, log: logAt("warn"), ...services });
     undo.push(system.close);

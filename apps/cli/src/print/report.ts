@@ -1,6 +1,7 @@
-import type { BillFigures, Report } from "@worthit/cases";
+import type { BillFigures, Held, Report } from "@worthit/cases";
 import { readable } from "@worthit/ledger";
 import { type Columns, counted, SIMULATED_NOTICE, tableOf } from "./output.ts";
+import { percent } from "./savings.ts";
 
 export function reportLines(report: Report): string[] {
   const { currency, basis, routes, states } = report;
@@ -54,11 +55,20 @@ export function reportLines(report: Report): string[] {
     `${titleOf(report)}:  ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
     `Routes: ${some(routes) || "none yet"}${open && `. Still open: ${open}`}`,
     ...table,
+    ...heldLines(report.held),
     ...billLines(report),
     ...stepLines(report),
     ...appliedLines(report),
     ...(report.simulated ? ["", SIMULATED_NOTICE] : []),
   ];
+}
+
+function heldLines({ replies, givenBack, lot }: Held): string[] {
+  if (givenBack === 0 && !lot) return [];
+  const share = lot
+    ? `Of ${lot.replies} drawn at random and labelled, ${percent(lot.share)} held (95% interval: ${percent(lot.low)} to ${percent(lot.high)}).`
+    : "Label the random sample to learn what share holds.";
+  return ["", `Automatic answers: ${replies}, of which ${givenBack} gave their minutes back. ${share}`];
 }
 
 const titleOf = ({ from, to, tenant }: Report): string =>

@@ -4,6 +4,7 @@ import {
   decide,
   escapeText,
   logAction,
+  markWrong,
   noSuchCase,
   retryCase,
   type System,
@@ -136,6 +137,22 @@ export function inboxRoutes(api: Api, system: System): void {
     async ({ body: { id, ...ending }, operator }) => {
       await requireOwnCase(system, operator, id);
       return unlessDeclined(await closeFault(system, id, { ...ending, by: operator.name }));
+    },
+  );
+
+  api.post(
+    "/cases/wrong",
+    {
+      config,
+      schema: {
+        summary: "Mark an automatic reply as wrong, which gives back its saved minutes",
+        body: z.strictObject({ id: CaseId }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id }, operator }) => {
+      await requireOwnCase(system, operator, id);
+      return unlessDeclined(await markWrong(system, id, operator.name));
     },
   );
 

@@ -10,6 +10,7 @@ import {
   type Report,
   reportOf,
   type Store,
+  savingsOf,
   today,
 } from "@worthit/cases";
 import type { FastifyReply } from "fastify";
@@ -19,6 +20,7 @@ import { OfTenant, scopeOf } from "../access/tenants.ts";
 import { Problem } from "../problem.ts";
 import { answers, Day } from "../shapes/common.ts";
 import { Overview, Session } from "../shapes/overview.ts";
+import { Savings } from "../shapes/savings.ts";
 import { Bill } from "../shapes/tenants.ts";
 import { overviewOf } from "../views/overview.ts";
 import type { Api } from "./api.ts";
@@ -72,6 +74,17 @@ export function bookRoutes(api: Api, store: Store): void {
       },
     },
     ({ query, operator }) => overviewOf(store, daysOf(query), scopeOf(operator, query.tenant)),
+  );
+
+  api.get(
+    "/savings",
+    {
+      schema: {
+        summary: "What each cheaper model has saved, and under what guarantee",
+        response: answers(Savings),
+      },
+    },
+    () => savingsOf(store),
   );
 
   const billOf = async (query: OfDays, operator: Operator): Promise<Report> => {

@@ -69,6 +69,20 @@ export const Overview = z.object({
     value: Decimal,
     avoided: Decimal,
     net: Decimal,
+    held: z.object({
+      replies: z.number(),
+      givenBack: z.number(),
+      lot: z
+        .object({
+          replies: z.number(),
+          held: z.number(),
+          share: z.number(),
+          low: z.number(),
+          high: z.number(),
+        })
+        .nullable()
+        .describe("Of the replies that were drawn at random and labelled"),
+    }),
     basis: z.record(z.enum(["cost", "operatorMinutes", "savedMinutes", "avoided", "net"]), Basis),
   }),
   days: z.array(z.object({ day: z.string(), costUsd: Decimal })),

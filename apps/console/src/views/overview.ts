@@ -16,7 +16,7 @@ import {
 import { daysBetween } from "@worthit/flow";
 import { plain, QUEUES, type Sql } from "@worthit/ledger";
 import Big from "big.js";
-import { Alert, type Budget, type Overview } from "../shapes/overview.ts";
+import { Alert, Budget, type Overview } from "../shapes/overview.ts";
 
 const DAYS_SHOWN = { least: 14, most: 92 };
 const MAX_ALERTS = 20;
@@ -53,10 +53,9 @@ export async function overviewOf(store: Store, chosen: Days, scope: TenantScope)
 
 async function budgetsOf(store: Store, day: string, scope: TenantScope): Promise<Budget[]> {
   const [views, raises] = await Promise.all([budgetViews(store, scope), raisesOfDay(store.db.sql, day)]);
-  return views.map((view) => ({
-    ...view,
-    raisedUsd: plain((view.span === "day" && raises.get(view.budget)) || 0),
-  }));
+  return views.map((view) =>
+    Budget.parse({ ...view, raisedUsd: plain((view.span === "day" && raises.get(view.budget)) || 0) }),
+  );
 }
 
 async function nightOf(store: Store, scope: TenantScope): Promise<Overview["night"]> {

@@ -10,6 +10,8 @@ import { StageTrace } from "./stage.tsx";
 
 const ICONS = {
   triage: Gauge,
+  classify: Signpost,
+  sample: Gauge,
   claude: Sparkles,
   group: Layers,
   human: User,

@@ -39,6 +39,17 @@ export function OverviewPage(): ReactNode {
           return (
             <>
               <Figures report={report} />
+              {(report.held.givenBack > 0 || report.held.lot) && (
+                <p className="notice plain">
+                  {t.givenBack(f.number(report.held.replies), f.number(report.held.givenBack))}{" "}
+                  {report.held.lot &&
+                    t.heldShare(
+                      f.percent(report.held.lot.share),
+                      f.percent(report.held.lot.low),
+                      f.percent(report.held.lot.high),
+                    )}
+                </p>
+              )}
               <div className="columns even">
                 <Card title={t.attention}>
                   <Attention of={overview} />

@@ -12,6 +12,7 @@ import {
 } from "recharts";
 import type { Exhibit } from "../../src/shapes/cases.ts";
 import type { Overview } from "../../src/shapes/overview.ts";
+import type { StepSaving } from "../../src/shapes/savings.ts";
 import { useDesk } from "../context.ts";
 
 const COLOURS = ["var(--first)", "var(--second)", "var(--muted)"];
@@ -109,5 +110,35 @@ export function DayCosts({ days }: Pick<Overview, "days">): ReactNode {
       />
       <Bar dataKey="usd" name={t.cost} fill="var(--good)" radius={[4, 4, 0, 0]} isAnimationActive={false} />
     </BarChart>
+  );
+}
+
+/** A cascade's threshold as its cases went by. There is no line while it had none. */
+export function Thresholds({ of: { history, cases } }: { of: StepSaving }): ReactNode {
+  const { t, f } = useDesk();
+  // Each threshold holds until the next point, where the line must reach even if it then ends.
+  const points = history.flatMap((point, index) => [
+    point,
+    { ...point, cases: history[index + 1]?.cases ?? cases },
+  ]);
+  return (
+    <LineChart {...FRAME} data={points} aria-label={t.thresholdOverTime}>
+      <CartesianGrid vertical={false} stroke="var(--line)" />
+      <XAxis {...AXIS} dataKey="cases" type="number" domain={[0, cases]} tickFormatter={f.number} />
+      <YAxis {...AXIS} width="auto" domain={[0, 1]} tickFormatter={f.number} />
+      <Tooltip
+        {...TIP}
+        labelFormatter={(nth) => `${t.case} ${f.number(Number(nth))}`}
+        formatter={(value) => f.number(Number(value))}
+      />
+      <Line
+        dataKey="threshold"
+        name={t.thresholdOverTime}
+        stroke={COLOURS[0]}
+        strokeWidth={2}
+        dot={false}
+        isAnimationActive={false}
+      />
+    </LineChart>
   );
 }

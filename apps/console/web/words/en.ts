@@ -1,5 +1,6 @@
 export const en = {
   pages: {
+    savings: "Savings",
     inbox: "Inbox",
     review: "Review",
     cases: "Cases",
@@ -163,6 +164,8 @@ export const en = {
   timeline: "Timeline",
   noSteps: "No step has run yet.",
   kinds: {
+    classify: "Choice of model",
+    sample: "Sample",
     triage: "Triage",
     claude: "Claude",
     group: "Group",
@@ -226,6 +229,7 @@ export const en = {
   avoided: "Money avoided",
   avoidedHelp: "From decisions; not part of the net",
   bases: {
+    estimated: "estimated",
     measured: "measured",
     assumed: "assumed",
     mixed: "partly measured",
@@ -290,6 +294,7 @@ export const en = {
     paused: "Resume it under Controls.",
   },
   remedies: {
+    saving_taken_back: "The strong model answers again. See Savings.",
     danger: "Contact them now.",
     danger_erased: "The case is gone. Find the member in your platform, and contact them now.",
     fault: "Retry or close it in the inbox.",
@@ -349,9 +354,35 @@ export const en = {
   bill: "The month's bill",
   month: "Month",
 
+  notTruth: "Agreement with a strong model is not truth: where that model is wrong, so is the cheap one.",
+  noCascades: "No step has a cheaper model yet.",
+  guarantee: (agreement: string, strong: string, confidence: string, judged: boolean) =>
+    `At least ${agreement} of the answers agree with ${strong}${judged ? " (model-judged)" : ""}, with ${confidence} confidence.`,
+  cascadeStates: {
+    sampling: "Nothing is certified yet, so the strong model answers every case.",
+    suspended: "Audits are overdue, so the strong model answers every case.",
+    ended: "The strong model answers every case again.",
+  },
+  itCost: "What it cost",
+  strongAlone: (model: string) => `${model} alone`,
+  answeredBy: (model: string) => `Answered by ${model}`,
+  samplesDiffering: "Samples that differ",
+  auditsCost: "Of the cost, audits",
+  takenBack: "Last taken back:",
+  thresholdOverTime: "Threshold, by case",
+  batchesSaved: "Saved by batches",
+  cachingSaved: "Saved by caching",
+  onCalls: (count: string) => `Calls: ${count}`,
+  givenBack: (replies: string, back: string) =>
+    `Automatic answers: ${replies}. Those that gave their minutes back: ${back}.`,
+  heldShare: (share: string, low: string, high: string) =>
+    `In the random sample ${share} held (between ${low} and ${high}).`,
+
   actionLog: "Who did what",
   noActions: "No control has been used yet.",
   actions: {
+    apply_model: "applied a cheaper model",
+    undo_model: "took back a cheaper model",
     raise_budget: "raised a budget",
     pause_provider: "paused a provider",
     resume_provider: "resumed a provider",

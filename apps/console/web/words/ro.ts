@@ -2,6 +2,7 @@ import type { Words } from "./en.ts";
 
 export const ro: Words = {
   pages: {
+    savings: "Economii",
     inbox: "De decis",
     review: "Verificări",
     cases: "Cazuri",
@@ -167,6 +168,8 @@ export const ro: Words = {
   timeline: "Istoric",
   noSteps: "Încă nu a rulat niciun pas.",
   kinds: {
+    classify: "Alegerea modelului",
+    sample: "Eșantion",
     triage: "Triaj",
     claude: "Claude",
     group: "Grup",
@@ -229,6 +232,7 @@ export const ro: Words = {
   avoided: "Sume evitate",
   avoidedHelp: "Din decizii; nu intră în câștigul net",
   bases: {
+    estimated: "estimat",
     measured: "măsurat",
     assumed: "estimat",
     mixed: "parțial măsurat",
@@ -293,6 +297,7 @@ export const ro: Words = {
     paused: "Reporniți-l din Comenzi.",
   },
   remedies: {
+    saving_taken_back: "Modelul puternic răspunde din nou. Vedeți Economii.",
     danger: "Luați legătura imediat.",
     danger_erased: "Cazul a fost șters. Căutați membrul în platformă și luați legătura imediat.",
     fault: "Reîncercați sau închideți cazul.",
@@ -353,9 +358,34 @@ export const ro: Words = {
   bill: "Costurile lunii",
   month: "Luna",
 
+  notTruth: "Acordul cu un model puternic nu înseamnă adevăr: unde greșește acela, greșește și cel ieftin.",
+  noCascades: "Niciun pas nu are încă un model mai ieftin.",
+  guarantee: (agreement, strong, confidence, judged) =>
+    `Cel puțin ${agreement} dintre răspunsuri concordă cu ${strong}${judged ? " (după judecata unui model)" : ""}, cu o încredere de ${confidence}.`,
+  cascadeStates: {
+    sampling: "Încă nu este nimic certificat, așa că modelul puternic răspunde la toate cazurile.",
+    suspended: "Verificările întârzie, așa că modelul puternic răspunde la toate cazurile.",
+    ended: "Modelul puternic răspunde din nou la toate cazurile.",
+  },
+  itCost: "Cât a costat",
+  strongAlone: (model) => `Doar cu ${model}`,
+  answeredBy: (model) => `Răspunsuri date de ${model}`,
+  samplesDiffering: "Eșantioane care diferă",
+  auditsCost: "Din cost, verificări",
+  takenBack: "Ultima retragere:",
+  thresholdOverTime: "Pragul, după numărul de cazuri",
+  batchesSaved: "Economisit prin loturi",
+  cachingSaved: "Economisit prin cache",
+  onCalls: (count) => `Apeluri: ${count}`,
+  givenBack: (replies, back) => `Răspunsuri automate: ${replies}. Dintre ele, fără timp economisit: ${back}.`,
+  heldShare: (share, low, high) =>
+    `În eșantionul aleatoriu, ${share} au fost bune (între ${low} și ${high}).`,
+
   actionLog: "Jurnalul comenzilor",
   noActions: "Încă nu s-a folosit nicio comandă.",
   actions: {
+    apply_model: "a aplicat un model mai ieftin",
+    undo_model: "a retras un model mai ieftin",
     raise_budget: "a mărit un buget",
     pause_provider: "a oprit un furnizor",
     resume_provider: "a repornit un furnizor",

@@ -21,6 +21,7 @@ import {
   wakeInLine,
 } from "@worthit/cases";
 import type { BudgetRules, Sql } from "@worthit/ledger";
+import { PACING_DAYS } from "@worthit/ledger";
 
 /** Rows that one transaction of the sweep takes on. */
 export const SWEEP_PAGE = 500;
@@ -184,7 +185,8 @@ async function overdueOutcomes(sql: Sql, graceMs: number, limit: number): Promis
 export async function deleteSpentRows({ db: { sql } }: System): Promise<boolean> {
   await sql`
     with workers as (delete from worthit.workers where alive_until < worthit.now() - interval '1 day'),
-         days as (delete from worthit.former_days where ends_at < worthit.now())
+         days as (delete from worthit.former_days where ends_at < worthit.now()),
+      demand as (delete from worthit.demand where day < worthit.now()::date - ${PACING_DAYS + 2}::int)
     delete from worthit.fault_alerts where alerted_at < worthit.now() - interval '1 day'
       and not exists (select from worthit.cases where fault is not null and fault_cause = cause)`;
   // A number's ticket lets a retry of its step draw the same number, and a case that is done is never retried.

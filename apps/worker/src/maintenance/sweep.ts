@@ -7,6 +7,7 @@ import {
   startLoop,
   sweepPersonalData,
   wakeResumed,
+  watchCascades,
 } from "@worthit/cases";
 import type { Environment } from "@worthit/providers";
 import { startDelivery } from "./delivery.ts";
@@ -54,6 +55,7 @@ export async function startSweep(system: System, env: Environment = process.env)
     paged("Keeping deadlines", () => db.transaction(expireCases)),
     paged("Waking sleeping cases", () => db.transaction(wakeDue)),
     paged("Waking resumed tenants' cases", () => wakeResumed(system, SWEEP_PAGE)),
+    startLoop("Watching the cascades", 1000, log, () => watchCascades(system)),
     startLoop("Serving schedules", 1000, log, () => serveSchedules(system)),
     paged("Waking cases for providers", () => db.transaction((tx) => wakeForProviders(tx, system.rules))),
     startLoop("Alerting on faults", 1000, log, () => db.transaction(alertOnFaults)),

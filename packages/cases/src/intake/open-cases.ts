@@ -49,6 +49,7 @@ async function insertCases(tx: Tx, events: Resolved[]): Promise<OpenResult[]> {
     urgency: event.urgency,
     tag: event.tag && escapeText(event.tag),
     parent_id: event.parentId,
+    sample_of: event.sampleOf,
     files: event.files.length > 0 ? JSON.stringify(event.files.map(refOf)) : undefined,
   }));
   const subjects = rows.map((row) => row.subject);
@@ -66,14 +67,14 @@ async function insertCases(tx: Tx, events: Resolved[]): Promise<OpenResult[]> {
     tx.sql<(Job & { eventId: string })[]>`
       insert into worthit.cases
         (event_id, type, tenant, subject_id, data, data_bytes, defaults, fingerprint, defer_asked, first_queue, queue, urgency,
-         tag, parent_id, files, deadline_at, expires_at, job_id, wake_at)
+         tag, parent_id, sample_of, files, deadline_at, expires_at, job_id, wake_at)
       select event_id, type, tenant, (select id from worthit.subjects s where (s.name, s.tenant) = (subject, r.tenant)),
         data::json,
              octet_length(data), decode(defaults, 'base64'), fingerprint, defer_asked, queue, queue, urgency,
-             tag, parent_id, files::json, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
+             tag, parent_id, sample_of, files::json, deadline_at, deadline_at, gen_random_uuid(), worthit.now()
       from json_to_recordset(${recordset(rows)}::text::json) as r(
         event_id text, type text, tenant text, subject text, data text, defaults text, fingerprint text, defer_asked boolean,
-        queue text, deadline_ms bigint, urgency float8, tag text, parent_id bigint, files text),
+        queue text, deadline_ms bigint, urgency float8, tag text, parent_id bigint, sample_of bigint, files text),
       lateral (select worthit.now() + deadline_ms * interval '1 ms' as deadline_at) deadline
       on conflict (event_id) do nothing
       returning event_id, job_id as id, id as case_id, queue, urgency, 0 as delay_ms, type as name`.execute(),

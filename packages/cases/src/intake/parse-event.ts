@@ -37,6 +37,7 @@ export interface NewCase {
   urgency: number;
   tag: string | null;
   parentId?: number;
+  sampleOf?: number;
   files?: GivenEventFile[] | undefined;
 }
 

@@ -56,12 +56,15 @@ async function outcomesOfCases(sql: Sql, cases: ErasableCase[]): Promise<number[
 }
 
 /**
- * Deletes the content of locked cases, keeps their figures, and ends those that are open. The new epoch fences out
+ * Deletes the content of locked cases and of their audits and trials, keeps their figures, and ends those that are open. The new epoch fences out
  * any run. A call that is under way is still billed, but its answer is dropped, since a case that is done journals
  * nothing.
  */
-export async function eraseCases(tx: Tx, cases: ErasableCase[], onStreamSince: Date): Promise<void> {
+export async function eraseCases(tx: Tx, own: ErasableCase[], onStreamSince: Date): Promise<void> {
   const { sql } = tx;
+  const copies = await sql<ErasableCase[]>`
+    ${erasable(sql)} where sample_of = any(${own.map(({ id }) => id)}::bigint[]) and erased_at is null order by id for update of c`;
+  const cases = [...new Map([...own, ...copies.map(caseFrom)].map((row) => [row.id, row])).values()];
   const ids = cases.map(({ id }) => id);
   const erasedIds = cases.map(({ eventId }) => erasedIdOf(eventId));
   await deleteOutcomes(sql, await outcomesOfCases(sql, cases), onStreamSince);

@@ -56,6 +56,7 @@ async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<n
     where state = 'done' and erased_at is null and moved_at < ${time} and type <> ${CALIBRATION_TYPE}
       and not exists (select from worthit.outcomes where case_id = c.id and published_at is null)
       and not exists (select from worthit.deliveries where case_id = c.id and state = 'pending')
+      and not exists (select from worthit.cases audit where audit.sample_of = c.id and audit.state <> 'done')
       and not exists (select from worthit.cases parent where parent.id = c.parent_id and parent.state <> 'done')
     order by moved_at limit ${limit}`;
   return rows.map(({ id }) => id);

@@ -11,7 +11,7 @@ import {
 } from "@worthit/ledger";
 import type { ProviderName } from "@worthit/providers";
 import { type StepWrite, writeSteps } from "../journal.ts";
-import { CALIBRATION_TYPE, type LockedCase, lockCases } from "../lifecycle.ts";
+import { isOwnType, type LockedCase, lockCases, TRIAL_TYPE } from "../lifecycle.ts";
 import { alertOf, emit } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
 import { linesAt, lockTurns, savePlaces } from "./lines.ts";
@@ -64,9 +64,7 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
     lockUnavailableProviders(sql),
     nowIn(sql),
   ]);
-  const requests = rules.tenants
-    ? asked.map((request) => withTenant(request, cases.get(request.caseRowId)))
-    : asked;
+  const requests = asked.map((request) => withOwnBudgets(request, cases.get(request.caseRowId), rules));
   const current = requests.filter(({ caseRowId, epoch }) => cases.get(caseRowId)?.epoch === epoch);
   const journal = current.flatMap((request) => request.journal ?? []);
 
@@ -113,9 +111,10 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
   return requests.map((request) => grants.get(request) ?? { kind: "fenced" });
 }
 
-/** A command's calls are the installation's own, so no tenant's budget applies to them. */
-function withTenant(request: StepHold, row: LockedCase | undefined): StepHold {
-  if (!row || row.type === CALIBRATION_TYPE) return request;
+/** Adds the budget of the case's tenant or trial. The calls of worthit's own cases count against no tenant's. */
+function withOwnBudgets(request: StepHold, row: LockedCase | undefined, rules: BudgetRules): StepHold {
+  if (row?.type === TRIAL_TYPE && row.tag) return { ...request, trial: row.tag };
+  if (!rules.tenants || !row || isOwnType(row.type)) return request;
   return { ...request, tenant: row.tenant, line: row.lineWindow, turn: row.lineWindow ? row.turn : null };
 }
 

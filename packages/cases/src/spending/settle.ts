@@ -53,7 +53,7 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
 }
 
 function alertsOf({ warnings, overruns }: ClosedHolds): OutcomeDraft[] {
-  const shared = warnings.filter(({ key }) => parseWindow(key).budget !== "subject");
+  const shared = warnings.filter(({ key }) => !["subject", "trial"].includes(parseWindow(key).budget));
   return [
     ...shared.map(({ key, spentUsd, limitUsd }) => ({
       ...alertOf(

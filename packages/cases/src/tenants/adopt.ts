@@ -1,7 +1,7 @@
 import { DEFAULT_TENANT } from "@worthit/ledger";
 import { type Declined, declined } from "../decisions/decide.ts";
 import { lockForErasure } from "../intake/erased-events.ts";
-import { CALIBRATION_TYPE } from "../lifecycle.ts";
+import { OWN_TYPES } from "../lifecycle.ts";
 import type { Store } from "../store.ts";
 import { inPages, PAGE } from "../views/ledger.ts";
 import { liveWorkers } from "../workers.ts";
@@ -47,7 +47,7 @@ export async function adoptHistory(
     (afterId) => db.sql<{ id: number }[]>`
     with moved as (
       update worthit.cases set tenant = ${tenant} where id = any(array(
-        select id from worthit.cases where id > ${afterId} and tenant = ${DEFAULT_TENANT} and type <> ${CALIBRATION_TYPE}
+        select id from worthit.cases where id > ${afterId} and tenant = ${DEFAULT_TENANT} and type <> all(${OWN_TYPES}::text[])
         order by id limit ${PAGE}))
       returning id
     ), announced as (

@@ -106,7 +106,7 @@ const CHECKS: { code: string; claim: string; breaches: SQL }[] = [
       select format('case %s has %s of %s outcomes, %s of them overdue', event_id, count(o.id), outcome_count,
                     count(*) filter (where published_at is null and created_at < worthit.now() - interval '10 minutes'))
       from worthit.cases c left join worthit.outcomes o on o.case_id = c.id group by c.id
-      having erased_at is null and (count(o.id) <> outcome_count or (state = 'done' and outcome_count = 0))
+      having erased_at is null and (count(o.id) <> outcome_count or (state = 'done' and outcome_count = 0 and sample_of is null))
           or bool_or(published_at is null and created_at < worthit.now() - interval '10 minutes')`,
   },
   {

@@ -1,7 +1,7 @@
 import { ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
-import { and, ne, sql } from "drizzle-orm";
-import { CALIBRATION_TYPE } from "../lifecycle.ts";
+import { and, notInArray, sql } from "drizzle-orm";
+import { OWN_TYPES } from "../lifecycle.ts";
 import { cases } from "../postgres/schema/cases.ts";
 import type { Store } from "../store.ts";
 import { casesInScope, type TenantScope, tenantField } from "../tenants/scope.ts";
@@ -50,7 +50,7 @@ export async function billOf({ db, rules }: Store, days: Days, scope: TenantScop
       from ${ledger} join ${cases} on ${cases.id} = case_id where ${and(sql`true`, bookedOn(days), casesInScope(scope))}
       union all
       select ${rules.tenants ? cases.tenant : sql`''`}, type, null, count(*), 0, 0, 0, 0, 0, 0, 0 from ${cases}
-      where ${and(ne(cases.type, CALIBRATION_TYPE), arrivedOn(days, rules.timeZone), casesInScope(scope))} group by 1, 2
+      where ${and(notInArray(cases.type, OWN_TYPES), arrivedOn(days, rules.timeZone), casesInScope(scope))} group by 1, 2
     ) booked group by 1, 2, 3 order by 1, 2, 3 nulls first`);
 
   function sumsBy(field: "tenant" | "flow" | "model"): [string, BillFigures][] {

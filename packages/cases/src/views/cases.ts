@@ -1,8 +1,21 @@
-import type { FileRef } from "@worthit/flow";
+import type { CascadeChoice, FileRef } from "@worthit/flow";
 import { type CaseState, type Notes, notesOf, type Route, resultsOf, type StepKind } from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
-import { and, asc, desc, eq, getTableColumns, gt, gte, inArray, lt, ne, type SQL, sql } from "drizzle-orm";
+import {
+  and,
+  asc,
+  desc,
+  eq,
+  getTableColumns,
+  gt,
+  gte,
+  inArray,
+  lt,
+  notInArray,
+  type SQL,
+  sql,
+} from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
 import type { ShownAsk } from "../decisions/ask.ts";
 import { askOf, shownOf } from "../decisions/ask.ts";
@@ -10,7 +23,7 @@ import { clippedTag } from "../intake/parse-event.ts";
 import type { TaskDetail, WaitDetail } from "../journal.ts";
 import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
-import { CALIBRATION_TYPE } from "../lifecycle.ts";
+import { OWN_TYPES } from "../lifecycle.ts";
 import { takePage } from "../postgres/group-commit.ts";
 import { cases, subjects } from "../postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
@@ -167,7 +180,27 @@ function whyOfWait(step: StepRow): string[] {
   ];
 }
 
+function describeChoice({ why, confidence, threshold, samples, sample, by }: CascadeChoice): string {
+  const bar = `the threshold of ${threshold}, which rests on ${samples} samples`;
+  const reason = {
+    sure: `its confidence of ${confidence} reaches ${bar}`,
+    unsure: `the cheap model's confidence of ${confidence} is under ${bar}`,
+    no_threshold: `no threshold is certified yet, after ${samples} samples`,
+    suspended: `audits are overdue, which suspends ${bar}`,
+    stand_in: "a stand-in gave the cheap answer",
+    no_answer: "the cheap model gave no answer",
+  }[why];
+  return `The ${by} model answers: ${reason}.${sample ? ` Drawn as a sample${by === "cheap" ? ", to be audited at night" : ""}.` : ""}`;
+}
+
 function whyOf(step: StepRow): string[] {
+  if (step.kind === "classify") return resultsOf([step], "classify").map(describeChoice);
+  if (step.kind === "sample")
+    return resultsOf([step], "sample").map(({ agrees }) =>
+      agrees === null
+        ? "An audit will ask the strong model again."
+        : `The two models ${agrees ? "agree" : "disagree"}.`,
+    );
   if (step.kind === "sleep" || step.kind === "waitFor" || step.kind === "each") return whyOfWait(step);
   if (step.kind === "note") return resultsOf([step], "note").flatMap(({ why }) => why ?? []);
   if (step.kind === "run") {
@@ -175,9 +208,10 @@ function whyOf(step: StepRow): string[] {
     return lastFailure ? [`An attempt failed (${lastFailure.reason}). ${lastFailure.message}`] : [];
   }
   if (step.kind !== "triage" && step.kind !== "claude" && step.kind !== "group") return [];
-  const { weighing, nightWeighing, deferred, obstacle }: PaidDetail = step.detail ?? {};
+  const { weighing, nightWeighing, deferred, obstacle, appliedModel }: PaidDetail = step.detail ?? {};
   const [result] = resultsOf([step], step.kind);
   const lines = [
+    appliedModel && `${appliedModel} answers in place of the step's own model, as applied by "worthit try".`,
     weighing?.worthIt && `${describeWeighing(weighing)}: ${deferred ? "worth it" : "run now"}`,
     deferred && `Deferred. ${deferred.message}`,
     nightWeighing?.worthIt && `At night: ${describeWeighing(nightWeighing)}: run`,
@@ -263,7 +297,7 @@ export function casesMatching({
   return and(
     state && eq(cases.state, state),
     route && eq(cases.route, route),
-    type === undefined ? ne(cases.type, CALIBRATION_TYPE) : eq(cases.type, escapeText(type)),
+    type === undefined ? notInArray(cases.type, OWN_TYPES) : eq(cases.type, escapeText(type)),
     subject === undefined ? undefined : eq(subjects.name, subject),
     review === undefined ? undefined : eq(cases.review, review),
     tag === undefined ? undefined : eq(cases.tag, clippedTag(tag)),

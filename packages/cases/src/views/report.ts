@@ -1,16 +1,23 @@
 import type { CaseState, Route } from "@worthit/flow";
 import { dayOf } from "@worthit/flow";
-import { type LedgerTotals, ledgerTotals, plain } from "@worthit/ledger";
+import type { LedgerTotals } from "@worthit/ledger";
+import { ledgerTotals, plain } from "@worthit/ledger";
 import Big from "big.js";
 import { and, count, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
-import { CALIBRATION_TYPE } from "../lifecycle.ts";
+import { CALIBRATION_TYPE, isOwnType } from "../lifecycle.ts";
 import { appliedThresholds } from "../policies.ts";
 import { cases } from "../postgres/schema/cases.ts";
-import { isSimulated, type Store, today } from "../store.ts";
-import { casesInScope, ledgerInScope, type TenantScope } from "../tenants/scope.ts";
-import { type Bill, billOf } from "./bill.ts";
-import { arrivedOn, bookedOn, type Days, oneDay } from "./days.ts";
+import type { Store } from "../store.ts";
+import { isSimulated, today } from "../store.ts";
+import type { TenantScope } from "../tenants/scope.ts";
+import { casesInScope, ledgerInScope } from "../tenants/scope.ts";
+import type { Bill } from "./bill.ts";
+import { billOf } from "./bill.ts";
+import type { Days } from "./days.ts";
+import { arrivedOn, bookedOn, oneDay } from "./days.ts";
+import type { Held } from "./held.ts";
+import { heldOf } from "./held.ts";
 
 export interface Report extends LedgerTotals, Bill {
   /** The first day, as `from` is. */
@@ -32,6 +39,7 @@ export interface Report extends LedgerTotals, Bill {
   steps: StepCost[];
   /** What prompt caching took off the cost, net of its writes. */
   cacheSavedUsd: string;
+  held: Held;
   /** Measured thresholds that new cases take now, in place of the config's. */
   appliedThresholds: Record<string, number>;
   /** Where each figure comes from. */
@@ -47,14 +55,15 @@ export async function reportOf(store: Store, when: string | Days, scope?: Tenant
   const to = given.to ?? (await today(store));
   const days = { from: given.from ?? (await firstDay(store, to)), to };
   const booked = and(bookedOn(days), ledgerInScope(scope));
-  const [totals, bill, all, steps, applied] = await Promise.all([
+  const [totals, bill, all, steps, applied, held] = await Promise.all([
     ledgerTotals(db.read, booked),
     billOf(store, days, scope),
     countCases(db.read, and(arrivedOn(days, rules.timeZone), casesInScope(scope))),
     stepCosts(db.read, booked),
     appliedThresholds(db.sql),
+    heldOf(store, days, scope),
   ]);
-  const counts = all.filter(({ type }) => type !== CALIBRATION_TYPE);
+  const counts = all.filter(({ type }) => !isOwnType(type));
 
   const routes = { template: 0, model: 0, human: 0, none: 0 };
   const states = { active: 0, deferred: 0, waiting: 0, sleeping: 0, done: 0 };
@@ -79,6 +88,7 @@ export async function reportOf(store: Store, when: string | Days, scope?: Tenant
     ...bill,
     steps,
     cacheSavedUsd: plain(steps.reduce((sum, step) => sum.plus(step.cacheSavedUsd), new Big(0))),
+    held,
     appliedThresholds: applied,
     basis: basisOf(totals, simulated),
   };

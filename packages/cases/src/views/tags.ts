@@ -75,7 +75,7 @@ export async function recentTags(sql: Sql, limit: number, scope?: TenantScope): 
       union all
       select (select min(tag) from worthit.cases c where c.tag > tags.tag) from tags where tag is not null
     )
-    select tag from tags, lateral (select max(id) as id from worthit.cases c where c.tag = tags.tag and ${inScope(sql, scope)}) last
+    select tag from tags, lateral (select max(id) as id from worthit.cases c where c.tag = tags.tag and sample_of is null and ${inScope(sql, scope)}) last
     where last.id is not null order by last.id desc limit ${limit}`;
   return rows.map(({ tag }) => unescapeText(tag));
 }

@@ -26,6 +26,8 @@ export const STEP_KINDS = [
   "sleep",
   "waitFor",
   "each",
+  "classify",
+  "sample",
 ] as const;
 
 export type StepKind = (typeof STEP_KINDS)[number];
@@ -56,6 +58,8 @@ export interface StepResults {
   sleep: Record<string, never>;
   waitFor: WaitResult<unknown>;
   each: { children: ChildResult[] };
+  classify: CascadeChoice;
+  sample: Comparison;
 }
 
 /** A step as a case's journal has it. */
@@ -146,5 +150,34 @@ export function notesOf(steps: readonly TakenStep[]): Notes {
 export function routeOf(steps: readonly TakenStep[]): Route {
   if (steps.some((step) => step.kind === "human")) return "human";
   if (resultsOf(steps, "reply").length === 0) return "none";
-  return resultsOf(steps, "claude").some((result) => result.ok) ? "model" : "template";
+  // A strong model that only classified the case did not write its reply.
+  const writing = steps.filter(
+    (_, index) => resultsOf(steps.slice(Math.max(index - 1, 0), index), "classify")[0]?.by !== "strong",
+  );
+  return resultsOf(writing, "claude").some((result) => result.ok) ? "model" : "template";
+}
+
+/** Whose answer a case takes, and why. */
+export interface CascadeChoice {
+  by: "cheap" | "strong";
+  /** "no_threshold" while none is certified, and "suspended" while audits are overdue. */
+  why: "sure" | "unsure" | "no_threshold" | "suspended" | "stand_in" | "no_answer";
+  confidence: number;
+  threshold: number | null;
+  /** How many samples the threshold rests on. */
+  samples: number;
+  /** Set if the case was drawn as a sample. */
+  sample?: SampleRef;
+}
+
+export interface SampleRef {
+  cascadeId: number;
+  nth: number;
+}
+
+export interface Comparison {
+  /** Null if the strong model gave no answer, in which case an audit asks it again. */
+  agrees: boolean | null;
+  /** The version that answered. */
+  model?: string;
 }

@@ -8,7 +8,7 @@ import { resultsOf, stepFingerprintOf } from "./journal.ts";
 const STEP_NAME = /^[^\p{Cc}\p{Cs}]{1,200}$/u;
 
 /** These steps change nothing outside their case, so a flow may add, drop and move them freely. */
-const HARMLESS: readonly StepKind[] = ["triage", "claude", "group", "note", "sleep"];
+const HARMLESS: readonly StepKind[] = ["triage", "claude", "group", "classify", "sample", "note", "sleep"];
 
 const isEffect = ({ kind }: { kind: StepKind }): boolean => !HARMLESS.includes(kind);
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { ChatMessage, FileRef } from "../chat.ts";
+import type { ChatMessage, ChatRequest, FileRef } from "../chat.ts";
 import { fileBlock } from "../chat.ts";
 import { ReplayFault } from "../errors.ts";
 import type { Flow, FlowContext, FlowEvent } from "../flow.ts";
@@ -10,6 +10,8 @@ import type {
   Accepts,
   Answer,
   ChildResult,
+  Classified,
+  ClassifyOptions,
   ClaudeOptions,
   Failure,
   GroupOptions,
@@ -24,16 +26,20 @@ import type {
   WaitOptions,
   WaitResult,
 } from "../steps.ts";
+import type { CascadeStep } from "./classify.ts";
+import { classify } from "./classify.ts";
 import type { FlowEnding } from "./cursor.ts";
 import { StepCursor } from "./cursor.ts";
-import type { JournalEntry } from "./journal.ts";
-import {
-  type ChatResult,
-  constantFingerprintOf,
-  type StepPosition,
-  type StepResults,
-  textFingerprintOf,
+import type {
+  CascadeChoice,
+  ChatResult,
+  Comparison,
+  JournalEntry,
+  SampleRef,
+  StepPosition,
+  StepResults,
 } from "./journal.ts";
+import { constantFingerprintOf, textFingerprintOf } from "./journal.ts";
 import { hasOldAnswer, Journal, misfit, refitted } from "./matching.ts";
 import type { ChatStep, StepRunner } from "./runner.ts";
 import { checkOptions } from "./step-options.ts";
@@ -113,6 +119,30 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
       if (!parsed.ok && isOld) throw misfit(name, parsed.message);
       return parsed.ok ? { ...result, value: parsed.value } : { ...parsed, reason: "unusable" };
     });
+  }
+
+  async function classifyStep<Option extends string>(
+    name: string,
+    options: ClassifyOptions<Option>,
+  ): Promise<Classified<Option> | Failure> {
+    await cursor.step(name, async () => {
+      checkOptions("classify", name, options);
+      if (!options.worth && groupDepth === 0) throw withoutWorth(name);
+    });
+    const choose = (cascade: CascadeStep): Promise<CascadeChoice> =>
+      cursor.step(name, () => {
+        const at = cursor.reach(name, "classify", cascade.cheap?.text ?? null);
+        return cursor.resultOf(at, () => runner.classify(at, cascade));
+      });
+    const compare = (cascade: CascadeStep, sample: SampleRef, comparison: Comparison): Promise<Comparison> =>
+      cursor.step(name, () => {
+        const at = cursor.reach(`${name}/sample`, "sample");
+        return cursor.resultOf(at, () => runner.sample(at, cascade, sample, comparison));
+      });
+    // The cast is safe, because each model's answer is accepted only if it is one of the options.
+    return classify({ triage, ask: claude, choose, compare }, name, options) as Promise<
+      Classified<Option> | Failure
+    >;
   }
 
   async function group<T>(
@@ -226,6 +256,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     triage,
     claude,
     ask: claude,
+    classify: classifyStep,
     group,
     all,
     try: tryTask,
@@ -249,7 +280,17 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
   };
 }
 
-function callOf(name: string, options: ClaudeOptions & { schema?: z.ZodType }, inGroup: boolean): ChatStep {
+const withoutWorth = (name: string): ReplayFault =>
+  new ReplayFault(`Step "${name}" must say what it is worth, such as worth: { minutes: 5 }.`);
+
+/** Audits and trials ask a stored request again, and so have its schema only as JSON. */
+export type StoredAskOptions = ClaudeOptions & Pick<ChatRequest, "outputSchema">;
+
+function callOf(
+  name: string,
+  options: StoredAskOptions & { schema?: z.ZodType },
+  inGroup: boolean,
+): ChatStep {
   checkOptions("claude", name, options);
   const {
     model,
@@ -265,9 +306,7 @@ function callOf(name: string, options: ClaudeOptions & { schema?: z.ZodType }, i
     files = [],
     cache,
   } = options;
-  if (!worth && !inGroup) {
-    throw new ReplayFault(`Step "${name}" must say what it is worth, such as worth: { minutes: 5 }.`);
-  }
+  if (!worth && !inGroup) throw withoutWorth(name);
   return {
     model,
     worth: inGroup ? null : (worth ?? null),
@@ -277,7 +316,7 @@ function callOf(name: string, options: ClaudeOptions & { schema?: z.ZodType }, i
       system,
       messages: withFiles(typeof prompt === "string" ? [{ role: "user", content: prompt }] : prompt, files),
       maxTokens: options.maxTokens ?? DEFAULT_MAX_TOKENS,
-      outputSchema: schema && outputSchemaOf(schema),
+      outputSchema: schema ? outputSchemaOf(schema) : options.outputSchema,
       effort,
       tools,
       toolChoice,

@@ -20,7 +20,16 @@ import type {
 } from "../steps.ts";
 import type { Duration } from "../time.ts";
 import { later, toMs } from "../time.ts";
-import type { JournalEntry, Note, StepPosition, StepRef, StepResults } from "./journal.ts";
+import type { CascadeStep } from "./classify.ts";
+import type {
+  Comparison,
+  JournalEntry,
+  Note,
+  SampleRef,
+  StepPosition,
+  StepRef,
+  StepResults,
+} from "./journal.ts";
 
 /** What a runner returns when the flow cannot go on in this run, as when it must wait for a person. */
 export class Suspension<Reason> {
@@ -61,6 +70,13 @@ type StepOutcome<Kind extends keyof StepResults, Reason> = Promise<StepResults[K
 export interface StepRunner<Reason> {
   triage(at: StepPosition, options: TriageOptions<Questions>): StepOutcome<"triage", Reason>;
   claude(at: StepPosition, call: ChatStep): StepOutcome<"claude", Reason>;
+  classify(at: StepPosition, cascade: CascadeStep): StepOutcome<"classify", Reason>;
+  sample(
+    at: StepPosition,
+    cascade: CascadeStep,
+    sample: SampleRef,
+    comparison: Comparison,
+  ): StepOutcome<"sample", Reason>;
   group(at: StepPosition, options: GroupOptions): StepOutcome<"group", Reason>;
   human(at: StepPosition, options: HumanOptions): StepOutcome<"human", Reason>;
   run(at: StepPosition, task: TaskStep): StepOutcome<"run", Reason>;
@@ -85,6 +101,8 @@ export function dryRunner<Reason>(stopAt: (at: StepPosition) => Reason): StepRun
   return {
     triage: stop,
     claude: stop,
+    classify: stop,
+    sample: stop,
     group: stop,
     human: stop,
     run: stop,

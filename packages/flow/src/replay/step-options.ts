@@ -40,6 +40,13 @@ const OPTIONS = {
     cache: z.literal([true, false, "5m", "1h"]).optional(),
     maxWait,
   }),
+  classify: z.object({
+    question: z.object({ type: z.literal("choice") }, { error: "expected a choice(…)" }),
+    strong: z.string().optional(),
+    agreement: z.number().min(0.5).max(0.999).optional(),
+    worth: worth.optional(),
+    maxWait,
+  }),
   group: z.object({ model: z.string(), worth, expect: expect.required() }),
   human: z.object({
     title: z.string(),

@@ -4,6 +4,7 @@ import type { ChatMessage, ToolSpec } from "../chat.ts";
 import type { FlowMode, Policy, Thresholds } from "../flow.ts";
 import type { Json, JsonObject } from "../json.ts";
 import type { Answers, Question } from "../questions.ts";
+import { questionIdOf } from "../replay/classify.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { checkOptions } from "../replay/step-options.ts";
 import type { Answer, Decision, Failure, FailureReason, History, HumanOptions, Proposal } from "../steps.ts";
@@ -46,6 +47,12 @@ export interface ClaudeTurn {
   tools: ToolSpec[];
 }
 
+export interface GivenChoice {
+  choice: string;
+  by?: "cheap" | "strong";
+  confidence?: number;
+}
+
 export interface GivenDecision {
   approved: boolean;
   text?: string;
@@ -81,6 +88,8 @@ export interface Given {
   };
   /** Answers by step, and then by question. A noul or a score that is left out is 0. */
   triage?: Record<string, Record<string, GivenAnswer> | Failure>;
+  /** Answers by step: an option, which the cheap model gives unless `by` says otherwise, or `failure(…)`. */
+  classify?: Record<string, string | GivenChoice | Failure>;
   /** Marks the triage answers as a stand-in's. */
   uncalibrated?: boolean;
   /** Answers by step, or a function that answers every Claude step. */
@@ -113,9 +122,33 @@ export interface Given {
   history?: History;
 }
 
+/** Turns the answers of classify steps into those of the steps that they are made of. */
+export function withClassified({
+  classify = {},
+  ...given
+}: Given): Given & { choosers: Record<string, "cheap" | "strong"> } {
+  const triage = { ...given.triage };
+  const strong: Record<string, GivenClaude> = {};
+  const choosers: Record<string, "cheap" | "strong"> = {};
+  for (const [step, answer] of Object.entries(classify)) {
+    const id = questionIdOf(step);
+    const full = typeof answer === "string" ? { choice: answer } : answer;
+    triage[`${step}/cheap`] = isFailure(full) ? full : { [id]: full };
+    strong[`${step}/strong`] = isFailure(full) ? full : { [id]: full.choice };
+    choosers[step] = isFailure(full) ? "strong" : (full.by ?? "cheap");
+  }
+  const own = given.ask ?? given.claude;
+  const ask: Given["ask"] = (turn) =>
+    strong[turn.step] ?? (typeof own === "function" ? own(turn) : own?.[turn.step]);
+  return { ...given, triage, ask, choosers };
+}
+
 export function needed<T>(answer: T | undefined, kind: "triage" | "claude", step: string): T {
+  const [, ofClassify] = /^(.+)\/cheap$/.exec(step) ?? [];
   if (answer === undefined)
-    throw new Error(`The flow reached step "${step}". Give its answer under ${kind}.`);
+    throw new Error(
+      `The flow reached step "${ofClassify ?? step}". Give its answer under ${ofClassify ? "classify" : kind}.`,
+    );
   return answer;
 }
 

@@ -177,6 +177,8 @@ async function waitAgain({ step, row }: StepPosition): Promise<Suspension<TestSt
 const journalOnly: StepRunner<TestStop> = {
   triage: waitAgain,
   claude: waitAgain,
+  classify: waitAgain,
+  sample: waitAgain,
   group: waitAgain,
   human: waitAgain,
   run: waitAgain,

@@ -3,6 +3,7 @@ import { timedOutDecision } from "../approval.ts";
 import { NO_SUCH_FILE } from "../chat.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { copyOf, throughJson } from "../json.ts";
+import { plainChoice } from "../replay/classify.ts";
 import type { StepPosition, StepRef } from "../replay/journal.ts";
 import { endOfWait, readSignal, type StepRunner, Suspension } from "../replay/runner.ts";
 import { attemptTask, failureOf, pauseAfter } from "../replay/task.ts";
@@ -15,6 +16,7 @@ import {
   type Given,
   isFailure,
   needed,
+  withClassified,
 } from "./given.ts";
 
 export interface TestStep extends StepRef {
@@ -45,7 +47,8 @@ export interface TestCase {
 }
 
 /** Takes each step with what the test gives. */
-export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
+export function testRunner(ofTest: Given, test: TestCase): StepRunner<TestStop> {
+  const given = withClassified(ofTest);
   const { taken } = test;
   const signals = (given.signals ?? []).map((signal) => ({
     ...signal,
@@ -87,7 +90,7 @@ export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
       return takeLater(at, { ok: true, ...triage }, sent);
     },
     async claude(at, call) {
-      const answer = await claudeAnswerFrom(given.ask ?? given.claude, at.step.name, call);
+      const answer = await claudeAnswerFrom(given.ask, at.step.name, call);
       return takeLater(at, answer, call);
     },
     async human(at, asked) {
@@ -130,6 +133,8 @@ export function testRunner(given: Given, test: TestCase): StepRunner<TestStop> {
       ends.forEach(waitUntil);
       return takeLater(at, { children });
     },
+    classify: (at, cascade) => take(at, plainChoice(cascade, given.choosers[cascade.step] ?? "strong")),
+    sample: (at, _cascade, _sample, comparison) => take(at, comparison),
     group: (at) => take(at, given.groups?.[at.step.name] ?? { ok: true as const }),
     async run(at, step) {
       const key = `${caseKey}/${at.step.name}`;

@@ -22,6 +22,7 @@ export const claude = defineProvider({
     (settings): ChatApi => ({
       ...claudeApi(settings, { via: "anthropic", region: settings.region }),
       traceName: "anthropic",
+      hasBatches: true,
       keyVariable: "ANTHROPIC_API_KEY (or ANTHROPIC_FOUNDRY_API_KEY)",
       keyIn: (env) => env.ANTHROPIC_FOUNDRY_API_KEY || env.ANTHROPIC_API_KEY || undefined,
       connect(env) {

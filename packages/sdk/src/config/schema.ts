@@ -97,7 +97,13 @@ export const ConfigSchema = z.strictObject({
     .refine(IANAZone.isValidZone, 'expected a zone such as "Europe/Bucharest"')
     .default("Europe/Bucharest"),
   operatorPerHour: decimal.prefault(50),
-  worthIt: z.strictObject({ ratio: decimal.prefault(3), nightlyRatio: decimal.prefault(1) }).prefault({}),
+  worthIt: z
+    .strictObject({
+      ratio: decimal.prefault(3),
+      nightlyRatio: decimal.prefault(1),
+      pace: z.boolean().default(false),
+    })
+    .prefault({}),
   budgets: z
     .strictObject({
       fast: budget("1 USD"),

@@ -1,4 +1,4 @@
-import type { Flow, Gate, Thresholds, Triage } from "@worthit/flow";
+import type { Flow, Gate, Route, Thresholds, Triage } from "@worthit/flow";
 import { calibrationOf, measureGate, type Sample } from "../calibration/measure.ts";
 import type { Aim, Calibration } from "../calibration/types.ts";
 import type { Replayable } from "../recorded.ts";
@@ -71,4 +71,17 @@ export function calibrateGates(
   });
   gates.sort((a, b) => Number(!a.current) - Number(!b.current) || a.measure.localeCompare(b.measure));
   return calibrationOf(aim, { ...about, gates, cascade: null, leftOut: evidence.leftOut });
+}
+
+export interface GateLabel extends Pick<Gate, "measure" | "route"> {
+  shouldOpen: boolean;
+}
+
+/** Whether the label says that a case should not have taken this route. */
+export function speaksAgainst(
+  { measure, route: opened, shouldOpen }: GateLabel,
+  route: Route | null,
+): boolean {
+  if (!route || !opened) return false;
+  return measure === "precision" ? !shouldOpen && route === opened : shouldOpen && route !== opened;
 }

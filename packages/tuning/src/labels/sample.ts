@@ -1,7 +1,17 @@
-import { type Declined, escapeText, inScope, nowIn, type Store, type TenantScope } from "@worthit/cases";
+import type { CaseRow } from "@worthit/cases";
+import {
+  type Declined,
+  escapeText,
+  inScope,
+  markWrong,
+  nowIn,
+  type Store,
+  type TenantScope,
+} from "@worthit/cases";
 import type { Label } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { caseLoader, type RecordedCase, readRecorded, resultOf } from "../recorded.ts";
+import { speaksAgainst } from "./gate-samples.ts";
 
 /** A case that waits for a quick label. It leaves out the model's answers and the route, which would sway it. */
 export interface LabelRequest {
@@ -90,7 +100,8 @@ const wasTriagedByJev = ({ steps }: RecordedCase): boolean =>
   steps.map((step) => resultOf(step, "triage")).some((triage) => triage?.ok && triage.calibrated);
 
 /**
- * Stores yes or no for each gate of the case's flow. `counts` is false for a case that is not in the random sample.
+ * Stores yes or no for each gate of the case's flow. One that speaks against an automatic reply marks it wrong.
+ * `counts` is false for a case that is not in the random sample.
  */
 export async function labelCase(
   store: Store,
@@ -113,6 +124,10 @@ export async function labelCase(
       message: `A label says true or false for each of: ${gates.join(", ")}.`,
     };
   }
+  const isWrong = store.config.flows
+    .get(row.type)
+    ?.gates?.some((gate) => speaksAgainst({ ...gate, shouldOpen: answers[gate.name] === true }, row.route));
+  if (isWrong) await markWrong(store, eventId, by);
   return { ok: true, counts: await saveLabel(store.db.sql, { caseRowId: row.id, answers, by }, draw) };
 }
 
@@ -171,9 +186,12 @@ async function unlabelledSample(
   return rows.map(({ id }) => id);
 }
 
-async function caseOfEvent(sql: Sql, eventId: string): Promise<{ id: number; type: string } | undefined> {
-  const [row] = await sql<{ id: number; type: string }[]>`
-    select id, type from worthit.cases where event_id = ${escapeText(eventId)}`;
+async function caseOfEvent(
+  sql: Sql,
+  eventId: string,
+): Promise<Pick<CaseRow, "id" | "type" | "route"> | undefined> {
+  const [row] = await sql<Pick<CaseRow, "id" | "type" | "route">[]>`
+    select id, type, route from worthit.cases where event_id = ${escapeText(eventId)}`;
   return row;
 }
 

@@ -4,11 +4,16 @@ import {
   limitOf,
   nextNight,
   type PicoUsd,
+  paceBar,
   parseWindow,
   settingOf,
+  slotOf,
+  toUsd,
   type WindowKey,
+  windowsOf,
 } from "@worthit/ledger";
 import { type Change, touches } from "./change.ts";
+import { ReplayedDemand } from "./demand.ts";
 
 /** Money that counts against these windows. */
 export interface Spending {
@@ -34,6 +39,7 @@ export class ReplayedBudgets {
   readonly #rules = new Map<string, { limit: PicoUsd | null; changed: boolean }>();
 
   readonly #limitsChange: boolean;
+  readonly #demand = new ReplayedDemand();
   #hasMoved = false;
   #night: (Night & { after: Date }) | undefined;
 
@@ -62,6 +68,18 @@ export class ReplayedBudgets {
   #differs(spendings: Spending[]): boolean {
     const differs = (spent: Spent | undefined): boolean => spent?.before !== spent?.after;
     return spendings.some(({ windows }) => windows.some((key) => differs(this.#spent.get(key))));
+  }
+
+  /** Counts a step in its day's demand, and returns the bar that pacing would have set for it. */
+  barFor(time: Date, band: number, usd: number): string {
+    const { timeZone, worthIt } = this.#change.config.rules;
+    const day = dayOf(time, timeZone);
+    const left = windowsOf("expensive", day, null).flatMap((key) => {
+      const { limit } = this.#ruleOf(key);
+      return limit === null ? [] : Number(toUsd(limit - (this.#spent.get(key)?.after ?? 0n)));
+    });
+    const outlook = this.#demand.add(day, slotOf(time, timeZone), band, usd);
+    return paceBar(outlook, left.length > 0 ? Math.min(...left) : null, worthIt.ratio);
   }
 
   /** The night whose budget would take a deferred step. Time zones are slow, and most cases share the last one's. */

@@ -1,7 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { CALIBRATION_TYPE, type Days, isSimulated, momentsOf, type Store } from "@worthit/cases";
-import type { Flow, Gate, Route } from "@worthit/flow";
+import { type Days, isOwnType, isSimulated, momentsOf, type Store } from "@worthit/cases";
+import type { Flow, Gate } from "@worthit/flow";
 import { toUsd } from "@worthit/ledger";
+import type { GateLabel } from "../labels/gate-samples.ts";
+import { speaksAgainst } from "../labels/gate-samples.ts";
 import { heldBy, routeOutsideShadow, sentUnchanged } from "../labels/shadow.ts";
 import { caseLoader, type RecordedCase, recordedPages, spentByEarlierCases } from "../recorded.ts";
 import { ReplayedBudgets, type Spending } from "./budgets.ts";
@@ -34,7 +36,7 @@ export interface WhatIf {
   changed: ChangedCase[];
   /** Cases that cannot be replayed count on both sides as they were recorded. */
   notReplayed: { cases: number; costUsd: string; reasons: Record<string, number> };
-  /** Spent on measuring thresholds. It is in both sides' cost, and is no case. */
+  /** Spent on calibration, audits and trials. It is in both sides' cost, and is no case. */
   calibrationUsd: string;
 }
 
@@ -87,7 +89,7 @@ class Comparison {
     const spent = entries.flatMap(({ windows, costPicoUsd }) =>
       windows ? { windows, cost: BigInt(costPicoUsd) } : [],
     );
-    if (recorded.type === CALIBRATION_TYPE) {
+    if (isOwnType(recorded.type)) {
       this.#calibrationCost += costOfLines(lines);
       for (const totals of Object.values(this.#totals)) totals.addLines(lines);
       return this.spend(spent, spent);
@@ -177,20 +179,11 @@ function changeOf({ eventId, type }: RecordedCase, before: CaseResult, after: Re
   };
 }
 
-interface Label extends Pick<Gate, "measure" | "route"> {
-  shouldOpen: boolean;
-}
-
 /** A sampled label for each gate, or else the decision on a reply that the gate let through and shadow mode held. */
-function labelsOf({ label, sampled, steps }: RecordedCase, gates: readonly Gate[]): Label[] {
+function labelsOf({ label, sampled, steps }: RecordedCase, gates: readonly Gate[]): GateLabel[] {
   return gates.flatMap((gate) => {
     const given = sampled ? label?.[gate.name] : undefined;
     const shouldOpen = given ?? (heldBy(steps, gate) ? sentUnchanged(steps) : undefined);
     return shouldOpen === undefined ? [] : { measure: gate.measure, route: gate.route, shouldOpen };
   });
-}
-
-function speaksAgainst({ measure, route: opened, shouldOpen }: Label, route: Route | null): boolean {
-  if (!route || !opened) return false;
-  return measure === "precision" ? !shouldOpen && route === opened : shouldOpen && route !== opened;
 }

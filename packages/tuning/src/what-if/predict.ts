@@ -8,12 +8,17 @@ import {
   type TriageOptions,
 } from "@worthit/flow";
 import {
+  bandOf,
   type DeferralReason,
   limitOf,
+  mayBePaced,
   type Obstacle,
   type PicoUsd,
   type QueueName,
+  TOP_BAND,
   toPico,
+  underBar,
+  valuePerCostOf,
   type Weighing,
   type Worth,
   whenToRun,
@@ -140,22 +145,48 @@ function obstacleAtNight(
 
 /** Weighs the step again on its recorded figures, replacing those that the change sets. */
 function isWorthIt(
-  { change }: CaseCosts,
+  costs: CaseCosts,
   step: ReplayedStep,
   worth: Worth,
   recorded: Weighing | undefined,
   bar: "ratio" | "nightlyRatio",
 ): boolean {
-  const termsMoved = step.requoted || touches(change, "worthIt", bar) || touches(change, "operatorPerHour");
-  if (recorded && !termsMoved && isWeighed(worth, recorded)) return recorded.worthIt;
-
+  const { change } = costs;
   const { rules } = change.config;
+  const repaced =
+    bar === "ratio" &&
+    (touches(change, "worthIt") || touches(change, "budgets")) &&
+    (rules.worthIt.pace || recorded?.paced);
+  const barMoved = repaced || touches(change, "worthIt", bar);
+  if (
+    recorded &&
+    !(step.requoted || barMoved || touches(change, "operatorPerHour")) &&
+    isWeighed(worth, recorded)
+  )
+    return recorded.worthIt;
+
   const batch = bar === "nightlyRatio" && step.batchable;
   const expected = recorded && !step.requoted ? toPico(recorded.costUsd) : step.quote(batch).expected;
-  const ratio = recorded && !touches(change, "worthIt", bar) ? recorded.ratio : rules.worthIt[bar];
+  const ratio = recorded && !barMoved ? recorded.ratio : rules.worthIt[bar];
   const { operatorPerHour } = recorded && !touches(change, "operatorPerHour") ? recorded : rules;
   const { currency, usdRate } = recorded ?? rules;
-  return worthIt(worth, expected, ratio, { currency, usdRate, operatorPerHour }).worthIt;
+  const weighing = worthIt(worth, expected, ratio, { currency, usdRate, operatorPerHour });
+  return weighing.worthIt && (!(repaced && rules.worthIt.pace) || meetsPace(costs, step, weighing));
+}
+
+function meetsPace({ budgets, recorded }: CaseCosts, { mayWait }: ReplayedStep, weighing: Weighing): boolean {
+  const { receivedAt, deadlineAt: deadline, deferAsked, urgency } = recorded;
+  if (deferAsked && mayWait) return true;
+  const isPaced = mayBePaced(
+    { atNight: false, mayWait, deferAsked, deadline, nextNight: () => budgets.nightAfter(receivedAt).at },
+    urgency,
+  );
+  const bar = budgets.barFor(
+    receivedAt,
+    isPaced ? bandOf(valuePerCostOf(weighing)) : TOP_BAND,
+    Number(weighing.costUsd),
+  );
+  return !isPaced || underBar(weighing, bar).worthIt;
 }
 
 const isWeighed = ({ minutes = 0, money = 0, probability = 1 }: Worth, weighing: Weighing): boolean =>

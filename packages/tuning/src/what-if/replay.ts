@@ -110,6 +110,8 @@ class Replay {
         this.#reach(at, (row) =>
           row && !row.result ? this.#recordedOnly(at, row, "sleep") : this.#took(at, {}),
         ),
+      classify: (at) => this.#reach(at, (row) => this.#recordedOnly(at, row, "classify")),
+      sample: (at, _cascade, _sample, comparison) => this.#reach(at, () => this.#took(at, comparison)),
       waitFor: (at) => this.#reach(at, (row) => this.#recordedOnly(at, row, "waitFor")),
       each: (at) => this.#reach(at, (row) => this.#recordedOnly(at, row, "each")),
       note: (at, note) => this.#reach(at, () => this.#took(at, note)),

@@ -54,6 +54,8 @@ export const cases = worthit.table(
     tag: anyText(),
     /** The case whose `step.each` opened this one. */
     parentId: id(),
+    /** For an audit or a trial: the case whose step it asks again. Erasing that case erases this one. */
+    sampleOf: id(),
     firstQueue: text({ enum: QUEUES }).notNull(),
     policyId: text(),
     receivedAt: instant().notNull().default(now),
@@ -122,6 +124,7 @@ export const cases = worthit.table(
     index("cases_expiring").on(row.expiresAt).where(sql`expires_at is not null`),
     index("cases_due").on(row.dueAt).where(sql`due_at is not null`),
     index("cases_of_parent").on(row.parentId, row.state).where(sql`parent_id is not null`),
+    index("cases_of_sample").on(row.sampleOf).where(sql`sample_of is not null`),
     index("cases_of_tag").on(row.tag, row.id).where(sql`tag is not null`),
     index("cases_permitted").on(row.permit).where(sql`permit is not null`),
     index("cases_in_line")

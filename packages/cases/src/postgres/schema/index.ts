@@ -5,5 +5,6 @@ export * from "./delivery.ts";
 export * from "./files.ts";
 export * from "./night.ts";
 export * from "./privacy.ts";
+export * from "./savings.ts";
 export * from "./system.ts";
 export * from "./tuning.ts";
