@@ -219,7 +219,8 @@ describe("worthit try", () => {
 
   test("judges prose in both orders, tries an edited prompt, and can be undone", async () => {
     const script = (call) => {
-      const { system, messages, output_config: config } = call.body;
+      const { system, messages, output_config: config } = call.body ?? {};
+      if (!messages) return {};
       if (!config?.format)
         return {
           text: `The ticket is fine, and nothing more needs doing (${JSON.stringify(system).length}).`,

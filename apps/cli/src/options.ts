@@ -75,6 +75,9 @@ function month(text: string): string {
   throw new InvalidArgumentError("Expected a month such as 2026-09.");
 }
 
+export const monthOption = (description = "one month, such as 2026-09"): Option =>
+  new Option("--month <month>", description).argParser(month);
+
 export interface ListOptions extends Days {
   day?: string;
   month?: string;
@@ -86,7 +89,7 @@ export interface ListOptions extends Days {
 /** Adds the options that choose days, a tenant and a format. */
 export const withListOptions = (verb: Command): Command =>
   verb
-    .option("--month <month>", "one month, such as 2026-09", month)
+    .addOption(monthOption())
     .option("--from <date>", "from this local day on", day)
     .option("--to <date>", "up to and including this local day", day)
     .addOption(tenantOption())

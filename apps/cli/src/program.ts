@@ -31,6 +31,8 @@ import { savings } from "./commands/savings.ts";
 import { send } from "./commands/send.ts";
 import { signal } from "./commands/signal.ts";
 import { start } from "./commands/start.ts";
+import { summary } from "./commands/summary.ts";
+import { table } from "./commands/table.ts";
 import { take } from "./commands/take.ts";
 import { tenant } from "./commands/tenant.ts";
 import { tryModels } from "./commands/try.ts";
@@ -55,7 +57,7 @@ const GROUPS = {
   ],
   "Give it work:": [send, signal, cancel, drain],
   "Decide:": [inbox, take, approve, reject, retry, close, wrong],
-  "Look:": [cases, showCase, progress, rejected, deliveries, ledger, report, budgets, audit],
+  "Look:": [cases, showCase, progress, rejected, deliveries, ledger, report, table, summary, budgets, audit],
   "Tune:": [savings, tryModels, calibrate, whatif],
 };
 

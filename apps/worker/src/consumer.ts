@@ -97,9 +97,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
       const run = runCase(context, { ...claim, reserved, freeSlot }).then(
         () => night?.nudge(),
         async (error) => {
-          await withRetries(() => releaseCase(db.sql, claim.caseRowId, context.id), system.retries).catch(
-            () => {},
-          );
+          await withRetries(() => releaseCase(db.sql, claim, context.id), system.retries).catch(() => {});
           reject(error);
         },
       );
@@ -120,8 +118,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const { Worker } = await import("bullmq");
   const worker = new Worker<JobData>(
     queue,
-    async ({ id: jobId = "", data: { caseId: caseRowId } }) =>
-      take(await context.inTurn({ caseRowId, jobId })),
+    ({ id: jobId = "", data: { caseId: caseRowId } }) => take({ caseRowId, jobId }),
     {
       connection,
       prefix: system.keys.queues,

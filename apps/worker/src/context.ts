@@ -39,7 +39,6 @@ import {
   saveProgress,
   settle,
   splitRequest,
-  takeTurns,
   wakeForPermits,
   withOwnFlows,
   withRetries,
@@ -83,8 +82,6 @@ export interface WorkerContext {
   appliedModels: AppliedModel[];
   /** The config's flows, and worthit's own. */
   flows: ReadonlyMap<string, Flow>;
-  /** With tenants, a job runs the case whose turn it is. */
-  inTurn(job: Claim): Claim | Promise<Claim>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<HoldResult>;
   settle(settlement: Settlement): Promise<boolean>;
@@ -163,9 +160,6 @@ export function openWorkerContext(
     inSlot: pLimit(concurrency),
     inReservedSlot: pLimit(RESERVED_SLOTS),
     isolation: new Isolation(system, slots),
-    inTurn: config.rules.tenants
-      ? together<Claim, Claim>((tx, jobs) => takeTurns(tx, queue, jobs))
-      : (job) => job,
     claim: grouped(async (claims) => {
       const [policyId, paused, applied] = await Promise.all([
         newCasesPolicyId(),
@@ -174,7 +168,11 @@ export function openWorkerContext(
       ]);
       context.appliedModels = applied;
       context.pausedTenants = paused;
-      return claimCases(db.sql, claims, { policyId, workerId });
+      return claimCases(db.sql, claims, {
+        policyId,
+        workerId,
+        inTurnOn: config.rules.tenants ? queue : undefined,
+      });
     }, retries),
     hold: together<StepHold, HoldResult>(
       async (tx, requests) => {

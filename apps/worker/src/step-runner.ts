@@ -123,7 +123,15 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
       const write = run.writeOf(at, { detail: ask });
       run.record(write);
       run.case.route = "human";
-      const { title, proposal, shown, form: fields, approvers, role, timeout } = shownOf(ask);
+      const {
+        title,
+        proposal,
+        shown,
+        form: fields,
+        approvers,
+        role,
+        timeout,
+      } = shownOf(ask, run.case.joined);
       const dueAt = timeout && endOfWait(timeout, write.startedAt);
       const { urgency } = run.case;
       run.announce("case.waiting", {

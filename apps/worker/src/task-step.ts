@@ -1,5 +1,5 @@
 import type { TaskDetail } from "@worthit/cases";
-import { drawNumber, putRecord, recordsFlowOf, transactionWithRetries } from "@worthit/cases";
+import { drawNumber, joinCase, putRecord, recordsFlowOf, transactionWithRetries } from "@worthit/cases";
 import type {
   History,
   Json,
@@ -54,6 +54,11 @@ export async function runTaskStep(
       return content;
     },
     history: (limit) => historyOf(run, limit),
+    async join(options) {
+      const joined = await run.underLock(async ({ sql }) => ({ id: await joinCase(sql, run.case, options) }));
+      if (!joined) throw new Error("Another run has taken the case over, so this one may not join another.");
+      return joined.id;
+    },
   });
   const attempt = await run.inTask(() =>
     attemptTask({ ...step, task }, contextWith, stuckMsOf(system.config)),

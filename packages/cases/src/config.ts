@@ -1,4 +1,4 @@
-import type { Flow, Policy } from "@worthit/flow";
+import type { Flow, OfficeLanguage, Policy } from "@worthit/flow";
 import { ConfigError, firstQueueOf } from "@worthit/flow";
 import type { BudgetRules, Limit, QueueName, RateFeed } from "@worthit/ledger";
 import type { Environment, ModelCatalog, PricedModel } from "@worthit/providers";
@@ -35,6 +35,8 @@ export interface Config extends ModelCatalog {
   /** Null for a fixed exchange rate. With a feed, `rules.usdRate` holds only until the feed has been read. */
   rateFeed: RateFeed | null;
 }
+
+export const languageOf = ({ policy }: Config): OfficeLanguage => policy.language ?? "en";
 
 export const isHttpUrl = (text: string): boolean =>
   URL.canParse(text) && ["http:", "https:"].includes(new URL(text).protocol);

@@ -57,7 +57,7 @@ export async function writeSteps(sql: Sql, writes: StepWrite[]): Promise<Set<str
   return new Set(written.map(stepKey));
 }
 
-export function readJournals(sql: Sql, caseRowIds: number[]): postgres.PendingQuery<StepRow[]> {
+export function readJournals(sql: Sql, caseRowIds: CaseIds): postgres.PendingQuery<StepRow[]> {
   return sql<StepRow[]>`
     select case_id, name, fingerprint, kind, position, started_at, finished_at, failures, detail, result, question_changed
     from worthit.steps where case_id = any(${caseRowIds}::bigint[])
@@ -123,3 +123,6 @@ export interface WaitDetail {
   flow?: string;
   children?: number;
 }
+
+/** Row ids, or SQL that gives an array of them. */
+export type CaseIds = number[] | postgres.PendingQuery<postgres.Row[]>;

@@ -1,10 +1,12 @@
 import { type QueueName, recordset, type Sql } from "@worthit/ledger";
 import { getTableColumns } from "drizzle-orm";
 import postgres from "postgres";
+import type { CaseIds } from "./journal.ts";
 import { readJournals, type StepRow } from "./journal.ts";
 import { type Job, setTransactionLimits, type Tx } from "./postgres/database.ts";
 import { cases } from "./postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
+import { takeTurns } from "./tenants/turns.ts";
 
 /** The type of the one case that commands' calls are booked to. No flow can have it. */
 export const CALIBRATION_TYPE = "(calibration)";
@@ -71,21 +73,22 @@ export interface ClaimedCase {
 
 /**
  * Claims cases for a run by raising their epochs, which fences out any earlier run. The result is null for a job
- * that is no longer its case's current one, and for a case that another live worker is running.
+ * that is no longer its case's current one, and for a case that another live worker is running. With
+ * `inTurnOn`, a job claims the case whose turn it is on that queue.
  */
 export async function claimCases(
   sql: postgres.Sql,
   claims: Claim[],
-  { policyId, workerId }: { policyId: string; workerId: string },
+  { policyId, workerId, inTurnOn }: { policyId: string; workerId: string; inTurnOn?: QueueName },
 ): Promise<(ClaimedCase | null)[]> {
-  const ids = claims.map(({ caseRowId }) => caseRowId);
-  const [, rows, steps] = await sql.batch([
-    setTransactionLimits(sql),
+  const jobIds = claims.map(({ jobId }) => jobId);
+  const ids = casesOfJobs(sql, claims, inTurnOn !== undefined);
+  const first = [setTransactionLimits(sql), ...(inTurnOn ? takeTurns(sql, inTurnOn, jobIds) : [])];
+  const claiming = [
     sql<(ClaimedCase["row"] & { now: Date; interrupted: boolean })[]>`
       with current as (
         select id, coalesce(worker_id <> ${workerId}, false) as interrupted from worthit.cases c
-        where id = any(${ids}::bigint[]) and state = 'active'
-          and job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[])
+        where id = any(${ids}::bigint[]) and state = 'active' and job_id = any(${jobIds}::uuid[])
           and (worker_id = ${workerId} or not ${isRunning(sql)})
         order by id for no key update
       )
@@ -97,11 +100,15 @@ export async function claimCases(
     // The journal is read in a separate statement, so that it includes an answer that was committed while the claim
     // waited for its lock.
     readJournals(sql, ids),
-  ]);
+  ] as const;
+  const [rows, steps] = (await sql.batch([...first, ...claiming])).slice(first.length) as [
+    Awaited<(typeof claiming)[0]>,
+    Awaited<(typeof claiming)[1]>,
+  ];
   const claimed = new Map(rows.map((row) => [row.jobId, row]));
-  const journals = new Map<number, StepRow[]>(ids.map((id) => [id, []]));
+  const journals = new Map<number, StepRow[]>(rows.map(({ id }) => [id, []]));
   for (const step of steps) journals.get(step.caseRowId)?.push(step);
-  return claims.map(({ caseRowId, jobId }) => {
+  return claims.map(({ jobId }) => {
     const row = claimed.get(jobId);
     claimed.delete(jobId);
     if (!row) return null;
@@ -109,9 +116,18 @@ export async function claimCases(
       row: caseFrom(row),
       now: row.now,
       interrupted: row.interrupted,
-      journal: journals.get(caseRowId) ?? [],
+      journal: journals.get(row.id) ?? [],
     };
   });
+}
+
+/** The ids of the cases that may have these jobs. Where tenants take turns, jobs pass from one case to another. */
+function casesOfJobs(sql: Sql, claims: Claim[], inTurns: boolean): CaseIds {
+  const named = claims.map(({ caseRowId }) => caseRowId);
+  if (!inTurns) return named;
+  return sql`(${named}::bigint[] || array(
+    select id from worthit.cases
+    where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null and state = 'active'))`;
 }
 
 const SMALL_COLUMNS = Object.keys(getTableColumns(cases))
@@ -133,8 +149,10 @@ export async function readData(sql: Sql, caseRowId: number): Promise<unknown> {
 }
 
 /** Lets other workers claim a case whose run has failed before it could write its end. */
-export async function releaseCase(sql: Sql, caseRowId: number, workerId: string): Promise<void> {
-  await sql`update worthit.cases set worker_id = null where id = ${caseRowId} and worker_id = ${workerId}`;
+export async function releaseCase(sql: Sql, claim: Claim, workerId: string): Promise<void> {
+  await sql`
+    update worthit.cases set worker_id = null
+    where id = any(${casesOfJobs(sql, [claim], true)}::bigint[]) and job_id = ${claim.jobId} and worker_id = ${workerId}`;
 }
 
 export interface Requeue {

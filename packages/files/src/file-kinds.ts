@@ -1,18 +1,22 @@
+import type { BinaryKind } from "@worthit/flow";
 import { decodeText } from "./decode-text.ts";
 
 export const OFFICE_FILE =
-  "It is a spreadsheet or an office document, which cannot be read. Save the sheet as CSV and send that.";
+  "It is a spreadsheet or an office document, which cannot be read here. Save the sheet as CSV and send that.";
 
 const SEND_DATA = "Send the data itself: the XML of an e-invoice, a CSV export or JSON.";
 
-/** File types that cannot be read, by their first bytes in hex. */
-const KNOWN: [RegExp, string][] = [
-  [/^(efbbbf)?(0a|0d|20)*255044462d/, `It is a PDF, which cannot be read. ${SEND_DATA}`],
+/** File types that are not text, by their first bytes in hex. A reader may take those that have a kind. */
+const KNOWN: [RegExp, why: string, BinaryKind?][] = [
+  [/^(efbbbf)?(0a|0d|20)*255044462d/, `It is a PDF, which cannot be read here. ${SEND_DATA}`, "pdf"],
   [/^d0cf11e0/, OFFICE_FILE],
+  [/^504b0304/, OFFICE_FILE, "xlsx"],
   [
-    /^(89504e47|ffd8ff|474946383[79]61|49492a00|4d4d002a)/,
-    `It is an image, which cannot be read. ${SEND_DATA}`,
+    /^(89504e47|ffd8ff|474946383[79]61|52494646.{8}57454250)/,
+    `It is an image, which cannot be read here. ${SEND_DATA}`,
+    "image",
   ],
+  [/^(49492a00|4d4d002a)/, "It is a TIFF image, which cannot be read. Save it as a PDF, a JPEG or a PNG."],
   [
     /^(1f8b|377abcaf|526172211a|fd377a58|28b52ffd)/,
     "It is an archive, but not a ZIP. Unpack it, or send a ZIP.",
@@ -22,6 +26,10 @@ const KNOWN: [RegExp, string][] = [
 const hexOf = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, 32)).toString("hex");
 
 export const isZip = (bytes: Uint8Array): boolean => /^504b(0304|0506|0708)/.test(hexOf(bytes));
+
+/** ZIPs are unpacked before any reader sees them, so one that is left is a workbook. */
+export const binaryKindOf = (bytes: Uint8Array): BinaryKind | undefined =>
+  KNOWN.find(([signature]) => signature.test(hexOf(bytes)))?.[2];
 
 /** Why a file cannot be read as text, judged by its content and never by its name. */
 export function whyNotText(bytes: Uint8Array): string | undefined {

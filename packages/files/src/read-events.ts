@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { basename } from "node:path";
 import {
   canonical,
   contextOf,
@@ -9,8 +10,9 @@ import {
   type Policy,
   type ReadContext,
 } from "@worthit/flow";
+import { attachmentOf } from "./attachment.ts";
 import { decodeText } from "./decode-text.ts";
-import { whyNotText } from "./file-kinds.ts";
+import { binaryKindOf, whyNotText } from "./file-kinds.ts";
 import { isJson, itemsOf } from "./json.ts";
 import { type FileRefusal, type ReadResult, refusal } from "./results.ts";
 import { expand, fullAllowance } from "./zip.ts";
@@ -62,11 +64,13 @@ async function sortOut(files: Files, flows: readonly Flow[], named: Flow | undef
 
   function place(file: InputFile): unknown {
     const notText = whyNotText(file.bytes);
-    if (notText) return sorted.refused.push(refusal(file.name, notText));
-    if (isJson(file)) return sorted.json.push(file);
-
-    const flow = named ?? flows.find(({ reader }) => recognises(reader, file));
-    if (!flow?.reader) return sorted.refused.push(refusal(file.name, whyNoReader(flows, named)));
+    if (!notText && isJson(file)) return sorted.json.push(file);
+    const kind = binaryKindOf(file.bytes);
+    const able = flows.filter(({ reader }) => !notText || (kind && reader?.takes?.includes(kind)));
+    if (notText && !able.some((flow) => flow === (named ?? flow)))
+      return sorted.refused.push(refusal(file.name, notText));
+    const flow = named ?? able.find(({ reader }) => recognises(reader, file));
+    if (!flow?.reader) return sorted.refused.push(refusal(file.name, whyNoReader(able, named)));
     return sorted.byFlow.get(flow)?.push(file) ?? sorted.byFlow.set(flow, [file]);
   }
 
@@ -157,8 +161,15 @@ async function* readWith(
         yield reading;
         continue;
       }
-      const { files, id, subject = defaultSubject, data } = reading;
-      yield { kind: "event", files, event: { id, type, ...(subject !== undefined && { subject }), data } };
+      const { files, id, subject = defaultSubject, data, attach } = reading;
+      const attached = attach && {
+        files: attach.map(({ name, bytes }) => attachmentOf({ name: basename(name), bytes })),
+      };
+      yield {
+        kind: "event",
+        files,
+        event: { id, type, ...(subject !== undefined && { subject }), data, ...attached },
+      };
     }
   } catch (error) {
     yield { kind: "refused", files: [...unread], reason: `The ${type} reader failed: ${messageOf(error)}` };

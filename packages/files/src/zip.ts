@@ -9,6 +9,7 @@ const MAX_EXPANDED_MIB = 128;
 const MAX_ENTRIES = 10_000;
 /** Two levels are allowed, because people send a month's downloads as a ZIP of ZIPs. */
 const MAX_DEPTH = 2;
+const WORKBOOK = "xl/workbook.xml";
 const ENTRY_MARK = "PK\x01\x02";
 
 /** What all the ZIPs that are sent together may still expand to. */
@@ -21,7 +22,7 @@ export const fullAllowance = (): ZipAllowance => ({ bytes: MAX_EXPANDED_MIB * MI
 
 type Found = InputFile | FileRefusal;
 
-/** The files in a ZIP, or the file itself if it is none. Nothing is written to disk. */
+/** The files in a ZIP, or the file itself if it is none or is a workbook. Nothing is written to disk. */
 export async function expand(file: InputFile, allowance: ZipAllowance, depth = 0): Promise<Found[]> {
   const { name, bytes } = file;
   if (!isZip(bytes)) return [file];
@@ -35,6 +36,7 @@ export async function expand(file: InputFile, allowance: ZipAllowance, depth = 0
     });
     const entries = await admit(zip, allowance);
     if (typeof entries === "string") return [refusal(name, entries)];
+
     if (listsMore(zip, archive)) throw new Error("it lists more files than it counts");
 
     const found: Found[] = [];
@@ -42,7 +44,10 @@ export async function expand(file: InputFile, allowance: ZipAllowance, depth = 0
       const inner = await extract(zip, entry, `${name}/${entry.fileName}`);
       found.push(...("bytes" in inner ? await expand(inner, allowance, depth + 1) : [inner]));
     }
-    return found;
+    // A workbook goes on whole, once its parts are known to be sound and within the limits.
+    if (!entries.some(({ fileName }) => fileName === WORKBOOK)) return found;
+    const broken = found.find((part) => "reason" in part);
+    return [broken ? refusal(name, broken.reason) : file];
   } catch (error) {
     return [refusal(name, `The ZIP is damaged or cut short. Download it again. (${messageOf(error)})`)];
   }
@@ -57,9 +62,10 @@ async function admit(zip: ZipFile, allowance: ZipAllowance): Promise<Entry[] | s
 
   const entries: Entry[] = [];
   for await (const entry of zip.eachEntry()) {
-    if (["[Content_Types].xml", "mimetype"].includes(entry.fileName)) return OFFICE_FILE;
     if (!entry.fileName.endsWith("/") && !entry.fileName.split("/").some(isSystemFile)) entries.push(entry);
   }
+  const has = (name: string): boolean => entries.some(({ fileName }) => fileName === name);
+  if ((has("[Content_Types].xml") || has("mimetype")) && !has(WORKBOOK)) return OFFICE_FILE;
   if (entries.length === 0) return "The ZIP holds no files.";
 
   const bytes = entries.reduce((sum, entry) => sum + entry.uncompressedSize, 0);

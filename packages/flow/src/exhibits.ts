@@ -1,7 +1,14 @@
 import type { Notes } from "./replay/journal.ts";
 
-/** Words for the console: the same in every language, or one for each. */
+export const OFFICE_LANGUAGES = ["en", "ro"] as const;
+/** A language that operators can work in. */
+export type OfficeLanguage = (typeof OFFICE_LANGUAGES)[number];
+
+/** Words for operators: the same in every language, or one for each. */
 export type Label = string | { en: string; ro: string };
+
+export const inLanguage = (label: Label, language: OfficeLanguage): string =>
+  typeof label === "string" ? label : label[language];
 
 /** Someone's own words. */
 export interface TextExhibit {

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import type { Ability, FileRef } from "./chat.ts";
+import type { CaseTable } from "./columns.ts";
 import type { Changes } from "./errors.ts";
 import { describeIssues, ReplayFault } from "./errors.ts";
-import type { Exhibit, Exhibits, Label } from "./exhibits.ts";
+import type { Exhibit, Exhibits, Label, OfficeLanguage } from "./exhibits.ts";
 import type { Json } from "./json.ts";
 import type { Answers, Questions } from "./questions.ts";
 import type { Route } from "./replay/journal.ts";
@@ -24,13 +25,15 @@ export interface FlowEvent<Data> {
 
 export type Thresholds = Record<string, number>;
 
-/** A case keeps the thresholds, settings, currency and time zone that it started with. */
+/** A case keeps the thresholds, settings, currency, time zone and language that it started with. */
 export interface FlowContext<T extends Thresholds = Thresholds, Settings = unknown> {
   step: Steps;
   thresholds: T;
   settings: Settings;
   currency: string;
   timeZone: string;
+  /** Of what the flow writes for operators. */
+  language: OfficeLanguage;
 }
 
 /** A labelled example, from which the simulator learns to answer a flow's questions. */
@@ -62,6 +65,8 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   reader?: Reader<Settings>;
   /** What the console shows of an event, beyond its raw data. */
   exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
+  /** The lists that `worthit table` and the console make from this flow's cases, by name. */
+  columns?: Record<string, CaseTable<Data>>;
   /** The decisions whose thresholds `worthit calibrate` can measure. */
   gates?: readonly Gate[];
   /** With this, the flow's events may carry files. */
@@ -88,6 +93,12 @@ const Rules = z
       .strictObject({ added: names, removed: names, renamed: z.record(z.string(), z.string()).optional() })
       .optional(),
     replay: z.literal("strict").optional(),
+    columns: z
+      .record(
+        z.string().regex(FLOW_TYPE),
+        z.object({ headings: z.record(z.string(), z.unknown()), row: z.function() }),
+      )
+      .optional(),
     schedule: z.object({ cron: z.string() }).optional(),
     concurrency: z.strictObject({ limit: z.int().min(1), by: z.literal("subject").optional() }).optional(),
   })
@@ -153,8 +164,8 @@ export interface InputFile {
 }
 
 /** What became of one file, or of several that belong together. */
-export type Reading = { files: string[] } & (
-  | { kind: "event"; id: string; subject?: string; data: unknown }
+export type Reading = { files: string[] } /** `attach` becomes the event's files. */ & (
+  | { kind: "event"; id: string; subject?: string; data: unknown; attach?: InputFile[] }
   /** It needs a partner, which was not among the files. */
   | { kind: "unpaired"; reason: string }
   | { kind: "refused"; reason: string }
@@ -167,12 +178,16 @@ export interface ReadContext<Settings = unknown> {
   timeZone: string;
 }
 
+export type BinaryKind = "pdf" | "image" | "xlsx";
+
 export interface Reader<Settings = unknown> {
   /**
    * Options for what a file may leave unsaid, each with a line of help. `worthit send` takes each as `--name
    * VALUE`.
    */
   options?: Record<string, string>;
+  /** The kinds of file that it reads beside text. */
+  takes?: readonly BinaryKind[];
   /** Whether a file is plainly this flow's, so that it can be sent without `--type`. */
   recognises?(file: InputFile): boolean;
   /** An event's id should follow from the files' content, so that sending them twice opens one case. */
@@ -188,6 +203,8 @@ export interface Policy {
   settings: { [key: string]: Json | undefined };
   currency: string;
   timeZone: string;
+  /** Absent for English. */
+  language?: OfficeLanguage;
   /** One mode for all flows, or one for each flow. The default is "live". */
   mode?: FlowMode | Record<string, FlowMode>;
   /** Each tenant's own settings, with "default" for any other. Absent unless the config has `tenants`. */
@@ -220,6 +237,7 @@ export function contextOf(
   return {
     currency: policy.currency,
     timeZone: policy.timeZone,
+    language: policy.language ?? "en",
     thresholds: { ...flow.thresholds, ...policy.thresholds },
     settings: settings?.data,
     mode,

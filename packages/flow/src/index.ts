@@ -5,6 +5,7 @@ export * from "./agents/tool.ts";
 export * from "./agents/toolbox.ts";
 export * from "./approval.ts";
 export * from "./chat.ts";
+export * from "./columns.ts";
 export * from "./errors.ts";
 export * from "./event-data.ts";
 export * from "./exhibits.ts";

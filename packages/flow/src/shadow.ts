@@ -8,6 +8,19 @@ import type { HumanOptions, HumanResult, ReplyOptions, Steps } from "./steps.ts"
 export const SHADOW_DRAFT = "shadow/draft";
 const READING_MINUTES = 1;
 
+const WORDS = {
+  en: {
+    title: "Shadow mode: a reply that would have been sent",
+    notSent: "Not sent, in shadow mode:",
+    noNotice: "Shadow mode sends no automatic notice of your decision.",
+  },
+  ro: {
+    title: "Mod de probă: un răspuns care ar fi fost trimis",
+    notSent: "Netrimis, în modul de probă:",
+    noNotice: "Modul de probă nu trimite nicio înștiințare automată despre decizia dumneavoastră.",
+  },
+};
+
 /** What the journal keeps, as a note's `trace`, in place of a reply. */
 const Holding = z.object({ heldReply: z.string() });
 /** What the journal keeps of the held replies that were dropped because a person took the case over. */
@@ -24,7 +37,7 @@ export function withShadowMode(flow: Flow): Flow {
     ...flow,
     async run(event, context: FlowContext & { mode?: FlowMode }) {
       if (context.mode !== "shadow") return flow.run(event, context);
-      const shadow = new Shadow(context.step);
+      const shadow = new Shadow(context);
       await flow.run(event, { ...context, step: shadow.steps() });
       return shadow.release();
     },
@@ -33,12 +46,14 @@ export function withShadowMode(flow: Flow): Flow {
 
 class Shadow {
   readonly #step: Steps;
+  readonly #words: (typeof WORDS)["en"];
   readonly #held: Held[] = [];
   /** Whether a person was given the whole case, and not only a proposal to approve. */
   #handedOver = false;
 
-  constructor(step: Steps) {
+  constructor({ step, language }: FlowContext) {
     this.#step = step;
+    this.#words = WORDS[language];
   }
 
   steps(): Steps {
@@ -63,8 +78,8 @@ class Shadow {
     this.#handedOver ||= !options.proposal;
     const lines = [
       options.brief,
-      ...this.#held.map(({ text }) => `Not sent, in shadow mode: ${text}`),
-      !options.proposal && "Shadow mode sends no automatic notice of your decision.",
+      ...this.#held.map(({ text }) => `${this.#words.notSent} ${text}`),
+      !options.proposal && this.#words.noNotice,
     ];
     const brief = lines.filter(Boolean).join("\n") || undefined;
     // The form is passed on as it is, so its values keep their type.
@@ -86,7 +101,7 @@ class Shadow {
 
   async #offer(answers: Held[]): Promise<void> {
     const { approved, edited, text } = await this.#step.human(SHADOW_DRAFT, {
-      title: "Shadow mode: a reply that would have been sent",
+      title: this.#words.title,
       draft: answers.map(({ text }) => text).join("\n\n"),
       minutes: READING_MINUTES,
       // Without worthit there would be no drafts to read, so the reading always counts against the saving.

@@ -210,6 +210,13 @@ export interface History {
   waiting: boolean;
 }
 
+export interface JoinOptions {
+  /** Its first 2,000 characters are shown. */
+  text: string;
+  /** A case joins only one that has all of these too. */
+  topics?: string[];
+}
+
 export interface RunContext {
   /** The same on every retry of this step, and on no other: pass it on as an idempotency key. */
   key: string;
@@ -221,6 +228,11 @@ export interface RunContext {
   readFile(file: Pick<FileRef, "id">): Promise<Uint8Array>;
   /** Up to `limit` earlier cases. Empty for an event with no subject. */
   history(limit: number): Promise<History>;
+  /**
+   * Adds the text to the inbox item of the subject's open case of this flow, and returns that case's id. If there is no such
+   * case, it returns null, and later cases can join this one. Call it just before `step.human`.
+   */
+  join(options: JoinOptions): Promise<string | null>;
 }
 
 export type Task<T> = (context: RunContext) => T | Promise<T>;

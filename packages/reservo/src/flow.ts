@@ -13,6 +13,7 @@ const pipeline = definePipeline({
   .stage(confirm)
   .reply({
     template: ({ member, cancellation_policy }) => `Thank you for booking, ${member}. ${cancellation_policy}`,
+    verbatim: ({ cancellation_policy }) => cancellation_policy ?? "",
   });
 
 /** Books a meeting room: quote, validate the cancellation policy, confirm, reply. */

@@ -30,8 +30,8 @@ import {
 
 const MAX_RAW_CHARS = 20_000;
 
-function questionOf(step: string, detail: object | null): Question {
-  return Question.parse({ ...shownOf(askOf({ detail })), step });
+function questionOf(step: string, detail: object | null, joined: CaseRow["joined"]): Question {
+  return Question.parse({ ...shownOf(askOf({ detail }), joined), step });
 }
 
 export async function inboxOf(
@@ -43,15 +43,17 @@ export async function inboxOf(
     waitingPage(store.db.sql, page, scope),
     whoHasTaken(store),
   ]);
-  const items = rows.map(({ eventId, receivedAt, deadlineAt, waitingStep, detail, tenant, ...row }) => ({
-    ...row,
-    ...tenantField(store.rules, tenant),
-    id: eventId,
-    receivedAt: receivedAt.toISOString(),
-    deadline: deadlineAt.toISOString(),
-    question: waitingStep && detail ? questionOf(waitingStep, detail) : null,
-    takenBy: taken.get(eventId)?.by ?? null,
-  }));
+  const items = rows.map(
+    ({ eventId, receivedAt, deadlineAt, waitingStep, detail, tenant, joined, ...row }) => ({
+      ...row,
+      ...tenantField(store.rules, tenant),
+      id: eventId,
+      receivedAt: receivedAt.toISOString(),
+      deadline: deadlineAt.toISOString(),
+      question: waitingStep && detail ? questionOf(waitingStep, detail, joined) : null,
+      takenBy: taken.get(eventId)?.by ?? null,
+    }),
+  );
   return { items, total };
 }
 
@@ -62,7 +64,9 @@ export async function caseOf(store: Store, id: string): Promise<Case | undefined
   const waiting = asks && view.steps.findLast(({ kind, result }) => kind === "human" && !result);
   return {
     ...view,
-    question: waiting ? questionOf(waiting.name, waiting.detail) : null,
+    question: waiting
+      ? questionOf(waiting.name, waiting.detail, view.joined.length > 0 ? view.joined : null)
+      : null,
     exhibits: exhibitsOf(store, view),
     steps: view.steps.map(timelineStep),
   };
@@ -174,7 +178,8 @@ type Listed =
   | "receivedAt"
   | "deadlineAt"
   | "waitingStep"
-  | "fault";
+  | "fault"
+  | "joined";
 
 interface WaitingRow extends Pick<CaseRow, Listed> {
   /** What the waiting step shows. Null for a fault. */
@@ -189,7 +194,7 @@ async function waitingPage(
 ): Promise<{ rows: WaitingRow[]; total: number }> {
   const [rows, [{ total }]] = await Promise.all([
     sql<WaitingRow[]>`
-      select event_id, type, tenant, urgency, received_at, deadline_at, waiting_step, fault,
+      select event_id, type, tenant, urgency, received_at, deadline_at, waiting_step, fault, joined,
              (select name from worthit.subjects where id = c.subject_id) as subject,
              (select detail from worthit.steps
               where case_id = c.id and name = c.waiting_step and result is null limit 1) as detail

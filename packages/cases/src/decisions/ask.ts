@@ -2,6 +2,8 @@ import type { Decision, HumanOptions, JsonObject, JsonSchema } from "@worthit/fl
 import { canonical, fingerprintOf } from "@worthit/flow";
 import Big from "big.js";
 import type { StepRow } from "../journal.ts";
+import type { CaseRow } from "../lifecycle.ts";
+import { withJoined } from "./join.ts";
 
 /** What a human step stores while it waits. */
 export interface Ask extends Omit<HumanOptions, "form"> {
@@ -13,7 +15,7 @@ export interface Ask extends Omit<HumanOptions, "form"> {
 /** The worker stored the step's options as its detail. */
 export const askOf = ({ detail }: Pick<StepRow, "detail">): Ask => detail as Ask;
 
-/** What the next person is asked: the step's question, with an earlier approver's edits in it. */
+/** What the next person is asked: the step's question, with the cases that have joined it and an earlier approver's edits. */
 export interface ShownAsk extends Omit<Ask, "pending"> {
   /** A fingerprint of all this. An approval with no edit leaves it as it is, so two approvers can act at once. */
   shown: string;
@@ -21,7 +23,8 @@ export interface ShownAsk extends Omit<Ask, "pending"> {
   approvedBy?: string[];
 }
 
-export function shownOf({ pending, ...ask }: Ask): ShownAsk {
+export function shownOf({ pending, ...own }: Ask, joined: CaseRow["joined"] = null): ShownAsk {
+  const ask = joined ? { ...own, brief: withJoined(own.brief, joined) } : own;
   if (!pending) return { ...ask, shown: fingerprintOf(ask) };
   const { text, proposal, values, approvedBy } = pending;
   const amended = {

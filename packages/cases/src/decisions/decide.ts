@@ -247,7 +247,7 @@ function stepMeant(row: CaseRow, asks: StepRow[], input: DecisionInput): StepRow
     );
   }
   const ask = askOf(waiting);
-  if (input.shown !== undefined && input.shown !== shownOf(ask).shown) {
+  if (input.shown !== undefined && input.shown !== shownOf(ask, row.joined).shown) {
     return declined("conflict", "What the case proposes has changed since it was shown. Look at it again.");
   }
   const objection = objectionToAmount(input, ask.proposal?.amount);

@@ -77,7 +77,7 @@ export async function eraseCases(tx: Tx, own: ErasableCase[], onStreamSince: Dat
          alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
     update worthit.cases c
     set ${atRest(sql)}, event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',
-        tag = null, files = null, reply = null, review = false, route = coalesce(route, 'none'), erased_at = worthit.now()
+        tag = null, files = null, joined = null, join_topics = null, reply = null, review = false, route = coalesce(route, 'none'), erased_at = worthit.now()
     from unnest(${ids}::bigint[], ${erasedIds}::text[]) as r(id, erased_id) where c.id = r.id`;
   await sql`
     update worthit.actions set detail = json_build_object('id', r.erased_id)

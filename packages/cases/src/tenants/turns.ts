@@ -15,7 +15,7 @@ import {
   tenantRulesOf,
 } from "@worthit/ledger";
 import type postgres from "postgres";
-import type { Claim } from "../lifecycle.ts";
+
 import type { Tx } from "../postgres/database.ts";
 
 const queueLine = (queue: QueueName): string => `queue:${queue}`;
@@ -84,45 +84,27 @@ export async function joinQueueLines(tx: Tx, rules: BudgetRules): Promise<void> 
 const QUEUE_LOCK = 8_675_316;
 
 /**
- * Says which case each of these jobs is to run. A job of the queue's line goes to a case at its front, which leaves the
- * line and hands its own job to the case that had this one. If the reply is lost, the sweep replaces the job.
+ * The statements that hand these jobs to the cases at the front of the queue's line, to run just before the jobs claim
+ * their cases. Each case at the front swaps jobs with one further back whose job has come up.
  */
-export async function takeTurns({ sql }: Tx, queue: QueueName, claims: Claim[]): Promise<Claim[]> {
-  const line = queueLine(queue);
-  const [, holders, front] = await Promise.all([
-    sql`select pg_advisory_xact_lock(${QUEUE_LOCK}::int, ${QUEUES.indexOf(queue)}::int)`.execute(),
-    sql<Claim[]>`
-      select id as case_id, job_id from worthit.cases
-      where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null and starts_with(line_window, 'queue:')
-      order by id for no key update`.execute(),
-    sql<Claim[]>`
-      select id as case_id, job_id from worthit.cases where line_window = ${line}
-      order by urgency desc, turn, id limit ${claims.length} for no key update skip locked`.execute(),
-  ]);
-  const due = new Set(holders.map(({ jobId }) => jobId));
-  const leaving = front.slice(0, due.size);
-  if (leaving.length === 0) return claims;
-
-  const spareJobs = leaving.flatMap(({ jobId }) => (due.has(jobId) ? [] : jobId));
-  const staying = holders.filter(
-    (holder) => !leaving.some(({ caseRowId }) => caseRowId === holder.caseRowId),
-  );
-  const rows: { id: number; job?: string; line?: string }[] = staying.map(({ caseRowId }, nth) => ({
-    id: caseRowId,
-    job: spareJobs[nth],
-    line,
-  }));
-  const inTurn = claims.map((claim) => {
-    const next = due.delete(claim.jobId) && leaving.shift();
-    if (!next) return claim;
-    rows.push({ id: next.caseRowId, job: claim.jobId });
-    return { ...claim, caseRowId: next.caseRowId };
-  });
-  await sql`
-    update worthit.cases c set job_id = r.job, line_window = r.line
-    from json_to_recordset(${recordset(rows)}::text::json) as r(id bigint, job uuid, line text) where c.id = r.id`;
-  return inTurn;
-}
+export const takeTurns = (sql: Sql, queue: QueueName, jobIds: string[]) => [
+  sql`select pg_advisory_xact_lock(${QUEUE_LOCK}::int, ${QUEUES.indexOf(queue)}::int)`,
+  sql`
+    with holders as (
+      select id, job_id from worthit.cases
+      where job_id = any(${jobIds}::uuid[]) and turn is not null and state = 'active' and starts_with(line_window, 'queue:')
+      order by id for no key update
+    ), front as (
+      select id, job_id from worthit.cases where line_window = ${queueLine(queue)}
+      order by urgency desc, turn, id limit (select count(*) from holders) for no key update skip locked
+    ), pairs as (
+      select array[staying.id, leaving.id] as ids, array[leaving.job_id, staying.job_id] as jobs
+      from (select *, row_number() over () as nth from (table holders except table front) h) staying
+      join (select *, row_number() over () as nth from (table front except table holders) f) leaving using (nth)
+    )
+    update worthit.cases c set job_id = swap.job
+    from pairs, unnest(ids, jobs) as swap(id, job) where c.id = swap.id`,
+];
 
 /** Spaces a tenant's waiting cases by its new weight. The first of each line keeps its turn. */
 export async function respaceTurns(sql: Sql, tenant: string, weight: number): Promise<void> {

@@ -1,5 +1,13 @@
 import type { CascadeChoice, FileRef } from "@worthit/flow";
-import { type CaseState, type Notes, notesOf, type Route, resultsOf, type StepKind } from "@worthit/flow";
+import {
+  type CaseState,
+  inLanguage,
+  type Notes,
+  notesOf,
+  type Route,
+  resultsOf,
+  type StepKind,
+} from "@worthit/flow";
 import { type DeferralReason, describeWeighing, ledger, plain } from "@worthit/ledger";
 import Big from "big.js";
 import {
@@ -17,8 +25,10 @@ import {
   sql,
 } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
+import { languageOf } from "../config.ts";
 import type { ShownAsk } from "../decisions/ask.ts";
 import { askOf, shownOf } from "../decisions/ask.ts";
+import { withJoined } from "../decisions/join.ts";
 import { clippedTag } from "../intake/parse-event.ts";
 import type { TaskDetail, WaitDetail } from "../journal.ts";
 import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
@@ -84,6 +94,8 @@ export interface StepView {
 export interface CaseView extends CaseSummary, Notes {
   data: unknown;
   files: FileRef[];
+  /** The later cases whose texts its inbox item shows. */
+  joined: NonNullable<CaseRow["joined"]>;
   steps: StepView[];
 }
 
@@ -163,7 +175,14 @@ export async function caseView(
       calls: own,
     };
   });
-  return { ...summaryOf(store, row), ...notesOf(journal), data: row.data, files: row.files ?? [], steps };
+  return {
+    ...summaryOf(store, row),
+    ...notesOf(journal),
+    data: row.data,
+    files: row.files ?? [],
+    joined: row.joined ?? [],
+    steps,
+  };
 }
 
 const QUESTION_CHANGED = "The question has changed since this answer, which is kept.";
@@ -221,6 +240,8 @@ function whyOf(step: StepRow): string[] {
   return lines.filter((line) => typeof line === "string");
 }
 
+const FAULT_TITLE = { en: "The flow could not go on", ro: "Fluxul nu a putut continua" };
+
 const INBOX_PAGE = { cases: 200, bytes: 16 * 1024 * 1024 };
 
 /** Most urgent first, then by deadline. */
@@ -233,9 +254,10 @@ export async function* inboxItems(store: Store, scope?: TenantScope): AsyncItera
     yield* page.map((row) => {
       const journal = journals.filter(({ caseRowId }) => caseRowId === row.id);
       const step = journal.findLast(({ name, result }) => name === row.waitingStep && !result);
-      const ask = step && shownOf(askOf(step));
+      const ask = step && shownOf(askOf(step), row.joined);
       const question = {
-        title: "The flow could not go on",
+        title: inLanguage(FAULT_TITLE, languageOf(store.config)),
+        ...(row.joined && { brief: withJoined(undefined, row.joined) }),
         ...ask,
         step: row.waitingStep,
         shown: ask?.shown ?? null,

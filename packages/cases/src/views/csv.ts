@@ -3,10 +3,11 @@ import { stringify } from "csv-stringify";
 import type { Store } from "../store.ts";
 import type { Report } from "./report.ts";
 
-/** The columns of a CSV file, in order. Text that a spreadsheet would run as a formula is escaped, except in `amounts`. */
+/** The columns of a CSV file, in order. Text that a spreadsheet would run as a formula is escaped, except a plain number in `amounts`. */
 export interface CsvLayout {
-  columns: readonly string[];
+  columns: readonly (string | { key: string; header: string })[];
   amounts: readonly string[];
+  delimiter?: string;
 }
 
 const MONEY = ["costUsd", "usdRate", "cost", "value", "avoided", "net"];
@@ -28,15 +29,19 @@ export const csvLayoutOf = ({ rules }: Store, name: keyof typeof layouts): CsvLa
 /** An error destroys the stream, which cuts a download rather than ending it as if whole. */
 export function csvOf(
   rows: AsyncIterable<object> | Iterable<object>,
-  { columns, amounts }: CsvLayout,
+  { columns, amounts, delimiter }: CsvLayout,
 ): Readable {
   const csv = stringify({
     columns: [...columns],
     header: true,
+    delimiter,
     bom: true,
     cast: {
       boolean: String,
-      string: (value, { column }) => ({ value, escape_formulas: !amounts.includes(String(column)) }),
+      string: (value, { column }) => ({
+        value,
+        escape_formulas: !(amounts.includes(String(column)) && /^-?[\d.,]+$/.test(value)),
+      }),
     },
   });
   return pipeline(Readable.from(rows), csv, () => {});

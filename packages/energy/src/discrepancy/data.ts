@@ -213,11 +213,29 @@ export type DiscrepancyData = z.infer<typeof DiscrepancyData>;
 /** Stands for the id when neither the files' names nor an option give one. */
 export const UNNAMED_METER = "unnamed";
 
+export const LAYOUT_OPTIONS = [
+  "unit",
+  "zone",
+  "stamp",
+  "dates",
+  "decimal",
+  "time",
+  "import",
+  "export",
+  "direction",
+  "values",
+  "dst",
+] as const;
+
 const Meters = z.strictObject({
   tolerancePercent: z.number().min(0).max(100).default(3),
   toleranceKwhPerDay: z.number().min(0).default(0.5),
   /** The least money, in the configured currency, that is worth a person's time. */
   minAmount: z.number().min(0).default(5),
+  /** The options of `worthit send` for each kind of file, by a name. `files` is text in the names of such files. */
+  layouts: z
+    .record(z.string(), z.partialRecord(z.enum([...LAYOUT_OPTIONS, "files"]), z.string().min(1)))
+    .optional(),
 });
 export type MeterSettings = z.infer<typeof Meters>;
 

@@ -12,11 +12,12 @@ import {
   sum,
   toKwh,
 } from "./intervals.ts";
+import { RO_ENERGY, roFigure } from "./names.ts";
 import { normalise } from "./normalise.ts";
 import { drift } from "./patterns/drift.ts";
 import { doubled } from "./patterns/duplicates.ts";
 import { flaggedEstimate, unflaggedEstimate } from "./patterns/estimated-reading.ts";
-import { findDistributorGap, gatewayGap, workingDirections } from "./patterns/gaps.ts";
+import { findDistributorGap, findEarlyEnd, gatewayGap, workingDirections } from "./patterns/gaps.ts";
 import { agrees, type Pattern, without } from "./patterns/pattern.ts";
 import { perPhase } from "./patterns/per-phase.ts";
 import { multiplier } from "./patterns/ratio.ts";
@@ -39,7 +40,10 @@ const unexplained: Pattern = (rows, { toleranceWh }) => {
   return {
     cause: {
       code: "unexplained",
-      message: `The distributor counts ${parts.join(" and ")} than the gateway, and no known pattern accounts for it.`,
+      message: {
+        en: `The distributor counts ${parts.join(" and ")} than the gateway, and no known pattern accounts for it.`,
+        ro: `Distribuitorul numără, față de gateway, ${beyond.map(({ direction, wh }) => `cu ${roFigure(toKwh(Math.abs(wh)))} kWh mai ${wh > 0 ? "mult" : "puțin"} la ${RO_ENERGY[direction]}`).join(" și ")}, și niciun tipar cunoscut nu explică asta.`,
+      },
       movesMoney: true,
       span: extentOf(apart.length > 0 ? apart : rows),
       evidence: Object.fromEntries(
@@ -98,7 +102,8 @@ export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZon
   };
 
   const gap = findDistributorGap(sides.distributor, sides.causes);
-  const known = [...sides.causes, gap, shift && { ...shift.cause, span: period }].filter(
+  const early = findEarlyEnd(sides.distributor, sides.gateway, timeZone);
+  const known = [...sides.causes, gap, early, shift && { ...shift.cause, span: period }].filter(
     (cause) => cause !== undefined,
   );
   if (
@@ -123,7 +128,10 @@ export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZon
 
 const NOTHING_SHARED: Cause = {
   code: "unexplained",
-  message: "The two sides have no time and direction in common, so nothing could be compared.",
+  message: {
+    en: "The two sides have no time and direction in common, so nothing could be compared.",
+    ro: "Cele două părți nu au niciun interval și niciun sens în comun, deci nimic nu a putut fi comparat.",
+  },
   movesMoney: false,
   unpriced: true,
   evidence: {},

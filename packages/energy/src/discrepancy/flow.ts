@@ -9,10 +9,11 @@ import {
   questions,
   stateOf,
 } from "./analysis.ts";
+import { corrections } from "./corrections.ts";
 import { DiscrepancyData, Settings } from "./data.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
-import { BY_HAND_MINUTES, type Dispute, inboxItem } from "./inbox.ts";
+import { BY_HAND_MINUTES, type Dispute, inboxItem, taskItem } from "./inbox.ts";
 import { DIRECTIONS } from "./intervals.ts";
 import { reader } from "./reader/index.ts";
 import { type Reconciliation, reconcile } from "./reconcile.ts";
@@ -28,12 +29,13 @@ export const discrepancy = defineFlow({
   exhibits,
   gates,
   reader,
+  columns: { corrections },
 
-  async run({ id, data }, { step, settings: { meters }, currency, timeZone }) {
+  async run({ id, data }, { step, settings: { meters }, currency, timeZone, language }) {
     const meter = String(data.meter);
     // Journalled, so that a case which waits through an upgrade keeps the figures that it was judged on.
-    const found = await step.run("reconcile", () => reconcile(data, meters, timeZone));
-    const { findings, checks, unpriced, ...figures } = found;
+    const found = await step.run("reconcile", () => reconcile(data, meters, timeZone, language));
+    const { findings, checks, unpriced, tasks, ...figures } = found;
     await step.note("diagnosis", {
       why: verdictOn(found),
       checks,
@@ -42,15 +44,33 @@ export const discrepancy = defineFlow({
     });
 
     const atStake = Number(found.atStake);
-    if (atStake === 0 && !unpriced) return;
+    const worthTime = unpriced || (atStake > 0 && atStake >= meters.minAmount);
+    const dispute = {
+      meter,
+      found,
+      currency,
+      timeZone,
+      language,
+      byHandMinutes: worthTime ? BY_HAND_MINUTES : 0,
+    };
+    const minAmount = [{ name: "minAmount", value: atStake, threshold: meters.minAmount }];
+    // A case of format 1 has no `tasks`, and keeps its path: a small difference is analysed, and may have been shown.
+    if (!worthTime && (tasks || atStake === 0)) {
+      const [task] = tasks ?? [];
+      if (task) await step.human("task", taskItem(dispute, task));
+      else if (atStake > 0)
+        await step.note("route", {
+          why: "It is closed, as too small for a person's time.",
+          checks: minAmount,
+        });
+      return;
+    }
 
-    const worthTime = unpriced || atStake >= meters.minAmount;
-    const dispute = { meter, found, currency, timeZone, byHandMinutes: worthTime ? BY_HAND_MINUTES : 0 };
     const { analysis, why } = await analyse(step, dispute);
     const toPerson = analysis !== undefined || worthTime;
     await step.note("route", {
       why: `${why} ${toPerson ? "A person decides." : "It is closed, as too small for a person's time."}`,
-      checks: [{ name: "minAmount", value: atStake, threshold: meters.minAmount }],
+      checks: minAmount,
     });
     if (!toPerson) return;
 
@@ -58,7 +78,7 @@ export const discrepancy = defineFlow({
     const earlier = corrects
       ? await step.run("register", ({ records }) => register(records, id, meter, found))
       : [];
-    if (earlier.length > 0) await step.note("repeat", { findings: [proposedBefore(earlier)] });
+    if (earlier.length > 0) await step.note("repeat", { findings: [proposedBefore(earlier, language)] });
 
     // The letter is for the distributor, so it leaves in the decision and never as a reply to the subject.
     const { approved, by } = await step.human("decision", inboxItem(dispute, analysis, earlier));
@@ -81,7 +101,7 @@ function verdictOn({ findings, totals, atStake, unpriced }: Reconciliation): str
 
 async function analyse(
   step: Steps,
-  { found, currency, byHandMinutes }: Dispute,
+  { found, currency, timeZone, language, byHandMinutes }: Dispute,
 ): Promise<{ analysis?: Analysis; why: string }> {
   if (Number(found.atStake) === 0) return { why: "There is no priced difference for a model to explain." };
 
@@ -89,7 +109,10 @@ async function analyse(
   if (!triage.ok) return { why: `There was no triage (${triage.reason}). ${triage.message}` };
 
   const worth = { probability: triage.answers.correction.noul, money: found.atStake, minutes: byHandMinutes };
-  const answer = await step.claude("analysis", analysisRequest(promptOf(found, currency), worth));
+  const answer = await step.claude(
+    "analysis",
+    analysisRequest(promptOf(found, currency, timeZone), worth, language),
+  );
   if (!answer.ok) return { why: `There was no analysis (${answer.reason}). ${answer.message}` };
   return { analysis: answer.value, why: "Claude has drafted a proposal." };
 }

@@ -1,6 +1,7 @@
-import type { Check, Finding } from "@worthit/flow";
+import type { Check, Finding, OfficeLanguage } from "@worthit/flow";
+import { inLanguage } from "@worthit/flow";
 import Big from "big.js";
-import type { Code } from "./cause.ts";
+import type { Code, Task } from "./cause.ts";
 import { DiscrepancyData, type MeterSettings, Settings } from "./data.ts";
 import { type Comparison, type Diagnosis, diagnose } from "./diagnose.ts";
 import {
@@ -32,21 +33,31 @@ export interface Reconciliation extends Money {
   disputedKwh: ByDirection<number>;
   /** Some of the money could not be worked out. */
   unpriced: boolean;
+  /** What a person must put right, whatever the money. Absent in the journals of format 1. */
+  tasks?: Task[];
   checks: Check[];
 }
 
-export function reconcile(data: DiscrepancyData, settings: MeterSettings, timeZone: string): Reconciliation {
+export function reconcile(
+  data: DiscrepancyData,
+  settings: MeterSettings,
+  timeZone: string,
+  language: OfficeLanguage = "en",
+): Reconciliation {
   const { causes, compared, period } = diagnose(data, settings, timeZone);
   const costly = causes.filter(({ movesMoney }) => movesMoney);
   const disputedWh = byDirection((direction) => sum(costly, ({ explainsWh }) => explainsWh[direction]));
   const totals = byDirection((direction) => totalsOf(compared[direction], period !== undefined));
   return {
     ...priceOf(disputedWh, data.pricePerKwh),
-    findings: causes.map((cause) => findingOf(cause, data)).sort((a, b) => Big(b.atStake).cmp(a.atStake)),
+    findings: causes
+      .map((cause) => findingOf(cause, data, language))
+      .sort((a, b) => Big(b.atStake).cmp(a.atStake)),
     period: period ? timesOf(period) : null,
     totals,
     disputedKwh: byDirection((direction) => toKwh(disputedWh[direction])),
     unpriced: causes.some(({ unpriced }) => unpriced),
+    tasks: causes.flatMap(({ task }) => task ?? []),
     checks: DIRECTIONS.flatMap((direction) => {
       const total = totals[direction];
       return total
@@ -70,11 +81,15 @@ const timesOf = ({ startMs, endMs }: Span): { from: string; to: string } => ({
   to: toTime(endMs),
 });
 
-function findingOf(cause: Diagnosis["causes"][number], { pricePerKwh }: DiscrepancyData): MeterFinding {
+function findingOf(
+  cause: Diagnosis["causes"][number],
+  { pricePerKwh }: DiscrepancyData,
+  language: OfficeLanguage,
+): MeterFinding {
   const { code, message, movesMoney, span, evidence, explainsWh } = cause;
   return {
     code,
-    message,
+    message: inLanguage(message, language),
     ...(span && timesOf(span)),
     ...evidence,
     importKwh: toKwh(explainsWh.import),

@@ -1,4 +1,4 @@
-import type { Finding, Records } from "@worthit/flow";
+import type { Finding, OfficeLanguage, Records } from "@worthit/flow";
 import { DateTime } from "luxon";
 import { z } from "zod";
 import { digestOf, placesOf, wasRejected } from "../records.ts";
@@ -30,13 +30,14 @@ export async function register(
   return standing;
 }
 
-export const proposedBefore = (cases: string[]): Finding => ({
-  code: "proposed_before",
-  message:
-    `A correction for this meter and some or all of this time was proposed in ${cases.map((id) => JSON.stringify(id)).join(", ")}, ` +
-    "and has not been rejected. Approving both claims the same energy twice.",
-  cases,
-});
+export function proposedBefore(cases: string[], language: OfficeLanguage): Finding {
+  const ids = cases.map((id) => JSON.stringify(id)).join(", ");
+  const message = {
+    en: `A correction for this meter and some or all of this time was proposed in ${ids}, and has not been rejected. Approving both claims the same energy twice.`,
+    ro: `O corecție pentru acest contor și, măcar în parte, pentru această perioadă a fost propusă în ${ids} și nu a fost respinsă. Aprobarea amândurora cere de două ori aceeași energie.`,
+  };
+  return { code: "proposed_before", message: message[language], cases };
+}
 
 /**
  * The lists to register in: one for each month that the period touches. With no meter or no period, only equal

@@ -10,6 +10,7 @@ import {
   sum,
   toKwh,
 } from "./intervals.ts";
+import { RO, roFigure } from "./names.ts";
 import { countedWh } from "./patterns/meter-replaced.ts";
 
 /** An energy, and what the register counted over the same time. */
@@ -83,7 +84,10 @@ export function findContradiction(
   const [energyKwh, registerKwh] = [toKwh(energyOf(wrong)), toKwh(registerOf(wrong))];
   const cause: Cause = {
     code: "unexplained",
-    message: `In ${doubted.size} of the ${side}'s readings the energy is ${energyKwh} kWh, but the index rises by ${registerKwh} kWh. That time was not priced.`,
+    message: {
+      en: `In ${doubted.size} of the ${side}'s readings the energy is ${energyKwh} kWh, but the index rises by ${registerKwh} kWh. That time was not priced.`,
+      ro: `În ${doubted.size} dintre citirile ${RO[side].of}, energia este de ${roFigure(energyKwh)} kWh, dar indexul crește cu ${roFigure(registerKwh)} kWh. Acest timp nu a fost evaluat.`,
+    },
     movesMoney: false,
     unpriced: true,
     hiddenMs: side === "distributor" ? sum([...doubted.values()], lengthMs) : 0,

@@ -1,3 +1,4 @@
+import { isObject } from "@worthit/flow";
 import Big from "big.js";
 import { z } from "zod";
 import { fold } from "../message/language.ts";
@@ -16,8 +17,8 @@ import {
   TYPE,
   VatShare,
 } from "./fields.ts";
-import { readUbl } from "./ubl/read.ts";
-import { parseXml, UnreadableInvoice } from "./ubl/xml.ts";
+import { readInvoice } from "./formats/read.ts";
+import { parseXml, UnreadableInvoice } from "./formats/xml.ts";
 
 const TYPE_NAMES = {
   [TYPE.invoice]: ["invoice", "factura"],
@@ -95,18 +96,29 @@ const SentInvoice = Invoice.extend({
   };
 });
 
-/** `{ xml }` or the invoice's fields. XML is read here, so that one that cannot be read opens no case. */
-export const InvoiceData = z.preprocess((data: unknown, context) => {
+const Structured = z.preprocess((data: unknown, context) => {
   if (typeof data !== "object" || data === null || !("xml" in data)) return data;
   try {
-    if (typeof data.xml !== "string") throw new UnreadableInvoice("must be the UBL document, as text");
-    return readUbl(parseXml(data.xml.trimStart()));
+    if (typeof data.xml !== "string") throw new UnreadableInvoice("must be the UBL or CII document, as text");
+    return readInvoice(parseXml(data.xml.trimStart()));
   } catch (error) {
     if (!(error instanceof UnreadableInvoice)) throw error;
     context.addIssue({ code: "custom", path: ["xml"], message: error.message });
     return z.NEVER;
   }
 }, SentInvoice);
+
+/** The invoice is in the event's files: a PDF, or the images of its pages. */
+const FromFile = z.object({ fromFile: z.literal(true) });
+
+/** `{ xml }`, the invoice's fields or `{ fromFile: true }`. XML is read here, so that one that cannot be read opens no case. */
+export const InvoiceData = z.unknown().transform((sent, context): InvoiceData => {
+  // A union would only say that neither form fits, and not which field is wrong.
+  const { data, error } = (isObject(sent) && sent.fromFile === true ? FromFile : Structured).safeParse(sent);
+  for (const issue of error?.issues ?? []) context.addIssue({ ...issue });
+  return data ?? z.NEVER;
+});
+export type InvoiceData = Invoice | z.infer<typeof FromFile>;
 
 // Unknown fields are ignored, so each plain spelling of one that decides about money is read here.
 

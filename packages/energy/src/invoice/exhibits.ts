@@ -1,11 +1,20 @@
-import type { Exhibits, Finding, TableExhibit } from "@worthit/flow";
+import type { Exhibit, Exhibits, Finding, Label, TableExhibit } from "@worthit/flow";
 import { factsOf } from "../facts.ts";
-import { type Invoice, type Line, type Party, printed } from "./fields.ts";
+import type { InvoiceData } from "./data.ts";
+import { Invoice, type Line, type Party, printed } from "./fields.ts";
 
 const MAX_LINES = 300;
 
-export const exhibits: Exhibits<Invoice> = (invoice, { findings }) => [
-  ...factsOf({ en: "Invoice", ro: "Factură" }, [
+export const exhibits: Exhibits<InvoiceData> = (data, { findings, result }) => {
+  const invoice = "fromFile" in data ? Invoice.safeParse(result.fields).data : data;
+  const title = result.modelRead
+    ? { en: "Invoice, as a model read it", ro: "Factură, așa cum a citit-o un model" }
+    : { en: "Invoice", ro: "Factură" };
+  return invoice ? exhibitsOf(invoice, title, findings) : [];
+};
+
+const exhibitsOf = (invoice: Invoice, title: Label, findings: Finding[]): Exhibit[] => [
+  ...factsOf(title, [
     ["Number", "Număr", invoice.number],
     ["Supplier", "Furnizor", nameOf(invoice.supplier)],
     ["Buyer", "Cumpărător", nameOf(invoice.buyer)],
@@ -78,7 +87,7 @@ const cellsOf = ({
   printed(amount),
 ];
 
-/** The checks of contract prices name their lines only in words. */
+/** In the journals of format 1, the checks of contract prices name their lines only in words. */
 function linesNamedBy({ code, message, lines }: Finding): unknown[] {
   if (Array.isArray(lines)) return lines;
   return code.startsWith("price_")

@@ -63,6 +63,8 @@ export const Line = z.object({
   /** Net of VAT, for `baseQuantity` units. */
   price: Decimal.optional(),
   baseQuantity: Decimal.refine((value) => Big(value).gt(0), "must be above zero").default("1"),
+  /** The unit of `baseQuantity`, where it is not the quantity's. */
+  baseUnit: Text.toUpperCase().optional().catch(undefined),
   adjustments: z.array(Adjustment).default([]),
   /** Net of VAT. */
   amount: Decimal,
@@ -101,6 +103,12 @@ export const Invoice = z.object(
     payee: Party.optional(),
     /** Most are IBANs, but any account number may stand here. */
     ibans: z.array(Code).max(100).default([]),
+    /** The codes of UNTDID 4461, such as 30 for a transfer, 48 for a card and 49 for a direct debit. */
+    paymentMeans: z.array(Code).optional().catch(undefined),
+    /** It cites a mandate for direct debits. */
+    hasMandate: z.boolean().optional().catch(undefined),
+    /** What the supplier collects for others. It is in the amount payable, and in no other total. */
+    forThirdParties: z.array(Decimal).optional().catch(undefined),
     /** The numbers of the invoices that this one corrects or credits. */
     corrects: z.array(Code).max(100).default([]),
     notes: z.array(Text).default([]),
@@ -175,9 +183,73 @@ export const signedAdjustment = ({ kind, amount }: Adjustment): Big =>
 
 export const netOf = (adjustments: Adjustment[]): Big => sum(adjustments.map(signedAdjustment));
 
+const WH_IN = new Map([
+  ["WHR", 1],
+  ["KWH", 1e3],
+  ["MWH", 1e6],
+  ["GWH", 1e9],
+]);
+
+/** A quantity in another unit. Only energy can be converted. */
+export function converted(quantity: Big.BigSource, unit = "", to: string | undefined): Big | undefined {
+  if (!to || to === unit) return Big(quantity);
+  const [from, into] = [WH_IN.get(unit), WH_IN.get(to)];
+  return from && into ? Big(quantity).times(from).div(into) : undefined;
+}
+
 /** Quantity × price, if the line gives both. */
-export function pricedAt({ quantity, price, baseQuantity }: Omit<Line, "amount">): Big | undefined {
-  return quantity === undefined || price === undefined
-    ? undefined
-    : Big(quantity).times(price).div(baseQuantity);
+export function pricedAt({
+  quantity,
+  unit,
+  price,
+  baseQuantity,
+  baseUnit,
+}: Omit<Line, "amount">): Big | undefined {
+  if (quantity === undefined || price === undefined) return undefined;
+  return (converted(quantity, unit, baseUnit) ?? Big(quantity)).times(price).div(baseQuantity);
+}
+
+/** A line's price part and its adjustments may each be rounded. */
+const LINE_TOLERANCE = "0.02";
+
+/** What a line's amount should be, where its quantity and price do not give the amount that it has. */
+export function mispriced(line: Line): Big | undefined {
+  const { quantity = "0", price = "0", baseQuantity, adjustments, amount } = line;
+  // Some billing systems repeat the quantity as the base, while their price is for one unit.
+  const readings = Big(quantity).abs().eq(baseQuantity) ? [line, { ...line, baseQuantity: "1" }] : [line];
+  // A price that is printed to four digits or more may have been rounded in its last one.
+  const [whole = "", decimals = ""] = price.replace("-", "").split(".");
+  const isFine =
+    decimals.length >= 4 || (decimals.length >= 2 && `${whole}${decimals}`.replace(/^0+/, "").length >= 4);
+  const rounding = isFine ? `0.${"0".repeat(decimals.length)}5` : "0";
+
+  const expected = readings.map((reading) => pricedAt(reading)?.plus(netOf(adjustments)));
+  const fits = readings.some((reading, nth) => {
+    const slack = (pricedAt({ ...reading, price: rounding }) ?? Big(0)).abs().plus(LINE_TOLERANCE);
+    return expected[nth]?.minus(amount).abs().lte(slack) ?? true;
+  });
+  return fits ? undefined : expected[0];
+}
+
+const COLLECTING: Record<string, "direct_debit" | "card" | undefined> = {
+  48: "card",
+  54: "card",
+  55: "card",
+  49: "direct_debit",
+  59: "direct_debit",
+};
+const SAYS_COLLECTED =
+  /debit(?:are)? direct|direct debit|se (?:va )?debit|(?:achitat|platit)a? (?:integral )?(?:cu|prin) card|paid (?:by|with) (?:credit )?card|lastschrift|abgebucht|prelevement/;
+
+/** How the supplier gets the money with no transfer. "maybe" is for an invoice that also allows one, or only hints. */
+export function collectedBy({
+  paymentMeans = [],
+  hasMandate,
+  notes,
+}: Invoice): "direct_debit" | "card" | "maybe" | undefined {
+  const ways = paymentMeans.map((code) => COLLECTING[code]);
+  if (ways.length > 0 && ways.every(Boolean)) return ways[0];
+  return ways.some(Boolean) || hasMandate || notes.some((note) => SAYS_COLLECTED.test(fold(note)))
+    ? "maybe"
+    : undefined;
 }

@@ -6,36 +6,57 @@ import { checkInvoice } from "./checks/index.ts";
 import { InvoiceData } from "./data.ts";
 import { examples } from "./examples.ts";
 import { exhibits } from "./exhibits.ts";
-import { type Invoice, printed, sameParty } from "./fields.ts";
-import { inboxItemOf, isOwed } from "./inbox.ts";
+import { collectedBy, type Invoice, printed, sameParty } from "./fields.ts";
+import type { Found, InvoiceFinding } from "./findings.ts";
+import { worded } from "./findings.ts";
+import { readFromFiles } from "./from-file.ts";
+import { inboxItemOf, isOwed, unreadItemOf } from "./inbox.ts";
+import { payments } from "./payments.ts";
 import { reader } from "./reader.ts";
 import { InvoiceSettings } from "./settings.ts";
 import { timingOf } from "./timing.ts";
 import { maskerFor, screen, THRESHOLDS } from "./triage.ts";
 
 /** Checks a supplier's invoice in code, has it explained if something is wrong, and asks a person. */
-export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
+export const invoice = defineFlow<InvoiceData, typeof THRESHOLDS, InvoiceSettings>({
   type: "invoice",
   needs: { analysis: ["schema"] },
   data: InvoiceData,
+  files: true,
   settings: InvoiceSettings,
   thresholds: THRESHOLDS,
   examples,
   exhibits,
   reader,
+  columns: { payments },
 
-  async run({ id, subject, data: invoice }, { step, thresholds, settings, currency, timeZone }) {
+  async run({ id, subject, data, files }, { step, thresholds, settings, currency, timeZone, language }) {
+    const read = "fromFile" in data ? await readFromFiles(step, files) : { invoice: data, modelRead: false };
+    if ("unread" in read) return void (await step.human("unread", unreadItemOf(read.unread, language)));
+    const { modelRead } = read;
     await step.note("read", {
-      why: `It has been read, with ${printed(invoice.payable)} ${invoice.currency} printed as payable.`,
-      result: { invoice: summaryOf(invoice) },
+      why: `It has been read${modelRead ? " by Claude" : ""}, with ${printed(read.invoice.payable)} ${read.invoice.currency} printed as payable.`,
+      result: {
+        invoice: summaryOf(read.invoice),
+        ...("fromFile" in data && { fields: read.invoice, modelRead }),
+      },
     });
 
-    const supplier = settings.suppliers?.find((listed) => sameParty(listed, invoice.supplier));
-    const registered = await step.run("register", async ({ records, now }) => ({
+    const supplier = settings.suppliers?.find((listed) => sameParty(listed, read.invoice.supplier));
+    const check = (invoice: Invoice): InvoiceFinding[] =>
+      worded(checkInvoice(invoice, supplier, { settings, currency }), language);
+    // All the checks are journalled, so that a later version cannot change what a waiting case proposes.
+    const registered: Registered = await step.run("register", async ({ records, now }) => ({
       at: now.toISOString(),
-      findings: await checkEarlier(invoice, supplier ?? invoice.supplier, id, records),
+      findings: worded(
+        await checkEarlier(read.invoice, supplier ?? read.invoice.supplier, id, records),
+        language,
+      ),
+      own: check(read.invoice),
     }));
-    const checked = [...registered.findings, ...checkInvoice(invoice, supplier, { settings, currency })];
+    const invoice = registered.own ? read.invoice : asInFormat1(read.invoice);
+    const own = registered.own ?? check(invoice).filter(({ code }) => !SINCE_FORMAT_1.includes(code));
+    const checked = [...(modelRead ? worded([MODEL_READ], language) : []), ...registered.findings, ...own];
     const timing = timingOf(isOwed(invoice, checked) ? invoice.dueDate : undefined, registered.at, timeZone);
     await step.note("checks", {
       why: `The checks found ${checked.map(({ code }) => code).join(", ") || "nothing"}.`,
@@ -45,20 +66,45 @@ export const invoice = defineFlow<Invoice, typeof THRESHOLDS, InvoiceSettings>({
     });
 
     const masked = maskerFor(invoice, subject);
-    const screening = await screen(step, invoice, masked, thresholds.unusual);
+    const screening = await screen(step, invoice, masked, { threshold: thresholds.unusual, language });
     const findings = [...checked, ...screening.findings];
-    const analysis =
-      findings.length > 0
-        ? await analyse(step, invoice, findings, { left: timing.left, currency, masked })
-        : undefined;
+    const analysis = findings.some(({ code }) => code !== "model_read")
+      ? await analyse(step, invoice, findings, { left: timing.left, currency, masked, language })
+      : undefined;
 
-    const decision = await step.human(
-      "decision",
-      inboxItemOf({ invoice, supplier, findings, screening, timing, analysis }),
-    );
+    const dossier = {
+      invoice,
+      supplier,
+      findings,
+      screening,
+      timing,
+      analysis,
+      language,
+      collected: collectedBy(read.invoice),
+    };
+    const decision = await step.human("decision", inboxItemOf(dossier));
     if (!decision.approved) await step.run("release", ({ records }) => markRejected(records, id));
   },
 });
+
+interface Registered {
+  at: string;
+  /** From comparing it with earlier invoices. */
+  findings: InvoiceFinding[];
+  /** From the invoice itself. Journals of format 1 lack them, so those cases are checked again by the rules they began under. */
+  own?: InvoiceFinding[];
+}
+
+const SINCE_FORMAT_1: InvoiceFinding["code"][] = ["maybe_collected", "no_contract_price"];
+const asInFormat1 = ({ paymentMeans: _, forThirdParties: __, ...invoice }: Invoice): Invoice => invoice;
+
+const MODEL_READ: Found = {
+  code: "model_read",
+  message: {
+    en: "A model copied these figures from the file, and may have misread them. Compare them with the original. Pay only to an account that you have confirmed.",
+    ro: "Un model a copiat aceste cifre din fișier și le poate fi citit greșit. Comparați-le cu originalul. Plătiți doar într-un cont confirmat de dumneavoastră.",
+  },
+};
 
 function summaryOf({ number, supplier, currency, payable, lines }: Invoice): Record<string, string | number> {
   return { number, supplier: supplier.name, currency, payable: printed(payable), lines: lines.length };

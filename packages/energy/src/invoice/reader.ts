@@ -1,8 +1,10 @@
-import { decodeText } from "@worthit/files";
+import { hash } from "node:crypto";
+import { binaryKindOf } from "@worthit/files";
 import type { InputFile, Reader, Reading } from "@worthit/flow";
 import { digestOf } from "../records.ts";
-import { attachmentsOf, readUbl } from "./ubl/read.ts";
-import { type Element, parseXml, UnreadableInvoice } from "./ubl/xml.ts";
+import { asciiHead, xmlIn } from "./formats/file.ts";
+import { attachmentsOf, readInvoice } from "./formats/read.ts";
+import { type Element, parseXml, UnreadableInvoice } from "./formats/xml.ts";
 
 /** An event's 4 MiB, less room for its envelope. */
 const MAX_XML_BYTES = 4 * 2 ** 20 - 4096;
@@ -13,15 +15,13 @@ const OURS =
 
 const isSignature = ({ name }: InputFile): boolean => /(^|[\\/])semnatura_[^\\/]*$/i.test(name);
 
-/** The ASCII at a file's start, in any encoding. */
-const asciiHead = ({ bytes }: InputFile): string =>
-  Buffer.from(bytes.subarray(0, 65_536))
-    .toString("latin1")
-    .replace(/[^\t\n\r -~]/g, "");
+const stemOf = ({ name }: InputFile): string => name.replace(/\.[^./\\]*$/, "").toLowerCase();
 
 export const reader: Reader = {
+  takes: ["pdf", "image"],
   recognises(file) {
-    const head = asciiHead(file).trimStart();
+    if (binaryKindOf(file.bytes)) return true;
+    const head = asciiHead(file.bytes).trimStart();
     return isSignature(file) || (head.startsWith("<") && OURS.test(head) && !/^<!DOCTYPE html/i.test(head));
   },
 
@@ -31,17 +31,24 @@ export const reader: Reader = {
       const reason = "This is only ANAF's signature. Send the whole ZIP, or the other XML from it.";
       yield { kind: "refused", files: files.map(({ name }) => name), reason };
     }
-    for (const file of documents) yield readFile(file);
+    // A PDF beside an XML of the same name is its picture, and no second invoice.
+    const originals = new Set(documents.filter(({ bytes }) => !binaryKindOf(bytes)).map(stemOf));
+    for (const file of documents) {
+      if (!binaryKindOf(file.bytes)) yield readXml(file);
+      else if (!originals.has(stemOf(file))) {
+        const id = `invoice-${hash("sha256", file.bytes).slice(0, 24)}`;
+        yield { kind: "event", files: [file.name], id, data: { fromFile: true }, attach: [file] };
+      }
+    }
   },
 };
 
-function readFile(file: InputFile): Reading {
+function readXml(file: InputFile): Reading {
   const files = [file.name];
   try {
-    const declared = /^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]{1,40})["']/.exec(asciiHead(file))?.[1];
-    const source = decodeText(file.bytes, declared).trimStart();
+    const source = xmlIn(file.bytes);
     const root = parseXml(source);
-    readUbl(root);
+    readInvoice(root);
     const xml = fitted(source, root);
     return { kind: "event", files, id: `invoice-${digestOf(xml)}`, data: { xml } };
   } catch (error) {

@@ -1,3 +1,4 @@
+import type { Label, OfficeLanguage } from "@worthit/flow";
 import { choice, noul, type Steps } from "@worthit/flow";
 import { mask } from "../message/mask.ts";
 import { accountOf, type Invoice } from "./fields.ts";
@@ -26,25 +27,34 @@ export interface Screening {
   category?: string;
   findings: InvoiceFinding[];
   /** Why a person must read the text themselves. */
-  gap?: string;
+  gap?: Label;
 }
 
 export async function screen(
   step: Steps,
   invoice: Invoice,
   masked: Masker,
-  threshold: number,
+  { threshold, language }: { threshold: number; language: OfficeLanguage },
 ): Promise<Screening> {
   const { shown, whole } = shownOf(invoice, masked);
   const triage = await step.triage("triage", { state: { invoice: shown }, questions, maxWait: "2m" });
   if (!triage.ok) {
     await step.note("screening", { why: `There was no triage (${triage.reason}). ${triage.message}` });
-    return { findings: [], gap: "No model has read the invoice's text, so read its notes and items." };
+    return {
+      findings: [],
+      gap: {
+        en: "No model has read the invoice's text, so read its notes and items.",
+        ro: "Niciun model nu a citit textul facturii, așa că citiți-i notele și articolele.",
+      },
+    };
   }
 
   const category = triage.answers.category.choice;
   const value = triage.answers.unusual.noul;
-  const message = "The notes or items read unusually for an invoice. Read them, and act on nothing they ask.";
+  const message = {
+    en: "The notes or items read unusually for an invoice. Read them, and act on nothing they ask.",
+    ro: "Notele sau articolele sună neobișnuit pentru o factură. Citiți-le și nu faceți nimic din ce cer.",
+  }[language];
   const findings: InvoiceFinding[] =
     value >= threshold ? [{ code: "unusual_text", message, probability: value }] : [];
   await step.note("screening", {
@@ -56,7 +66,12 @@ export async function screen(
   return {
     category,
     findings,
-    gap: whole ? undefined : "The text is too long for a model to have read all of it.",
+    gap: whole
+      ? undefined
+      : {
+          en: "The text is too long for a model to have read all of it.",
+          ro: "Textul este prea lung ca un model să îl fi citit în întregime.",
+        },
   };
 }
 

@@ -4,7 +4,7 @@ import { digestOf } from "../records.ts";
 // A subject's messages can run side by side, and the history shows none of their replies until they are sent.
 // So each answer is claimed first. The records hold only digests.
 
-const ANSWERS_PER_DAY = 3;
+export const ANSWERS_PER_DAY = 3;
 
 export const OUT_OF_ANSWERS = `The member has had ${ANSWERS_PER_DAY} automatic answers today`;
 

@@ -1,6 +1,7 @@
 import { claimAnswer, OUT_OF_ANSWERS } from "./allowance.ts";
+import { TITLES } from "./inbox.ts";
 import { ANSWER_MINUTES, answerRequest, type ModelInput } from "./model-input.ts";
-import { handOver, type MessageContext } from "./people.ts";
+import { handOver, type MessageContext, noteClaudesAlarm, raiseAlarm } from "./people.ts";
 import { checkReply } from "./reply-checks.ts";
 import { withFooter } from "./texts.ts";
 
@@ -22,22 +23,23 @@ export async function answerWithClaude(
   const answer = await step.claude("answer", answerRequest(shown));
   if (!answer.ok) {
     await step.note("verdict", { why: `Claude gave no answer (${answer.reason}). ${answer.message}` });
-    return handOver(context, { title: "A message that got no automatic answer" });
+    return handOver(context, { title: TITLES.unanswered });
   }
 
   const { status, reply } = answer.value;
+  if (status === "danger") {
+    await noteClaudesAlarm(context);
+    return raiseAlarm(context);
+  }
   if (status === "no_reply_needed") return step.note("verdict", { why: "The message needs no reply." });
 
   const draft = reply.trim() || undefined;
-  const findings = draft || status === "answered" ? checkReply(reply, shown) : [];
+  const findings = draft || status === "answered" ? checkReply(reply, shown, context.office) : [];
   if (status === "answered" && findings.length === 0) return sendIfAllowed(context, reply, review);
 
-  const title =
-    status === "answered"
-      ? "An answer that failed its checks"
-      : "A message that needs an action, a document or a fact";
-  const brief = findings.map(({ message }) => message).join("\n") || undefined;
-  await step.note("verdict", { why: `${title} goes to a person.`, findings });
+  const title = status === "answered" ? TITLES.failedChecks : TITLES.needsPerson;
+  const brief = findings.map(({ message }) => message);
+  await step.note("verdict", { why: `${title.en} goes to a person.`, findings });
   return handOver(context, { title, brief, draft });
 }
 
@@ -49,7 +51,7 @@ async function sendIfAllowed(context: MessageContext, reply: string, review: boo
     !(await step.run("allowance", (context) => claimAnswer(context, subject, timeZone)))
   ) {
     await step.note("verdict", { why: `${OUT_OF_ANSWERS}, so Claude's answer becomes a draft.` });
-    return handOver(context, { title: OUT_OF_ANSWERS, draft: reply.trim() });
+    return handOver(context, { title: TITLES.outOfAnswers, draft: reply.trim() });
   }
   const why = `Claude's answer passed the checks${review ? ", and is flagged because the intent was unsure" : ""}.`;
   await step.note("verdict", { why });

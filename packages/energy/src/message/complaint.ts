@@ -1,5 +1,6 @@
 import type { Check, Steps, Triage } from "@worthit/flow";
 import { DateTime } from "luxon";
+import { anyWords, foldWords, oneOf, phrases } from "./language.ts";
 import type { questions } from "./model-input.ts";
 import { addWorkingDays } from "./working-days.ts";
 
@@ -60,3 +61,18 @@ export async function registerComplaint(
   });
   return complaint;
 }
+
+const LATER = phrases([
+  `(?:${oneOf("vom voi")} |o sa )${anyWords(1)}${oneOf("reveni raspunde contacta anunta comunica informa verifica analiza")}[mz]?`,
+  `${oneOf("revenim revin verificam analizam investigam cercetam")}`,
+  `va ${oneOf("raspundem contactam anuntam")} ${anyWords(2)}(?:curand|ulterior|cand|dupa|imediat|in|pana|maine)`,
+  "in curs de (?:verificare|analiza|solutionare)|in (?:lucru|analiza|verificare)",
+  "(?:get|come|getting) back to you|(?:look|looking) into|be in touch|keep you (?:posted|informed|updated)",
+  `(?:will|ll) ${oneOf("reply respond answer check investigate review contact")}|let you know|(?:are|re|am|m) (?:still )?${oneOf("checking investigating reviewing")}`,
+  oneOf(
+    "utananezunk utanajarunk kivizsgaljuk megvizsgaljuk vizsgaljuk ellenorizzuk jelentkezunk visszaterunk ertesitjuk",
+  ),
+]);
+
+/** Whether a reply says that the answer is still to come. A wrong yes costs a click, and a wrong no may cost a deadline. */
+export const isHoldingReply = (text: string): boolean => LATER.test(foldWords(text));

@@ -1,3 +1,4 @@
+import { isObject } from "@worthit/flow";
 import { z } from "zod";
 import { findDanger } from "./danger/index.ts";
 
@@ -21,7 +22,7 @@ const Kwh = z.union(
   ENERGY,
 );
 
-export const Statement = z.object({
+const Figures = z.object({
   month: z
     .string(MONTH)
     .regex(/^[1-9]\d{3}-(0[1-9]|1[0-2])$/, MONTH)
@@ -35,18 +36,39 @@ export const Statement = z.object({
   /** Drawn from the grid. */
   gridKwh: Kwh.optional(),
 });
+/** A platform may already send fields of these names in another shape, so a value that does not fit is left out. */
+const ifItFits = <Field extends z.ZodType>(field: Field) => field.optional().catch(undefined);
+
+export const Statement = Figures.extend({
+  /** All that the member's panels made. */
+  producedKwh: ifItFits(Kwh),
+  /** These three are in lei for a kWh. */
+  givenPrice: ifItFits(Amount),
+  receivedPrice: ifItFits(Amount),
+  gridPrice: ifItFits(Amount),
+});
 export type Statement = z.infer<typeof Statement>;
-const STATEMENT_FIELDS = Statement.keyof().options;
+const STATEMENT_FIELDS = Figures.keyof().options;
 
 export const Member = z.object({
   role: z.string('must be text, such as "prosumer"').optional(),
   statement: Statement.optional(),
+  /** Only the last twelve are read. */
+  earlierStatements: ifItFits(z.array(Statement).transform((all) => all.slice(-12))),
 });
 export type Member = z.infer<typeof Member>;
 
+const Attachment = z.union([
+  z.string().transform((name) => ({ name })),
+  z.object({ name: z.string().catch("") }),
+]);
+
 export const Message = z.object({
-  text: z.string("must be the member's message, as text").regex(/\S/, "must not be empty"),
+  /** Plain text or HTML. */
+  text: z.string("must be the member's message, as text"),
   member: Member.optional(),
+  /** What came with the message. The platform keeps the files themselves. */
+  attachments: ifItFits(z.array(Attachment.catch({ name: "" }))),
 });
 
 /** Names the statement's fields that are missing. Unknown keys are ignored, so a misspelt key shows up only here. */
@@ -64,7 +86,16 @@ function sparingDanger(data: unknown): unknown {
   return findDanger(text) ? { text } : data;
 }
 
-export const MessageData = z.preprocess(sparingDanger, Message);
+export const MessageData = z.preprocess(
+  (data) =>
+    sparingDanger(
+      isObject(data) && Array.isArray(data.attachments) ? { ...data, text: data.text ?? "" } : data,
+    ),
+  Message.refine(({ text, attachments }) => /\S/.test(text) || attachments?.length, {
+    path: ["text"],
+    message: "must not be empty",
+  }),
+);
 export type MessageData = z.infer<typeof MessageData>;
 
 const words = (mostChars: number): z.ZodString => z.string().trim().min(1).max(mostChars);

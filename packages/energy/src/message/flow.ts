@@ -1,15 +1,19 @@
-import { type Check, defineFlow, type Exhibit, type Triage } from "@worthit/flow";
-import { factsOf } from "../facts.ts";
+import type { Label } from "@worthit/flow";
+import { type Check, defineFlow, TOP_URGENCY, type Triage } from "@worthit/flow";
 import { claimTemplate, OUT_OF_ANSWERS } from "./allowance.ts";
 import { answerWithClaude, sendAnswer } from "./answer.ts";
+import { calculationOf } from "./calculation.ts";
 import { groundsOf, UNREAD } from "./complaint.ts";
 import { findDanger } from "./danger/index.ts";
 import { type Community, gapsIn, MessageData, MessageSettings } from "./data.ts";
 import { examples } from "./examples.ts";
+import { exhibits } from "./exhibits.ts";
 import { gates } from "./gates.ts";
+import { TITLES, titleOfTakeover } from "./inbox.ts";
 import { lengthCheck, type ModelInput, modelInputOf, questions } from "./model-input.ts";
 import { handOver, handOverUrgently, handOverWithBrief, type MessageContext, raiseAlarm } from "./people.ts";
 import { readMemberMessage } from "./reading.ts";
+import { complaints } from "./register.ts";
 import { type Template, templateFor } from "./template.ts";
 
 const THRESHOLDS = {
@@ -22,8 +26,13 @@ const THRESHOLDS = {
   complaint: 0.3,
 };
 
-/** Above the top of the urgency score, so that danger outranks everything. */
-const DANGER_URGENCY = 4;
+/** Above any message that triage finds ordinary, since nobody knows what this one says. */
+const UNREAD_URGENCY = 2.5;
+
+const FLOOD = {
+  en: "One subject has sent over ten messages today. The rest still reach the inbox, and get no automatic notice.",
+  ro: "Un membru a trimis azi peste zece mesaje. Următoarele ajung tot în listă, dar nu mai primesc înștiințări automate.",
+};
 
 /** Answers a member's message by the cheapest means that can do it well: a template, Claude or a person. */
 export const message = defineFlow({
@@ -36,60 +45,75 @@ export const message = defineFlow({
   examples,
   exhibits,
   gates,
-  urgency: ({ text }) => (findDanger(text) ? DANGER_URGENCY : 0),
+  columns: { complaints },
+  // This only orders the queue, so it errs towards haste. The first note sets the urgency that the case keeps.
+  urgency: ({ text }) => (findDanger(text) ? TOP_URGENCY : 0),
 
-  async run(event, { step, thresholds, settings: { community }, timeZone }) {
-    const { subject, receivedAt, data } = event;
-    const reading = await step.run("read", (context) => readMemberMessage(context, event, timeZone), {
+  async run(sent, { step, thresholds, settings: { community }, timeZone, language: office }) {
+    const { subject, receivedAt } = sent;
+    const reading = await step.run("read", (context) => readMemberMessage(context, sent, timeZone), {
       local: true,
     });
-    const { danger, language, thread, takeover, flood } = reading;
-    const known = {
+    const { danger, doubtful, fresh, language, thread, takeover, flood } = reading;
+    const data = { ...sent.data, text: fresh ?? sent.data.text };
+    const event = { ...sent, data };
+    const known: MessageContext = {
       step,
       subject,
       receivedAt,
       timeZone,
       language,
+      office,
       thread,
-      flood,
+      text: data.text,
+      attachments: data.attachments?.map(({ name }) => name) ?? [],
+      silence: flood ? "flood" : reading.automatic ? "automatic" : undefined,
+      converses: reading.converses ?? false,
       contact: community?.contact,
     };
+    const noteRoute = (why: string, urgency: number, checks?: Check[]): Promise<void> =>
+      step.note("route", {
+        why,
+        checks,
+        urgency,
+        result: fresh === undefined ? undefined : { words: fresh },
+      });
 
-    if (flood === "begins") {
-      await step.alert("flood", {
-        code: "flood",
-        message:
-          "One subject has sent over ten messages today. The rest still reach the inbox, and get no automatic notice.",
-      });
-    }
+    if (flood === "begins") await step.alert("flood", { code: "flood", message: FLOOD[office] });
     if (danger) {
-      await step.note("route", {
-        why: `The danger list matched "${danger.words}".`,
-        urgency: DANGER_URGENCY,
-      });
+      await noteRoute(`The danger list matched "${danger.words}".`, TOP_URGENCY);
       return raiseAlarm(known);
     }
     if (reading.wantsPerson) {
-      await step.note("route", { why: "The message asks for a person, and says nothing else." });
-      return handOver(known, { title: "A member asks for a person" });
+      await noteRoute("The message asks for a person, and says nothing else.", 0);
+      return handOver(known, { title: TITLES.wantsPerson });
+    }
+    if (!/\S/.test(data.text)) {
+      await noteRoute("The message has no words for a model to read.", UNREAD_URGENCY);
+      return handOver({ ...known, unread: true }, { title: TITLES.noCaption });
     }
 
-    const unread = { grounds: UNREAD, ...known };
-    const length = lengthCheck(data);
-    if (length.value > length.threshold) {
-      await step.note("route", { why: "The message is too long to send to a model.", checks: [length] });
-      return handOver(unread, { title: "A very long message, which no model has read" });
+    /** With no model to weigh it, a doubtful sign raises the alarm. */
+    async function handOverUnread(why: string, title: Label, checks?: Check[]): Promise<void> {
+      const sign = doubtful ? ` The danger list matched "${doubtful.words}".` : "";
+      await noteRoute(why + sign, doubtful ? TOP_URGENCY : UNREAD_URGENCY, checks);
+      return doubtful
+        ? raiseAlarm(known)
+        : handOver({ ...known, grounds: UNREAD, unread: true }, { title }, "unread");
     }
+    const length = lengthCheck(data);
+    if (length.value > length.threshold)
+      return handOverUnread("The message is too long to send to a model.", TITLES.tooLong, [length]);
 
     const state = modelInputOf(event, thread);
     const triage = await step.triage("triage", { state, questions, maxWait: "2m" });
-    if (!triage.ok) {
-      await step.note("route", { why: `There was no triage (${triage.reason}). ${triage.message}` });
-      return handOver(unread, { title: "A message that could not be triaged" });
-    }
+    if (!triage.ok)
+      return handOverUnread(`There was no triage (${triage.reason}). ${triage.message}`, TITLES.untriaged);
 
-    const template = (): Template => templateFor(event, reading, timeZone);
+    const template = (): Template => templateFor(event, reading, timeZone, community);
     let route = chooseRoute(triage, template, thresholds, takeover);
+    if (reading.automatic && (route.to === "template" || route.to === "model"))
+      return noteRoute("It is an automatic notice, and a reply would only bring another.", 0);
     if (route.to === "template" && subject !== null) {
       const { text } = route;
       const claim = await step.run("template", (context) => claimTemplate(context, subject, timeZone, text), {
@@ -99,9 +123,12 @@ export const message = defineFlow({
         route = chooseRoute(triage, () => ({ unfit: "the member has had it already" }), thresholds);
       if (claim === "spent") route = chooseRoute(triage, template, thresholds, OUT_OF_ANSWERS);
     }
-    const why = [route.why, ...gapsIn(data)].join(" ");
-    await step.note("route", { why, checks: route.checks, urgency: route.urgency });
-
+    const doubt = doubtful
+      ? [
+          `The danger list's "${doubtful.words}" was left to triage, as ${doubtful.doubt ?? "part of a signature"}.`,
+        ]
+      : [];
+    await noteRoute([route.why, ...doubt, ...gapsIn(data)].join(" "), route.urgency, route.checks);
     const pressing = route.to === "danger" || route.to === "urgent";
     const grounds = groundsOf(triage.answers, thresholds.complaint, pressing);
     return follow(route, { grounds, ...known }, state, community);
@@ -114,6 +141,11 @@ function follow(
   state: ModelInput,
   community?: Community,
 ): Promise<void> {
+  const forClaude = (): ModelInput => ({
+    ...state,
+    member: { ...state.member, calculation: calculationOf(state.member.statement, community) },
+    community,
+  });
   switch (route.to) {
     case "danger":
       return raiseAlarm(known);
@@ -121,19 +153,19 @@ function follow(
       return handOverUrgently(known);
     case "person":
       return route.briefed
-        ? handOverWithBrief(known, route.title, { ...state, community })
+        ? handOverWithBrief(known, route.title, forClaude())
         : handOver(known, { title: route.title });
     case "template":
       return sendAnswer(known, route.text);
     case "model":
-      return answerWithClaude(known, { ...state, community }, route.review);
+      return answerWithClaude(known, forClaude(), route.review);
   }
 }
 
 /** A decision, with the comparisons that led to it. */
 type Routing = { why: string; checks: Check[]; urgency: number } & (
   | { to: "danger" | "urgent" }
-  | { to: "person"; title: string; briefed: boolean }
+  | { to: "person"; title: Label; briefed: boolean }
   | { to: "template"; text: string }
   | { to: "model"; review: boolean }
 );
@@ -159,14 +191,14 @@ function chooseRoute(
   };
 
   if (reaches("danger", answers.danger.noul)) {
-    return { to: "danger", ...because("Triage reads a report of danger."), urgency: DANGER_URGENCY };
+    return { to: "danger", ...because("Triage reads a report of danger."), urgency: TOP_URGENCY };
   }
   if (reaches("urgent", urgency)) return { to: "urgent", ...because("Someone must act on this now.") };
   const escalated = reaches("escalate", answers.escalation.noul);
   if (intent.choice === "correction") {
     return {
       to: "person",
-      title: "A request for a correction",
+      title: TITLES.correction,
       briefed: true,
       ...because("A person decides every correction."),
     };
@@ -174,13 +206,18 @@ function chooseRoute(
   if (escalated) {
     return {
       to: "person",
-      title: "A message that needs a decision",
+      title: TITLES.decision,
       briefed: true,
       ...because("It needs a person's decision."),
     };
   }
   if (takeover) {
-    return { to: "person", title: takeover, briefed: false, ...because(`${takeover}, so a person replies.`) };
+    return {
+      to: "person",
+      title: titleOfTakeover(takeover),
+      briefed: false,
+      ...because(`${takeover}, so a person replies.`),
+    };
   }
 
   if (intent.choice !== "statement_explanation") return toModel(`the intent is "${intent.choice}"`);
@@ -191,19 +228,4 @@ function chooseRoute(
   const template = fillTemplate();
   if ("unfit" in template) return toModel(template.unfit);
   return { to: "template", text: template.text, ...because("The statement alone answers the question.") };
-}
-
-function exhibits({ text, member }: MessageData): Exhibit[] {
-  const statement = member?.statement;
-  return [
-    { kind: "text", title: { en: "The member's words", ro: "Mesajul membrului" }, text },
-    ...factsOf({ en: "Statement", ro: "Decont" }, [
-      ["Month", "Luna", statement?.month],
-      ["Amount due", "De plată", statement?.amountDue, "lei"],
-      ["Given to the community", "Cedat comunității", statement?.givenKwh, "kWh"],
-      ["Received from it", "Primit de la comunitate", statement?.receivedKwh, "kWh"],
-      ["From the grid", "Din rețea", statement?.gridKwh, "kWh"],
-      ["Role", "Rol", member?.role],
-    ]),
-  ];
 }

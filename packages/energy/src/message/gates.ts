@@ -1,6 +1,7 @@
 import type { Gate } from "@worthit/flow";
 import type { MessageData } from "./data.ts";
 import { detectLanguage } from "./language.ts";
+import { readMail } from "./mail.ts";
 import { questions } from "./model-input.ts";
 import { templateFor } from "./template.ts";
 
@@ -19,7 +20,9 @@ export const gates: Gate<MessageData, typeof questions>[] = [
     route: "template",
     async figures({ intent, from_statement }, event, { timeZone }) {
       if (intent.choice !== "statement_explanation") return null;
-      if ("unfit" in templateFor(event, await detectLanguage(event.data.text), timeZone)) return null;
+      const { fresh, words } = await readMail(event.data.text);
+      const read = { ...event, data: { ...event.data, text: fresh } };
+      if ("unfit" in templateFor(read, await detectLanguage(words), timeZone)) return null;
       return { template: intent.confidence, fromStatement: from_statement.noul };
     },
   },

@@ -1,4 +1,5 @@
-import type { Finding } from "@worthit/flow";
+import type { Finding, Label, OfficeLanguage } from "@worthit/flow";
+import { inLanguage } from "@worthit/flow";
 import Big from "big.js";
 import { ENDING, fold, foldWords, oneOf, phrases } from "./language.ts";
 import { PLACEHOLDER } from "./mask.ts";
@@ -14,41 +15,72 @@ const NUMBER_WORD = oneOf(`
 const SPELLED_AMOUNT = phrases([`${NUMBER_WORD} (?:de )?${oneOf("lei lej lejt ron euro kwh")}`], "g");
 
 /** Finds whatever should keep a model's reply from going out before a person has read it. */
-export function checkReply(reply: string, shown: ModelInput): Finding[] {
-  if (reply.trim() === "") return [{ code: "empty_reply", message: "The reply is empty." }];
-
+export function checkReply(reply: string, shown: ModelInput, language: OfficeLanguage = "en"): Finding[] {
   const findings: Finding[] = [];
-  const numbers = inventedNumbers(reply, shown);
-  if (numbers.length > 0) {
-    const message = `The reply has numbers that Claude was not given: ${numbers.join("; ")}.`;
-    findings.push({ code: "unknown_number", message, numbers });
-  }
-  const promise = findPromise(reply);
-  if (promise)
-    findings.push({ code: "money_promised", message: `The reply may promise money: "${promise}".` });
+  const add = (code: string, message: Label, evidence?: object): unknown =>
+    findings.push({ code, message: inLanguage(message, language), ...evidence });
+  if (reply.trim() === "") add("empty_reply", { en: "The reply is empty.", ro: "Răspunsul este gol." });
 
+  const numbers = inventedNumbers(reply.replace(EMERGENCY_NUMBER, ""), shown);
+  if (numbers.length > 0) {
+    const listed = numbers.join("; ");
+    const message = {
+      en: `The reply has numbers that Claude was not given: ${listed}.`,
+      ro: `Răspunsul are numere pe care Claude nu le-a primit: ${listed}.`,
+    };
+    add("unknown_number", message, { numbers });
+  }
+  const promise = PROMISE.exec(withoutOwnAnswers(foldWords(reply), shown))?.[0];
+  if (promise)
+    add("money_promised", {
+      en: `The reply may promise money: "${promise}".`,
+      ro: `Răspunsul ar putea promite bani: „${promise}”.`,
+    });
   const placeholder = PLACEHOLDER.exec(reply)?.[0];
   if (placeholder)
-    findings.push({ code: "placeholder", message: `The reply repeats the mask ${placeholder}.` });
+    add("placeholder", {
+      en: `The reply repeats the mask ${placeholder}.`,
+      ro: `Răspunsul repetă masca ${placeholder}.`,
+    });
   return findings;
+}
+
+/** 112 as a number to call, and not as an amount or a part of one. */
+const EMERGENCY_NUMBER =
+  /(?<=(?:sun[aăe]|apel|urgen|call|dial|ring|phone|emergency|h[ií]v|seg[eé]ly)[^.!?\d]{0,50})112(?![.,]?\d| ?(?:de )?(?:lei|lej|ron|eur|kwh|%))/gi;
+
+/** Takes out each whole sentence of the community's own answers, since the community has decided what those promise. */
+function withoutOwnAnswers(folded: string, { community }: ModelInput): string {
+  const sentences = (community?.answers ?? []).flatMap(({ answer }) =>
+    foldWords(answer).split(/[.!?] (?!\d)/),
+  );
+  return sentences
+    .filter((sentence) => PROMISE.test(sentence))
+    .reduce((rest, sentence) => rest.replaceAll(sentence, ". "), folded);
 }
 
 function inventedNumbers(
   reply: string,
   { message, member, thread = [], community = {} }: ModelInput,
 ): string[] {
-  const { month, ...amounts } = member.statement ?? {};
-  // Written as "09.2026", the month reads as one decimal.
-  const dates = month ? [...month.split("-"), month.split("-").reverse().join(".")] : [];
+  const statements = [member.statement ?? {}, ...(member.earlierStatements ?? [])];
+  const amounts = statements.flatMap(({ month: _, ...figures }) =>
+    Object.values(figures).flatMap((figure) => figure ?? []),
+  );
+  // Written as "09.2026", a month reads as one decimal.
+  const dates = statements.flatMap(({ month }) =>
+    month ? [...month.split("-"), month.split("-").reverse().join(".")] : [],
+  );
   const { name, contact, prices = [], answers = [] } = community;
   const given = [
     ...[message, ...thread].map(({ text }) => text),
+    member.calculation,
     name,
     contact,
     ...prices.flatMap((price) => [price.name, price.unit]),
     ...answers.flatMap(({ question, answer }) => [question, answer]),
   ].join("\n");
-  const figures = [...Object.values(amounts), ...dates, ...prices.map(({ price }) => price)];
+  const figures = [...amounts, ...dates, ...prices.map(({ price }) => price)];
   const spelled = [...new Set(fold(reply).match(SPELLED_AMOUNT))].filter(
     (amount) => !fold(given).includes(amount),
   );
@@ -100,9 +132,6 @@ const PROMISE = phrases([
   `nem (?:kell|szukseges) ${THEN}(?:ki|be|meg)?fizetni${ENDING}|nem kell ${THEN}(?:ki|be|meg)?fizetned`,
   oneOf("jovairtuk elengedtuk atutaltuk levonjuk"),
 ]);
-
-/** The first words that promise money, folded. */
-const findPromise = (text: string): string | undefined => PROMISE.exec(foldWords(text))?.[0];
 
 /** Digits with the marks between them, a space among them where it may set off thousands. */
 const NUMBER = /\p{Nd}(?:\p{Nd}|[.,](?=\p{Nd})|[ \u00a0\u202f](?=\d{3}(?!\d))){0,60}/gu;

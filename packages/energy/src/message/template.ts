@@ -1,10 +1,9 @@
 import type { FlowEvent } from "@worthit/flow";
 import { DateTime } from "luxon";
-import type { Member, MessageData, Statement } from "./data.ts";
+import { calculationOf, kwh, lei, productionOf } from "./calculation.ts";
+import type { Community, Member, MessageData, Statement } from "./data.ts";
 import { type Detected, fold, oneOf, phrases } from "./language.ts";
 
-const lei = new Intl.NumberFormat("ro-RO", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
-const kwh = new Intl.NumberFormat("ro-RO", { maximumFractionDigits: 3 });
 const list = new Intl.ListFormat("ro");
 const monthName = new Intl.DateTimeFormat("ro-RO", { month: "long", year: "numeric", timeZone: "UTC" });
 
@@ -21,19 +20,29 @@ const WHY_A_CONSUMER_PAYS =
 /** The template's text, or why it does not fit the message. */
 export type Template = { text: string } | { unfit: string };
 
-export function templateFor(event: FlowEvent<MessageData>, detected: Detected, timeZone: string): Template {
+export function templateFor(
+  event: FlowEvent<MessageData>,
+  detected: Detected,
+  timeZone: string,
+  community?: Community,
+): Template {
   const { text, member } = event.data;
   if (!member?.statement) return { unfit: "there is no statement" };
+  if (event.data.attachments?.length) return { unfit: "the message has an attachment" };
   if (detected.language !== "ro" || !detected.sure) return { unfit: "the message may not be in Romanian" };
   if (isAboutAnotherMonth(text, member.statement.month, event.receivedAt, timeZone)) {
     return { unfit: "the message points to another month" };
   }
-  const explanation = explainStatement(member);
+  const explanation = explainStatement(member, text, community);
   return explanation ? { text: explanation } : { unfit: "the statement's figures do not bear it out" };
 }
 
 /** The statement in Romanian, or nothing when its figures do not bear the explanation out. */
-export function explainStatement({ role, statement }: Member): string | undefined {
+export function explainStatement(
+  { role, statement }: Member,
+  text = "",
+  community?: Community,
+): string | undefined {
   if (statement?.amountDue === undefined) return undefined;
   const dueLei = Number(statement.amountDue);
   const energy = energyOf(statement);
@@ -45,7 +54,14 @@ export function explainStatement({ role, statement }: Member): string | undefine
   const produces = Number(statement.givenKwh) > 0 || /^(prosum|produc)/i.test(role ?? "");
   const why = produces ? WHY_A_PRODUCER_PAYS : WHY_A_CONSUMER_PAYS;
   const figures = `${titleOf(statement)} ${balanceOf(dueLei)}. ${energy}`;
-  return ["Bună ziua,", figures, ...(owes ? [why] : [])].join("\n\n");
+  const parts = [
+    "Bună ziua,",
+    figures,
+    calculationOf(statement, community),
+    productionOf(statement, text),
+    owes && why,
+  ];
+  return parts.filter(Boolean).join("\n\n");
 }
 
 const isWholeBani = (amountLei: number): boolean =>

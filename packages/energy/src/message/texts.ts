@@ -10,6 +10,8 @@ export interface ReplyStyle {
 
 interface Texts {
   safety: string;
+  /** For a message that no model has read, and that may therefore report danger in words of its own. */
+  inCase: string;
   /** The case has gone to a person. */
   acknowledgement: string;
   /** A person has decided, and left no words. */
@@ -31,6 +33,8 @@ const TEXTS: Record<Language, Texts> = {
       "cu apă. Opriți siguranța generală doar dacă ajungeți la ea fără risc; panourile și bateriile pot rămâne " +
       "sub tensiune. Mesajul dumneavoastră merge cu prioritate la o persoană din echipă, dar nu așteptați " +
       "răspunsul nostru ca să cereți ajutor.",
+    inCase:
+      "Dacă cineva este în pericol sau o instalație pare periculoasă, îndepărtați-vă și sunați acum la 112, fără să așteptați răspunsul nostru.",
     acknowledgement:
       "Am primit mesajul dumneavoastră și l-am trimis unei persoane din echipă, care vă va răspunde.",
     decided:
@@ -48,6 +52,8 @@ const TEXTS: Record<Language, Texts> = {
       "the equipment, a fallen cable or anyone in contact with the current. Do not use water on a fire. Switch " +
       "off the main breaker only if you can reach it safely; panels and batteries can stay live. Your message " +
       "is going to a person on our team as a priority, but do not wait for our answer to get help.",
+    inCase:
+      "If anyone is in danger, or any equipment seems unsafe, move away and call 112 now, without waiting for our answer.",
     acknowledgement:
       "We have received your message and passed it to a person on our team, who will reply to you.",
     decided: "A person on our team has reviewed your message. For details, you can write to us again.",
@@ -65,6 +71,8 @@ const TEXTS: Record<Language, Texts> = {
       "A főkapcsolót csak akkor kapcsolja le, ha biztonságosan eléri; a napelemek és az akkumulátorok " +
       "feszültség alatt maradhatnak. Üzenetét soron kívül továbbítjuk munkatársunknak, de a segítségkéréssel " +
       "ne várjon a válaszunkra.",
+    inCase:
+      "Ha valaki veszélyben van, vagy egy berendezés veszélyesnek tűnik, menjen távolabb, és azonnal hívja a 112-t; ne várjon a válaszunkra.",
     acknowledgement: "Üzenetét megkaptuk, és továbbítottuk munkatársunknak, aki válaszolni fog Önnek.",
     decided: "Munkatársunk áttekintette az üzenetét. Ha részleteket szeretne, írjon nekünk újra.",
     footer:
@@ -98,10 +106,10 @@ export function withoutFooter(text: string): string {
 export const fixedText = (name: "safety" | "decided", voice: ReplyStyle): string =>
   withFooter(TEXTS[voice.language][name], voice);
 
-export function acknowledgementOf(voice: ReplyStyle, complaint?: Complaint): string {
-  const { acknowledgement, registered } = TEXTS[voice.language];
-  if (!complaint) return withFooter(acknowledgement, voice);
+export function acknowledgementOf(voice: ReplyStyle & { unread?: boolean }, complaint?: Complaint): string {
+  const { acknowledgement, registered, inCase } = TEXTS[voice.language];
   const written = (iso: string): string => DATE_FORMATS[voice.language].format(new Date(iso.slice(0, 10)));
-  const registration = registered(complaint.number, written(complaint.date), written(complaint.deadline));
-  return withFooter(`${acknowledgement} ${registration}`, voice);
+  const registration =
+    complaint && ` ${registered(complaint.number, written(complaint.date), written(complaint.deadline))}`;
+  return withFooter(`${acknowledgement}${registration ?? ""}${voice.unread ? `\n\n${inCase}` : ""}`, voice);
 }

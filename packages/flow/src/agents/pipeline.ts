@@ -33,6 +33,8 @@ export interface Wording<Payload> {
   template: (payload: Payload) => string;
   /** Added to the system prompt: tone, language, length. */
   style?: string;
+  /** Words that the reply must have exactly, such as terms. They are added if the model has left them out or reworded them. */
+  verbatim?: (payload: Payload) => string;
 }
 
 export type PipelineResult<Payload> =
@@ -97,7 +99,7 @@ async function runPipeline<Start extends JsonObject, Payload>(
   input: Start,
   options: PipelineOptions<Start>,
   chain: Chain<Start, Payload>,
-  { template, style }: Wording<Payload>,
+  { template, style, verbatim }: Wording<Payload>,
 ): Promise<PipelineResult<Payload>> {
   const { name, model = "agent", expect = usualTokens(2 * chain.names.length + 1) } = options;
   const worth = typeof options.worth === "function" ? options.worth(input) : options.worth;
@@ -110,7 +112,9 @@ async function runPipeline<Start extends JsonObject, Payload>(
       try {
         const progress = await chain.run(run, input);
         if (progress.status !== "completed") return progress;
-        await send(run, await compose(run, template(progress.payload), style), worth.minutes);
+        const text = await compose(run, template(progress.payload), style);
+        const exact = verbatim?.(progress.payload) ?? "";
+        await send(run, text.includes(exact) ? text : `${text}\n\n${exact}`, worth.minutes);
         return progress;
       } catch (error) {
         // A bug is normally left as a fault, which can be retried once it is fixed. After an effect it goes to a

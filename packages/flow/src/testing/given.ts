@@ -120,6 +120,10 @@ export interface Given {
   models?: Record<string, string>;
   records?: Map<string, Json>;
   history?: History;
+  /** The id of the case that a task's `join` finds open. */
+  joins?: string;
+  /** Defaults to "en". */
+  language?: Policy["language"];
 }
 
 /** Turns the answers of classify steps into those of the steps that they are made of. */

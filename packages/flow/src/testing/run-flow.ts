@@ -100,8 +100,15 @@ type Start = Pick<ReplayInput<never>, "event" | "context">;
 /** As on a worker, the event goes through JSON, and is parsed anew for each run with the defaults of the first. */
 function starterOf(flow: Flow, given: Given, receivedAt: Date): () => Start {
   const { id = "test", subject = null, tenant = null } = given.event;
-  const { thresholds = {}, settings = {}, currency = "RON", timeZone = "Europe/Bucharest", mode } = given;
-  const policy = throughJson({ thresholds, settings, currency, timeZone, mode });
+  const {
+    thresholds = {},
+    settings = {},
+    currency = "RON",
+    timeZone = "Europe/Bucharest",
+    mode,
+    language,
+  } = given;
+  const policy = throughJson({ thresholds, settings, currency, timeZone, mode, language });
   if (given.event.files && !flow.files)
     throw new Error(`The ${flow.type} flow would get no files. Give it files: true.`);
   const files = given.event.files?.map((file) => fileRefOf(file.name, file.mediaType, contentOf(file))) ?? [];

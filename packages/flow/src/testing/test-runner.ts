@@ -149,6 +149,7 @@ export function testRunner(ofTest: Given, test: TestCase): StepRunner<TestStop> 
           return content;
         },
         history: async () => throughJson(history),
+        join: async () => given.joins ?? null,
       });
       for (let failures = 1; ; failures += 1) {
         const attempt = await attemptTask(step, contextWith, USUAL_TIMEOUT_MS);

@@ -68,6 +68,7 @@ export function resolveConfig(
       settings,
       currency,
       timeZone,
+      ...(config.language !== "en" && { language: config.language }),
       mode,
       ...(tenants && { tenants: Object.fromEntries(tenants.map(({ name, settings }) => [name, settings])) }),
     },

@@ -7,6 +7,7 @@ import {
   isDuration,
   isFlow,
   type Json,
+  OFFICE_LANGUAGES,
   toMs,
 } from "@worthit/flow";
 import { plain } from "@worthit/ledger";
@@ -96,6 +97,7 @@ export const ConfigSchema = z.strictObject({
     .string()
     .refine(IANAZone.isValidZone, 'expected a zone such as "Europe/Bucharest"')
     .default("Europe/Bucharest"),
+  language: z.enum(OFFICE_LANGUAGES).default("en"),
   operatorPerHour: decimal.prefault(50),
   worthIt: z
     .strictObject({

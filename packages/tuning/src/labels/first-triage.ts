@@ -58,6 +58,7 @@ export function fromScratch({ id, receivedAt }: Replayable["event"]): Earlier {
         records: memoryRecords(values, key),
         history,
         readFile,
+        join: async () => null,
       };
       const attempt = await attemptTask(task, (signal) => ({ ...context, signal }), TASK_TIMEOUT_MS);
       return attempt.ok ? { value: attempt.value } : undefined;

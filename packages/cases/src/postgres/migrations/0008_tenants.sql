@@ -24,7 +24,7 @@ ALTER TABLE "worthit"."outcomes" ADD COLUMN "tenant" text;--> statement-breakpoi
 ALTER TABLE "worthit"."rejections" ADD COLUMN "tenant" text DEFAULT 'default';--> statement-breakpoint
 CREATE INDEX "tenants_paused" ON "worthit"."tenants" USING btree ("name") WHERE paused;--> statement-breakpoint
 CREATE INDEX "cases_last_turn" ON "worthit"."cases" USING btree ("line_window","urgency","tenant","turn") WHERE line_window is not null and turn is not null;--> statement-breakpoint
-CREATE INDEX "cases_of_job" ON "worthit"."cases" USING btree ("job_id") WHERE turn is not null and starts_with(line_window, 'queue:');--> statement-breakpoint
+CREATE INDEX "cases_of_job" ON "worthit"."cases" USING btree ("job_id") WHERE turn is not null and state = 'active';--> statement-breakpoint
 CREATE INDEX "cases_of_tenant" ON "worthit"."cases" USING btree ("tenant","id") WHERE tenant <> 'default';--> statement-breakpoint
 CREATE INDEX "records_of_numbers" ON "worthit"."records" USING btree ("case_id") WHERE space = 'number';--> statement-breakpoint
 CREATE UNIQUE INDEX "subjects_of_tenant" ON "worthit"."subjects" USING btree ("name","tenant");--> statement-breakpoint

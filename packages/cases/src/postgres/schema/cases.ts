@@ -95,6 +95,10 @@ export const cases = worthit.table(
     lineUsd: numeric(),
     /** With tenants, its place in that line among the cases of its urgency. */
     turn: doublePrecision(),
+    /** Set once later cases of its subject may join it: those that have no other topics than these. */
+    joinTopics: text().array(),
+    /** The cases that have joined it, whose texts its inbox item shows. */
+    joined: document<{ id: string; text: string }[]>(),
     /** A waiting case has either the human step that waits, or a fault. */
     waitingStep: text(),
     fault: anyText(),
@@ -133,7 +137,7 @@ export const cases = worthit.table(
     index("cases_last_turn")
       .on(row.lineWindow, row.urgency, row.tenant, row.turn)
       .where(sql`line_window is not null and turn is not null`),
-    index("cases_of_job").on(row.jobId).where(sql`turn is not null and starts_with(line_window, 'queue:')`),
+    index("cases_of_job").on(row.jobId).where(sql`turn is not null and state = 'active'`),
     index("cases_of_tenant").on(row.tenant, row.id).where(sql`tenant <> 'default'`),
     check(
       "cases_state",

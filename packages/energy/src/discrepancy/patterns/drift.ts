@@ -1,4 +1,5 @@
 import { DIRECTIONS, type Direction, extentOf, HOUR_MS, lengthMs, sum } from "../intervals.ts";
+import { RO_ENERGY, roFigure } from "../names.ts";
 import { differenceWh, type Pair, pairsOf, type Row } from "../rows.ts";
 import { type Pattern, without } from "./pattern.ts";
 
@@ -19,7 +20,10 @@ export const drift: Pattern = (rows, { tolerancePercent }) => {
   return {
     cause: {
       code: "drift",
-      message: `The distributor steadily counts ${parts.join(" and ")} than the gateway.`,
+      message: {
+        en: `The distributor steadily counts ${parts.join(" and ")} than the gateway.`,
+        ro: `Distribuitorul numără constant, față de gateway, ${found.map(({ direction, percent }) => `cu ${roFigure(Math.abs(percent))}% mai ${percent > 0 ? "mult" : "puțin"} la ${RO_ENERGY[direction]}`).join(" și ")}.`,
+      },
       movesMoney: true,
       span: extentOf(found.flatMap(({ affected }) => affected)),
       evidence: Object.fromEntries(found.map(({ direction, percent }) => [`${direction}Percent`, percent])),

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Cause } from "../cause.ts";
 import { extentOf, type Point, SIDES, type SideName } from "../intervals.ts";
+import { RO, roEnergies } from "../names.ts";
 import { type Pattern, without } from "./pattern.ts";
 import { matchRatio, otherSide } from "./ratio.ts";
 
@@ -21,7 +22,10 @@ export function dropRepeats(sent: Point[], side: SideName): { points: Point[]; c
   if (repeats.length === 0) return { points };
   const cause: Cause = {
     code: "duplicates",
-    message: `The ${side} repeats ${repeats.length} of its readings, ${revisions} of them with another value. Each moment was counted once.`,
+    message: {
+      en: `The ${side} repeats ${repeats.length} of its readings, ${revisions} of them with another value. Each moment was counted once.`,
+      ro: `${RO[side].The} repetă ${repeats.length} dintre citiri, ${revisions} cu altă valoare. Fiecare moment a fost socotit o singură dată.`,
+    },
     movesMoney: false,
     span: extentOf(repeats.map(({ atMs }) => ({ startMs: atMs, endMs: atMs }))),
     evidence: { side, repeats: repeats.length, revisions },
@@ -37,7 +41,10 @@ export const doubled: Pattern = (rows) => {
     return {
       cause: {
         code: "duplicates",
-        message: `The ${higher} counts twice the ${otherSide(higher)}'s ${match.directions.join(" and ")}, as if its readings were loaded twice.`,
+        message: {
+          en: `The ${higher} counts twice the ${otherSide(higher)}'s ${match.directions.join(" and ")}, as if its readings were loaded twice.`,
+          ro: `${RO[higher].The} numără dublu față de ${RO[otherSide(higher)].the} la ${roEnergies(match.directions)}, ca și cum citirile ar fi fost încărcate de două ori.`,
+        },
         // With no stretch where the two agree, the distributor could as well be counting half.
         movesMoney: higher === "distributor" || match.throughout,
         span: match.span,

@@ -9,6 +9,7 @@ import {
   sum,
   toHours,
 } from "../intervals.ts";
+import { roFigure } from "../names.ts";
 import { type Pair, pairsOf, type Row } from "../rows.ts";
 import { agrees, type Pattern, pairsIn, runsOf, without } from "./pattern.ts";
 
@@ -21,7 +22,7 @@ export const flaggedEstimate: Pattern = (rows) =>
     rows,
     rows.filter(({ estimated }) => estimated),
     "flag",
-    "are marked as estimates",
+    { en: "are marked as estimates", ro: "sunt marcate ca estimate" },
   );
 
 /** An estimate that the distributor did not mark. */
@@ -30,18 +31,32 @@ export const unflaggedEstimate: Pattern = (rows) => {
   if (!rows.some((row) => pairsIn(row).some(contradicts))) return undefined;
   const copied = copiedRows(rows);
   if (copied.length > 0)
-    return estimate(rows, copied, "copy", "repeat another day's, while the gateway's do not");
+    return estimate(rows, copied, "copy", {
+      en: "repeat another day's, while the gateway's do not",
+      ro: "le repetă pe cele din altă zi, iar ale gateway-ului nu",
+    });
   const flat = new Set(DIRECTIONS.flatMap((direction) => flatRows(rows, direction)));
-  return estimate(rows, [...flat], "flat", "stay the same while the gateway's vary");
+  return estimate(rows, [...flat], "flat", {
+    en: "stay the same while the gateway's vary",
+    ro: "rămân aceleași, pe când ale gateway-ului variază",
+  });
 };
 
-function estimate(rows: Row[], estimated: Row[], sign: string, words: string): ReturnType<Pattern> {
+function estimate(
+  rows: Row[],
+  estimated: Row[],
+  sign: string,
+  words: { en: string; ro: string },
+): ReturnType<Pattern> {
   if (estimated.length === 0) return undefined;
   const hours = toHours(sum(estimated, lengthMs));
   return {
     cause: {
       code: "estimated_reading",
-      message: `The distributor's values ${words}${estimated.length > 1 ? `, for ${hours} hours` : ""}.`,
+      message: {
+        en: `The distributor's values ${words.en}${estimated.length > 1 ? `, for ${hours} hours` : ""}.`,
+        ro: `Valorile distribuitorului ${words.ro}${estimated.length > 1 ? `, timp de ${roFigure(hours)} h` : ""}.`,
+      },
       movesMoney: true,
       span: extentOf(estimated),
       evidence: { sign, intervals: estimated.length },

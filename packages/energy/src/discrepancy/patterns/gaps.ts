@@ -1,3 +1,4 @@
+import { DateTime } from "luxon";
 import type { Cause } from "../cause.ts";
 import {
   byDirection,
@@ -13,12 +14,15 @@ import {
   toKwh,
   toTime,
 } from "../intervals.ts";
+import { roEnergies, roFigure } from "../names.ts";
 import { differenceWh, type Pair, pairsOf, type Row } from "../rows.ts";
 import { agrees, type Pattern, pairsIn, runsOf, without } from "./pattern.ts";
 
 const MAX_LISTED = 5;
 /** A gateway may round less than this down to nothing. */
 const MIN_WH = 10;
+/** A file that ends this much before the other has ended early. */
+const CUT_SHORT_MS = 3 * HOUR_MS;
 
 /** The gateway has no values, or flat zeros, and may add what it missed to its next value. */
 export const gatewayGap: Pattern = (rows, { shiftMs, working, dated }) => {
@@ -53,12 +57,19 @@ export const gatewayGap: Pattern = (rows, { shiftMs, working, dated }) => {
   const zeros = working.flatMap((direction) =>
     pairsOf(out, direction).filter(({ gatewayWh }) => gatewayWh === 0),
   );
+  const last = gaps.at(-1) ?? [];
+  const isCutShort =
+    last.at(-1) === rows.at(-1) && sum(last, ({ gatewayMissingMs }) => gatewayMissingMs) >= CUT_SHORT_MS;
   const hours = toHours(sum(out, (row) => row.gatewayMissingMs || lengthMs(row)));
   return {
     cause: {
       code: "gateway_gap",
-      message: `The gateway recorded nothing for ${dated ? `${hours} hours` : "the whole period"}. The distributor's figures stand for that time.`,
+      message: {
+        en: `The gateway recorded nothing for ${dated ? `${hours} hours` : "the whole period"}. The distributor's figures stand for that time.`,
+        ro: `Gateway-ul nu a înregistrat nimic ${dated ? `timp de ${roFigure(hours)} h` : "în toată perioada"}. Pentru acest timp rămân cifrele distribuitorului.`,
+      },
       movesMoney: false,
+      task: hours >= 24 || isCutShort ? "check_gateway" : undefined,
       span: extentOf(out),
       evidence: {
         hours: dated ? hours : null,
@@ -124,11 +135,39 @@ export function findDistributorGap(distributor: Interval[], known: Cause[]): Cau
   const blanks = distributor.filter(({ wh }) => directions.some((direction) => wh[direction] === null));
   return {
     code: "distributor_gap",
-    message: `The distributor has no ${directions.join(" or ")} value for ${hours} of ${periodHours} hours. That time was not compared.`,
+    message: {
+      en: `The distributor has no ${directions.join(" or ")} value for ${hours} of ${periodHours} hours. That time was not compared.`,
+      ro: `Distribuitorul nu are valori pentru ${roEnergies(directions, "sau")} timp de ${roFigure(hours)} h din ${roFigure(periodHours)}. Acest timp nu a fost comparat.`,
+    },
     movesMoney: false,
     unpriced: missingMs > DAY_MS,
     // Readings that were never sent leave no blank row, so the span covers only the blanks that exist.
     span: extentOf(sum(blanks, lengthMs) >= missingMs ? blanks : distributor),
     evidence: { hours, periodHours, directions },
+  };
+}
+
+/**
+ * The distributor's values stop while the gateway's go on. That is no fault at the end of a month, or where the gateway's
+ * log also begins earlier, and so was never meant to cover the same time.
+ */
+export function findEarlyEnd(distributor: Interval[], gateway: Interval[], zone: string): Cause | undefined {
+  const [own, other] = [extentOf(distributor), extentOf(gateway)];
+  const span = { startMs: own.endMs, endMs: other.endMs };
+  if (distributor.length < 2 || !(lengthMs(span) >= CUT_SHORT_MS) || own.startMs - other.startMs > HOUR_MS)
+    return undefined;
+  const end = DateTime.fromMillis(own.endMs, { zone });
+  if (end.equals(end.startOf("month"))) return undefined;
+  const hours = toHours(lengthMs(span));
+  return {
+    code: "distributor_gap",
+    message: {
+      en: `The distributor's values end ${hours} hours before the gateway's. That time was not compared.`,
+      ro: `Valorile distribuitorului se opresc cu ${roFigure(hours)} h înaintea celor ale gateway-ului. Acest timp nu a fost comparat.`,
+    },
+    movesMoney: false,
+    task: "request_missing_values",
+    span,
+    evidence: { hours },
   };
 }

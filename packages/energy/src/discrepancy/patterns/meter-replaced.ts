@@ -12,6 +12,7 @@ import {
   toKwh,
   toTime,
 } from "../intervals.ts";
+import { RO, roFigure } from "../names.ts";
 
 const MAX_LISTED = 5;
 
@@ -47,17 +48,26 @@ export function findReplacements(points: Point[], side: SideName): Cause | undef
   );
   const unknownMs = sum(blind, lengthMs);
   const what = {
-    rollover: "register rolled over",
-    new_serial: "meter was replaced",
-    index_fell: "index fell, as after a replacement",
+    rollover: { en: "register rolled over", ro: `Registrul ${RO[side].of} a luat-o de la zero` },
+    new_serial: { en: "meter was replaced", ro: `Contorul ${RO[side].of} a fost înlocuit` },
+    index_fell: {
+      en: "index fell, as after a replacement",
+      ro: `Indexul ${RO[side].of} a scăzut, ca după o înlocuire`,
+    },
   };
   const effect =
     unknownMs > 0
-      ? `${toHours(unknownMs)} hours cannot be compared without the handover record.`
-      : "The readings were joined up.";
+      ? {
+          en: `${toHours(unknownMs)} hours cannot be compared without the handover record.`,
+          ro: `Fără procesul-verbal de înlocuire, ${roFigure(toHours(unknownMs))} h nu pot fi comparate.`,
+        }
+      : { en: "The readings were joined up.", ro: "Citirile au fost legate între ele." };
   return {
     code: "meter_replaced",
-    message: `The ${side}'s ${what[first.kind]}. ${effect}`,
+    message: {
+      en: `The ${side}'s ${what[first.kind].en}. ${effect.en}`,
+      ro: `${what[first.kind].ro}. ${effect.ro}`,
+    },
     movesMoney: false,
     unpriced: side === "distributor" && unknownMs > DAY_MS,
     hiddenMs: side === "distributor" ? unknownMs : 0,

@@ -1,4 +1,5 @@
 import { DIRECTIONS, extentOf, SIDES, type SideName, sum, toKwh } from "../intervals.ts";
+import { RO, roFigure } from "../names.ts";
 import { type Row, totalOf } from "../rows.ts";
 import { agrees, type Pattern, pairsIn, without } from "./pattern.ts";
 import { highWh, lowWh } from "./ratio.ts";
@@ -18,7 +19,10 @@ export const perPhase: Pattern = (rows, { toleranceWh }) => {
     return {
       cause: {
         code: "per_phase",
-        message: `The ${higher} has about ${toKwh(extraWh)} kWh more of both import and export, and the net agrees: it counts each phase apart.`,
+        message: {
+          en: `The ${higher} has about ${toKwh(extraWh)} kWh more of both import and export, and the net agrees: it counts each phase apart.`,
+          ro: `${RO[higher].The} are cu circa ${roFigure(toKwh(extraWh))} kWh mai mult în ambele sensuri, iar soldul se potrivește: numără fiecare fază separat.`,
+        },
         movesMoney: higher === "distributor",
         span: extentOf(even),
         evidence: { higher, extraKwh: toKwh(extraWh), intervals: even.length },

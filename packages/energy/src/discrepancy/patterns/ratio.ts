@@ -1,4 +1,5 @@
 import { DIRECTIONS, type Direction, extentOf, SIDES, type SideName, type Span, sum } from "../intervals.ts";
+import { RO, roEnergies, roFigure } from "../names.ts";
 import { type Pair, pairsOf, type Row } from "../rows.ts";
 import { agrees, type Pattern, pairsIn, runsOf, without } from "./pattern.ts";
 
@@ -84,7 +85,10 @@ export const multiplier: Pattern = (rows) => {
     return {
       cause: {
         code: "multiplier",
-        message: `The ${higher} counts ${factor} times the ${otherSide(higher)}'s ${match.directions.join(" and ")}, as with ${usualReason(factor)}.`,
+        message: {
+          en: `The ${higher} counts ${factor} times the ${otherSide(higher)}'s ${match.directions.join(" and ")}, as with ${usualReason(factor).en}.`,
+          ro: `${RO[higher].The} numără de ${roFigure(factor)} ori cât ${RO[otherSide(higher)].the} la ${roEnergies(match.directions)}, ca în cazul ${usualReason(factor).ro}.`,
+        },
         movesMoney: true,
         span: match.span,
         evidence: { factor, higher, directions: match.directions, values: match.pairs.length },
@@ -108,8 +112,8 @@ function likelyFactor(pairs: Pair[], higher: SideName): number | undefined {
   return round.find((figure) => Math.abs(figure / factor - 1) < 0.02) ?? Number(factor.toPrecision(3));
 }
 
-function usualReason(factor: number): string {
-  if (factor === 4) return "average kW taken for kWh";
-  if (factor === 1000) return "Wh taken for kWh";
-  return "a wrong current transformer ratio";
+function usualReason(factor: number): { en: string; ro: string } {
+  if (factor === 4) return { en: "average kW taken for kWh", ro: "unor kW medii luați drept kWh" };
+  if (factor === 1000) return { en: "Wh taken for kWh", ro: "unor Wh luați drept kWh" };
+  return { en: "a wrong current transformer ratio", ro: "unui raport de transformare greșit" };
 }

@@ -9,6 +9,7 @@ import {
   type SideName,
   sum,
 } from "../intervals.ts";
+import { RO } from "../names.ts";
 import { differenceWh, type Row, totalOf } from "../rows.ts";
 import { agrees, isClose, type Pattern, runsOf } from "./pattern.ts";
 
@@ -26,13 +27,19 @@ export const swappedDirection: Pattern = (rows, { toleranceWh, timeZone }) => {
 
   const side = nightExporter(swapped, timeZone);
   const blame = side
-    ? `The ${side} shows export at night, so its directions are the wrong ones.`
-    : "The figures do not show which side is wrong.";
+    ? {
+        en: `The ${side} shows export at night, so its directions are the wrong ones.`,
+        ro: `${RO[side].The} arată energie livrată noaptea, deci sensurile lui sunt cele greșite.`,
+      }
+    : { en: "The figures do not show which side is wrong.", ro: "Cifrele nu arată care parte greșește." };
   const toMend = new Set(swapped);
   return {
     cause: {
       code: "swapped_direction",
-      message: `One side's import matches the other's export. ${blame}`,
+      message: {
+        en: `One side's import matches the other's export. ${blame.en}`,
+        ro: `Energia preluată la o parte se potrivește cu cea livrată la cealaltă. ${blame.ro}`,
+      },
       movesMoney: side !== "gateway",
       span: extentOf(swapped),
       evidence: { side: side ?? null, intervals: swapped.length },

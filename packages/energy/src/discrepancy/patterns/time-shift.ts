@@ -48,7 +48,10 @@ export function findTimeShift(
   const percent = (mismatch: number): number => Math.round(mismatch * 1000) / 10;
   const cause: Cause = {
     code: "time_shift",
-    message: `The gateway's values are stamped ${Math.abs(minutes)} minutes ${minutes > 0 ? "later" : "earlier"} than the distributor's. They were realigned.`,
+    message: {
+      en: `The gateway's values are stamped ${Math.abs(minutes)} minutes ${minutes > 0 ? "later" : "earlier"} than the distributor's. They were realigned.`,
+      ro: `Valorile gateway-ului sunt datate cu ${Math.abs(minutes)} min mai ${minutes > 0 ? "târziu" : "devreme"} decât ale distribuitorului. Au fost realiniate.`,
+    },
     movesMoney: false,
     evidence: { minutes, mismatchPercent: percent(before), realignedMismatchPercent: percent(best.mismatch) },
   };

@@ -1,10 +1,20 @@
 import { type ByDirection, byDirection, DIRECTIONS, type Direction } from "../intervals.ts";
-import { looksLikeClock, looksLikeDate } from "./dates.ts";
+import { looksLikeClock, looksLikeDate, startOfRange } from "./dates.ts";
+import {
+  areParts,
+  byDirectionAmong,
+  directionIn,
+  INDEX,
+  isWhole,
+  NOT_ENERGY,
+  START,
+  unitIn,
+  wordsOf,
+} from "./names.ts";
 import { looksLikeNumber } from "./numbers.ts";
 import { type FileOptions, UNITS, type Unit } from "./options.ts";
 import { quoted, UnreadableFile } from "./refusal.ts";
 import type { Sheet } from "./sheet.ts";
-import { wordsOf } from "./words.ts";
 
 export interface Column {
   at: number;
@@ -23,23 +33,16 @@ export interface Columns {
   time: Column;
   /** The time of day, where it stands apart from the date. */
   clock: Column | undefined;
-  values: ByDirection<ValueColumn | undefined>;
+  /** A direction with several columns is their sum. */
+  values: ByDirection<ValueColumn[]>;
   serial: Column | undefined;
   estimated: Column | undefined;
 }
 
-export const START = /\b(start|begin|from|inceput|de la)\b/;
-export const END = /\b(end|ending|to|until|sfarsit|pana)\b/;
-
-const NAMES: ByDirection<RegExp> = {
-  import: /\b(import\w*|grid supply|from grid|preluat\w*|absorbit\w*|ea|1 8 0)\b/,
-  export: /\b(export\w*|feed ?in|to grid|inject\w*|livrat\w*|eap|2 8 0)\b/,
-};
-const PRODUCTION = /\b(generat\w*|produc\w*|pv|solar)\b/;
-const NOT_ENERGY = /\b(k?varh?|reactiv\w*|price|pret|cost|lei|ron|eur)\b/;
-const INDEX = /\b(index\w*|cumula\w*|[12] 8 0)\b/;
-
-export function columnsOf({ header, rows }: Sheet, options: FileOptions): Columns {
+export function columnsOf(
+  { header, rows, title, isChangeLog = false }: Sheet,
+  options: FileOptions,
+): Columns {
   const all = header.cells.map((name, at) => ({
     at,
     name,
@@ -53,20 +56,26 @@ export function columnsOf({ header, rows }: Sheet, options: FileOptions): Column
     (column) => ![time, serial, estimated].includes(column) && !NOT_ENERGY.test(column.words),
   );
 
+  const named = byDirectionAmong(candidates);
+  const numeric = candidates.filter(({ sample }) => looksLikeNumber(sample));
+  // A lone column of values may get its direction from the title above it.
+  const ofAll =
+    numeric.length === 1 &&
+    !directionIn(numeric[0]?.words ?? "") &&
+    (options.direction ?? directionIn(title));
   const found = byDirection((direction) => {
     const given = options[direction];
-    if (given === undefined) return recognised(candidates, direction);
-    return given.toLowerCase() === "none" ? undefined : chosen(all, direction, given);
+    if (given !== undefined) return given.toLowerCase() === "none" ? [] : chosenParts(all, direction, given);
+    return ofAll === direction ? numeric : oneQuantity(named[direction], direction);
   });
-  const spare = candidates.filter(
-    (column) => column !== found.import && column !== found.export && looksLikeNumber(column.sample),
+  const used = [...found.import, ...found.export];
+  const open = DIRECTIONS.filter(
+    (direction) => found[direction].length === 0 && options[direction] === undefined,
   );
-  const open = DIRECTIONS.filter((direction) => !found[direction] && options[direction] === undefined);
-  if (
-    (!found.import && !found.export) ||
-    found.import === found.export ||
-    (open.length > 0 && spare.length > 0)
-  ) {
+  const hasSpare = numeric.some(
+    (column) => !used.includes(column) && !named.import.includes(column) && !named.export.includes(column),
+  );
+  if (used.length === 0 || new Set(used).size < used.length || (open.length > 0 && hasSpare)) {
     const asked = open.length > 0 ? open : DIRECTIONS;
     const flags = asked.map((direction) => `--${direction}`).join(" and ");
     throw new UnreadableFile(
@@ -76,9 +85,20 @@ export function columnsOf({ header, rows }: Sheet, options: FileOptions): Column
 
   const clock = time.sample.includes(":")
     ? undefined
-    : oneOfTimes(all.filter(({ sample }) => looksLikeClock(sample)));
-  const values = byDirection(
-    (direction) => found[direction] && described(found[direction], header.line, options),
+    : oneOfTimes(all.filter(({ sample }) => looksLikeClock(startOfRange(sample))));
+  const unitColumn = all.find(({ sample }) => unitIn(wordsOf(sample))?.toLowerCase() === wordsOf(sample));
+  const units = new Set(
+    unitColumn ? rows.map(({ cells }) => wordsOf(cells[unitColumn.at] ?? "")).filter(Boolean) : [title],
+  );
+  const sheetUnit = units.size === 1 ? unitIn([...units].join()) : undefined;
+  if (units.size > 1)
+    throw new UnreadableFile(
+      `column ${quoted(unitColumn?.name ?? "")} has several units. Keep one in a file.`,
+    );
+  const values = byDirection((direction) =>
+    found[direction].map((column) =>
+      described(column, header.line, { unit: sheetUnit, isChangeLog }, options),
+    ),
   );
   return { time, clock, values, serial, estimated };
 }
@@ -111,29 +131,38 @@ function chosen(all: Column[], option: string, given: string): Column {
   );
 }
 
-function recognised(columns: Column[], direction: Direction): Column | undefined {
-  let named = columns.filter(({ words }) => NAMES[direction].test(words));
-  // Beside a production column, consumption is the house's own and not what came from the grid.
-  if (named.length === 0 && direction === "import" && !columns.some(({ words }) => PRODUCTION.test(words))) {
-    named = columns.filter(({ words }) => /\bconsum/.test(words));
-  }
-  if (named.length > 1)
-    throw new UnreadableFile(`${listed(named)} could each be the ${direction}. Give --${direction}.`);
-  return named[0];
+/** "3+4" names two columns, unless one has that very name. */
+const chosenParts = (all: Column[], option: string, given: string): Column[] =>
+  (all.some(({ words }) => words === wordsOf(given)) ? [given] : given.split("+")).map((part) =>
+    chosen(all, option, part.trim()),
+  );
+
+/** Tariffs and phases are added up, unless their total stands beside them. Energy is taken before power. */
+function oneQuantity(all: Column[], direction: Direction): Column[] {
+  const energies = all.filter(({ words }) => unitIn(words)?.endsWith("h"));
+  const named = energies.length > 0 && all.every(({ words }) => unitIn(words)) ? energies : all;
+  if (named.length < 2 || areParts(named)) return named;
+  const [wholes, parts] = [named.filter(isWhole), named.filter((column) => !isWhole(column))];
+  if (wholes.length === 1 && parts.length > 1 && areParts(parts)) return wholes;
+  throw new UnreadableFile(
+    `${listed(named)} could each be the ${direction}. Give --${direction}: the one that is all of it, or its parts as ${named.map(({ at }) => at + 1).join("+")}.`,
+  );
 }
 
-function described(column: Column, line: number, options: FileOptions): ValueColumn {
-  const words = column.words.split(" ");
-  const stated = [...UNITS, "MWh", "MW"].find((unit) => words.includes(unit.toLowerCase()));
-  const wanted = options.own.unit ?? stated ?? options.unit;
-  const unit = UNITS.find((known) => known === wanted);
-  if (!unit) {
-    const problem = stated ? `is in ${stated}, which is not read` : "has no unit";
+function described(
+  column: Column,
+  line: number,
+  sheet: { unit: Unit | undefined; isChangeLog: boolean },
+  options: FileOptions,
+): ValueColumn {
+  const unit = options.own.unit ?? unitIn(column.words) ?? sheet.unit ?? options.unit;
+  if (!unit)
     throw new UnreadableFile(
-      `line ${line}: column ${quoted(column.name)} ${problem}. Give its unit (${UNITS.join(", ")}), as in --unit kWh or --unit ${options.side}=kWh.`,
+      `line ${line}: column ${quoted(column.name)} has no unit. Give its unit (${UNITS.join(", ")}), as in --unit kWh or --unit ${options.side}=kWh.`,
     );
-  }
-  const isIndex = options.values ? options.values === "index" : INDEX.test(column.words);
+  const isIndex = options.values
+    ? options.values === "index"
+    : INDEX.test(column.words) || (sheet.isChangeLog && unit.endsWith("h"));
   if (isIndex && !unit.endsWith("h"))
     throw new UnreadableFile(
       `column ${quoted(column.name)} cannot be an index in ${unit}. Check --unit and --values.`,

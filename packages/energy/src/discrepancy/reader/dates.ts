@@ -22,7 +22,7 @@ const NAMED_FORMATS = ["d MMM", "d MMMM", "MMM d", "MMMM d"].flatMap((day) => [`
 const dayPartOf = (text: string): string => text.replace(CLOCK, "").trim();
 
 export function looksLikeDate(text: string): boolean {
-  const day = dayPartOf(text);
+  const day = dayPartOf(text.includes(" - ") ? startOfRange(text) : text);
   return EPOCH.test(text) || [YEAR_FIRST, YEAR_LAST, MONTH_NAME].some((form) => form.test(day));
 }
 
@@ -108,4 +108,26 @@ export function clockIn(zoneName: string): Clock {
       .filter((offset) => offsets.length === 1 || offsetAt(wallMs - offset) === offset)
       .map((offset) => wallMs - offset);
   };
+}
+
+const RANGE = /^(.*\d:\d\d(?::\d\d)?) ?[-–—] ?\d\d?:\d\d(?::\d\d)?$/;
+
+/** "00:15" for "00:15 - 00:30". After a date, a range needs its spaces, or it could be a time with an offset. */
+export function startOfRange(text: string): string {
+  const [, start] = RANGE.exec(text) ?? [];
+  return start && (looksLikeClock(start) || /\d [-–—] \d/.test(text)) ? start : text;
+}
+
+const SERIAL = /^[345]\d{4}([.,]\d+)?$/;
+const SERIAL_ZERO_MS = Date.UTC(1899, 11, 30);
+
+/** A spreadsheet's number for a day and time, as it is saved once the cell has lost its format. */
+export const fromSerial = (text: string): string | undefined =>
+  SERIAL.test(text) ? wallTimeOf(SERIAL_ZERO_MS + Number(text.replace(",", ".")) * DAY_MS) : undefined;
+
+/** A spreadsheet's moment, which has no zone. Midnight is written as the day alone, and a time on no day as the time alone. */
+export function wallTimeOf(ms: number): string {
+  const [day = "", clock = ""] = new Date(toWholeMinute(ms)).toISOString().slice(0, 16).split("T");
+  if (day < "1905") return day === "1899-12-31" && clock === "00:00" ? "24:00" : clock;
+  return clock === "00:00" ? day : `${day} ${clock}`;
 }

@@ -1,5 +1,14 @@
 import type { IntervalMinutes, MeterReading, Side } from "../data.ts";
-import { type ByDirection, DAY_MS, DIRECTIONS, MINUTE_MS, toTime } from "../intervals.ts";
+import {
+  type ByDirection,
+  byDirection,
+  DAY_MS,
+  DIRECTIONS,
+  MINUTE_MS,
+  toKwh,
+  toTime,
+  toWh,
+} from "../intervals.ts";
 import { UnreadableFile } from "./refusal.ts";
 
 /** One moment of a file. An interval's energy is at its start. */
@@ -13,26 +22,33 @@ export interface Entry {
 
 const MAX_DAYS = 3 * 366;
 
-/**
- * Uses the compact series form where that loses nothing, since it is a tenth of the size. Without `minutes`, the
- * values are indexes.
- */
-export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | undefined): Side {
-  const entries = unsorted.toSorted((a, b) => a.atMs - b.atMs);
-  const [first, last] = [entries[0], entries.at(-1)];
-  const directions = DIRECTIONS.filter((direction) =>
-    entries.some(({ kwh }) => typeof kwh[direction] === "number"),
+/** The earliest and the latest. */
+export function endsOf(entries: Entry[]): [Entry, Entry] {
+  const sorted = entries.toSorted((a, b) => a.atMs - b.atMs);
+  const [first, last] = [sorted[0], sorted.at(-1)];
+  if (!first || !last) throw new UnreadableFile(NO_VALUES);
+  if (last.atMs - first.atMs <= MAX_DAYS * DAY_MS) return [first, last];
+  throw new UnreadableFile(
+    `lines ${first.line} and ${last.line} are more than three years apart. Check their dates, or split the file.`,
   );
-  if (!first || !last || directions.length === 0)
-    throw new UnreadableFile("it has no import or export values.");
-  if (last.atMs - first.atMs > MAX_DAYS * DAY_MS) {
-    throw new UnreadableFile(
-      `lines ${first.line} and ${last.line} are more than three years apart. Check their dates, or split the file.`,
-    );
-  }
+}
 
+const NO_VALUES = "it has no import or export values.";
+
+/** Uses the compact series form where that loses nothing, since it is a tenth of the size. */
+export function sideOf(unsorted: Entry[], minutes: IntervalMinutes | "day" | "index"): Side {
+  const inWholeWh = (kwh: number | null = null): number | null =>
+    kwh === null ? null : toKwh(toWh(kwh) ?? 0);
+  const entries = unsorted
+    .map((entry) => ({ ...entry, kwh: byDirection((direction) => inWholeWh(entry.kwh[direction])) }))
+    .sort((a, b) => a.atMs - b.atMs);
+  const directions = DIRECTIONS.filter((direction) => entries.some(({ kwh }) => kwh[direction] !== null));
+  if (directions.length === 0) throw new UnreadableFile(NO_VALUES);
+  const [first, last] = endsOf(entries);
   const repeats = countRepeats(entries);
-  if (!minutes) return { readings: entries.map((entry) => readingOf(entry, "IndexKwh")) };
+  if (typeof minutes === "string")
+    return { readings: entries.map((entry) => readingOf(entry, minutes === "day" ? "Kwh" : "IndexKwh")) };
+
   const stepMs = minutes * MINUTE_MS;
   const stray = entries.find(({ atMs }) => (atMs - first.atMs) % stepMs !== 0);
   if (stray)

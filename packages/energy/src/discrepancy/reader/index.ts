@@ -1,50 +1,64 @@
 import { createHash } from "node:crypto";
 import { TextError } from "@worthit/files";
-import type { InputFile, ReadContext, Reader, Reading } from "@worthit/flow";
+import type { ReadContext, Reader, Reading } from "@worthit/flow";
 import { DiscrepancyData, type Settings, UNNAMED_METER } from "../data.ts";
 import type { SideName } from "../intervals.ts";
 import { OPTIONS, optionsFor, priceFrom } from "./options.ts";
+import type { MeterFile } from "./pairing.ts";
 import { type FilePair, pairFiles } from "./pairing.ts";
 import { UnreadableFile } from "./refusal.ts";
-import { readSheet } from "./sheet.ts";
+import { withRegistersAsColumns } from "./registers.ts";
+import { byMeter, readSheet } from "./sheet.ts";
 import { type FileSide, readTable } from "./table.ts";
 import { isWide, readWide } from "./wide.ts";
 
 /** Makes one event from each pair of a distributor's file and a gateway's. */
 export const reader: Reader<Settings> = {
   options: OPTIONS,
-
-  *read(files, context) {
-    const meterGiven = context.options.meter !== undefined;
-    if (meterGiven && files.length > 2) {
+  takes: ["xlsx"],
+  async *read(files, context) {
+    const meter = context.options.meter?.toUpperCase();
+    if (meter !== undefined && files.length > 2) {
       const reason = "--meter names the meter of one pair. With more files, their names give the meters.";
       yield { kind: "refused", files: files.map(({ name }) => name), reason };
       return;
     }
-    const isWideFile = (file: InputFile): boolean => orRefusal(() => isWide(readSheet(file.bytes))) === true;
-    for (const paired of pairFiles(files, isWideFile, meterGiven)) {
+    const parts: MeterFile[] = [];
+    for (const { name, bytes } of files) {
+      const sheets = await readSheet(bytes).then(byMeter, (error) => [asRefusal(error)]);
+      const chosen = sheets.filter(
+        (sheet) => "meter" in sheet && meter !== undefined && sheet.meter === meter,
+      );
+      parts.push(
+        ...(chosen.length > 0 ? chosen : sheets).map((sheet) => ({ name, sheet, isPart: sheets.length > 1 })),
+      );
+    }
+    for (const paired of pairFiles(parts, meter !== undefined)) {
       if (paired.kind === "pair") yield readPair(paired, context);
-      else yield paired.kind === "unpaired" ? unlessUnreadable(paired, files) : paired;
+      else yield paired.kind === "unpaired" ? unlessUnreadable(paired, parts) : paired;
     }
   },
 };
+
+function asRefusal(error: unknown): UnreadableFile {
+  if (error instanceof UnreadableFile) return error;
+  if (error instanceof TextError) return new UnreadableFile(error.message);
+  throw error;
+}
 
 function orRefusal<T>(read: () => T): T | UnreadableFile {
   try {
     return read();
   } catch (error) {
-    if (error instanceof UnreadableFile) return error;
-    if (error instanceof TextError) return new UnreadableFile(error.message);
-    throw error;
+    return asRefusal(error);
   }
 }
 
 /** A file that is no meter table is not waiting for a partner. */
-function unlessUnreadable(reading: Reading, files: InputFile[]): Reading {
-  const file = files.find(({ name }) => reading.files.includes(name));
-  const sheet = file && orRefusal(() => readSheet(file.bytes));
+function unlessUnreadable(reading: Reading, files: MeterFile[]): Reading {
+  const { name, sheet } = files.find(({ name }) => reading.files.includes(name)) ?? {};
   return sheet instanceof UnreadableFile
-    ? { kind: "refused", files: reading.files, reason: `${file?.name}: ${sheet.message}` }
+    ? { kind: "refused", files: reading.files, reason: `${name}: ${sheet.message}` }
     : reading;
 }
 
@@ -79,11 +93,14 @@ function dataOf(pair: FilePair, context: ReadContext<Settings>): DiscrepancyData
   return data;
 }
 
-function readFile(file: InputFile, side: SideName, context: ReadContext<Settings>): FileSide {
-  const options = optionsFor(side, context.options, context.timeZone);
+function readFile(file: MeterFile, side: SideName, context: ReadContext<Settings>): FileSide {
+  const { sheet } = file;
+  const options = optionsFor(side, file.name, context);
   const read = orRefusal(() => {
-    const sheet = readSheet(file.bytes);
-    return isWide(sheet) ? { side: readWide(sheet, options) } : readTable(sheet, options);
+    if (sheet instanceof UnreadableFile) throw sheet;
+    return isWide(sheet)
+      ? { side: readWide(sheet, options) }
+      : readTable(withRegistersAsColumns(sheet, options), options);
   });
   if (read instanceof UnreadableFile) throw new UnreadableFile(`${file.name}: ${read.message}`);
   return read;

@@ -4,7 +4,7 @@ import { type Cell, refuseCell } from "./refusal.ts";
 
 type Mark = NonNullable<FileOptions["decimal"]>;
 
-const MISSING = /^(|-+|–|—|#?n\/?a|null|none|nan)$/i;
+const MISSING = /^(|-+|–|—|#?n\/?a|null|none|nan|unavailable|unknown)$/i;
 const FORMS: Record<Mark, RegExp> = {
   point: /^[+-]?(?=\.?\d)(\d*|[1-9]\d{0,2}([,\s'’]\d{3})+)(\.\d*)?(e[+-]?\d{1,2})?$/i,
   comma: /^[+-]?(?=,?\d)(\d*|[1-9]\d{0,2}([.\s'’]\d{3})+)(,\d*)?(e[+-]?\d{1,2})?$/i,
@@ -33,7 +33,7 @@ export function decimalMarkOf(cells: Cell[], thousandsUnlikely: boolean): Mark {
   );
 }
 
-/** The cell's energy in kWh, to the Wh, or null if it is missing. Power is the average over `minutes`. */
+/** The cell's energy in kWh, or null if it is missing. Power is the average over `minutes`. */
 export function readKwh(cell: Cell, mark: Mark, unit: Unit, minutes: number): number | null {
   if (isMissing(cell.text)) return null;
   if (!FORMS[mark].test(cell.text)) {
@@ -45,7 +45,10 @@ export function readKwh(cell: Cell, mark: Mark, unit: Unit, minutes: number): nu
   const value = Number(cell.text.replace(mark === "point" ? /[,\s'’]/g : /[.\s'’]/g, "").replace(",", "."));
   if (value < 0)
     throw refuseCell(cell, "is negative. Import and export each need their own column of positive values.");
-  const wh = value * (unit.startsWith("k") ? 1000 : 1) * (unit.endsWith("h") ? 1 : minutes / 60);
+  const wh =
+    value *
+    (unit.startsWith("M") ? 1e6 : unit.startsWith("k") ? 1000 : 1) *
+    (unit.endsWith("h") ? 1 : minutes / 60);
   if (wh > MAX_KWH * 1000) throw refuseCell(cell, "is too large for a meter's value.");
-  return Math.round(Math.abs(Number(wh.toFixed(3)))) / 1000;
+  return Math.abs(wh) / 1000;
 }

@@ -1,44 +1,82 @@
-import type { InputFile, Reading } from "@worthit/flow";
-import { SIDES, type SideName } from "../intervals.ts";
-import { wordsOf } from "./words.ts";
+import type { Reading } from "@worthit/flow";
+import type { SideName } from "../intervals.ts";
+import { SIDES } from "../intervals.ts";
+import { POD, wordsOf } from "./names.ts";
+import { UnreadableFile } from "./refusal.ts";
+import type { Sheet } from "./sheet.ts";
+import { isWide } from "./wide.ts";
 
-export interface NamedFile extends InputFile, Name {}
+/** One meter's part of a file, or why the file cannot be read. */
+export interface MeterFile {
+  name: string;
+  sheet: Sheet | UnreadableFile;
+  /** The file has other meters too. */
+  isPart: boolean;
+}
+
+export interface NamedFile extends MeterFile, Name {
+  /** The meter that a file of one meter names inside. */
+  stated?: string | undefined;
+}
 
 export interface FilePair extends Record<SideName, NamedFile> {
   kind: "pair";
   meter: string | undefined;
 }
 
-type IsWide = (file: InputFile) => boolean;
-
-export function pairFiles(inputs: InputFile[], isWide: IsWide, meterGiven: boolean): (FilePair | Reading)[] {
-  const files = inputs.map((file) => ({ ...file, ...readName(file.name) }));
-  const all = pairAll(files, isWide, meterGiven);
+export function pairFiles(inputs: MeterFile[], meterGiven: boolean): (FilePair | Reading)[] {
+  const files = inputs.map((file): NamedFile => {
+    const name = readName(file.name);
+    const stated = file.sheet instanceof UnreadableFile ? undefined : file.sheet.meter;
+    // Only the distributor has many meters in one file.
+    if (file.isPart)
+      return {
+        ...file,
+        ...name,
+        side: name.side ?? "distributor",
+        meter: stated,
+        isPod: true,
+        isFolder: false,
+      };
+    return { ...file, ...name, stated };
+  });
+  const all = pairAll(files, meterGiven);
   // Folders tell several meters apart. The folder of a lone pair is only where it was saved.
   const [lone, ...others] = all.filter((found) => found.kind === "pair");
-  if (lone?.distributor.isFolder && lone.gateway.isFolder && others.length === 0) lone.meter = undefined;
-  return all;
+  if (lone?.distributor.isFolder && lone.gateway.isFolder && others.length === 0)
+    lone.meter = lone.distributor.stated ?? lone.gateway.stated;
+  // A distributor's file may have every meter of a street. Those that nobody has asked about are not missed.
+  const used = new Set(
+    all.flatMap((found) => (found.kind === "pair" && found.distributor.isPart ? found.distributor.name : [])),
+  );
+  return all.filter((found) => found.kind !== "unpaired" || !used.has(found.files[0] ?? ""));
 }
 
-function pairAll(files: NamedFile[], isWide: IsWide, meterGiven: boolean): (FilePair | Reading)[] {
+function pairAll(files: NamedFile[], meterGiven: boolean): (FilePair | Reading)[] {
   const [first, second] = files;
   if (first && second && files.length === 2) {
-    const twoMeters = first.isPod && second.isPod && first.meter !== second.meter;
+    const twoMeters = new Set(files.flatMap((file) => podOf(file) ?? [])).size > 1;
     if (meterGiven || !twoMeters) {
-      const pair = bySide(first, second, isWide) ?? (first.side ? undefined : pairOf(first, second));
+      const pair = bySide(first, second) ?? (first.side ? undefined : pairOf(first, second));
       return pair ? [pair] : files.map(unpaired);
     }
   }
-  return groupBy(files, ({ meter, name }) => meter?.toUpperCase() ?? name)
+  const named = new Set(files.flatMap(({ meter }) => meter?.toUpperCase() ?? []));
+  const keyOf = ({ meter, name, stated }: NamedFile): string =>
+    stated && named.has(stated) ? stated : (meter?.toUpperCase() ?? stated ?? name);
+  return groupBy(files, keyOf)
     .flatMap((group) => (group.length > 2 ? groupBy(group, ({ dates }) => dates) : [group]))
-    .flatMap((group) => pairGroup(group, isWide));
+    .flatMap((group) => pairGroup(group));
 }
 
-function pairGroup(group: NamedFile[], isWide: IsWide): (FilePair | Reading)[] {
+const podOf = ({ isPod, meter, stated }: NamedFile): string | undefined =>
+  isPod ? meter : stated && POD.test(stated) ? stated : undefined;
+
+function pairGroup(group: NamedFile[]): (FilePair | Reading)[] {
   const [first, second] = group;
   if (!first || !second || (first.side && group.every(({ side }) => side === first.side)))
     return group.map(unpaired);
-  const pair = group.length === 2 && bySide(first, second, isWide);
+  const pair = group.length === 2 && bySide(first, second);
   if (pair) return [pair];
   const reason =
     group.length > 2
@@ -48,10 +86,10 @@ function pairGroup(group: NamedFile[], isWide: IsWide): (FilePair | Reading)[] {
 }
 
 /** The files' names say which side is which. If they do not, the file in the wide format is the distributor's. */
-function bySide(a: NamedFile, b: NamedFile, isWide: IsWide): FilePair | undefined {
+function bySide(a: NamedFile, b: NamedFile): FilePair | undefined {
   if (a.side !== b.side)
     return a.side === "distributor" || b.side === "gateway" ? pairOf(a, b) : pairOf(b, a);
-  const wide = [a, b].filter(isWide);
+  const wide = [a, b].filter(({ sheet }) => !(sheet instanceof UnreadableFile) && isWide(sheet));
   if (wide.length !== 1) return undefined;
   return wide[0] === a ? pairOf(a, b) : pairOf(b, a);
 }
@@ -60,9 +98,13 @@ function bySide(a: NamedFile, b: NamedFile, isWide: IsWide): FilePair | undefine
 function pairOf(distributor: NamedFile, gateway: NamedFile): FilePair {
   const both = [distributor, gateway];
   const shared = distributor.meter?.toUpperCase() === gateway.meter?.toUpperCase() ? distributor : undefined;
-  const named =
-    both.find(({ isPod }) => isPod) ?? shared ?? both.find(({ meter }) => /\d{5}/.test(meter ?? ""));
-  return { kind: "pair", distributor, gateway, meter: named?.meter };
+  const named = shared ?? both.find(({ meter }) => /\d{5}/.test(meter ?? ""));
+  return {
+    kind: "pair",
+    distributor,
+    gateway,
+    meter: podOf(distributor) ?? podOf(gateway) ?? named?.meter ?? distributor.stated,
+  };
 }
 
 function unpaired({ name, meter, side }: NamedFile): Reading {
@@ -85,7 +127,6 @@ const SIDE_WORDS: Record<SideName, RegExp> = {
   distributor: /\b(distribu\w*|distr?|dso|retele\w*|deer|delgaz)\b/,
   gateway: /\b(gateways?|gw)\b/,
 };
-const POD = /(?<![a-z0-9])RO\d{3}[a-z0-9]{5,}/i;
 const DATE =
   /(?<![a-z0-9])(20\d\d[-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d)?|([0-3]\d\.)?(0[1-9]|1[0-2])\.20\d\d)(?![a-z0-9])/gi;
 

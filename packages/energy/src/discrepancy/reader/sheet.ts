@@ -1,8 +1,9 @@
-import { decodeText } from "@worthit/files";
+import { binaryKindOf, decodeText } from "@worthit/files";
+import { messageOf } from "@worthit/flow";
 import { CsvError, parse } from "csv-parse/sync";
-import { looksLikeDate } from "./dates.ts";
+import { fromSerial, looksLikeDate, wallTimeOf } from "./dates.ts";
+import { METER, POD, TIME, wordsOf } from "./names.ts";
 import { type Cell, UnreadableFile } from "./refusal.ts";
-import { wordsOf } from "./words.ts";
 
 export interface Line {
   line: number;
@@ -10,6 +11,12 @@ export interface Line {
 }
 
 export interface Sheet {
+  /** The words above the header. */
+  title: string;
+  /** The meter that the lines above the header name. */
+  meter?: string | undefined;
+  /** It has a value only where one has changed, as Home Assistant's history does. */
+  isChangeLog?: boolean;
   header: Line;
   rows: Line[];
 }
@@ -17,26 +24,100 @@ export interface Sheet {
 /** The comma is last, since it also turns up inside numbers. */
 const DELIMITERS = [";", "\t", "|", ","];
 const HEAD_CHARACTERS = 50_000;
+const HEAD_ROWS = 100;
 
 export const cellOf = ({ line, cells }: Line, column: number): Cell => ({ line, text: cells[column] ?? "" });
 
 /** The table in a file, without its titles, empty rows, repeated headers and totals. */
-export function readSheet(bytes: Uint8Array): Sheet {
-  const text = textOf(bytes);
-  const head = text.slice(0, HEAD_CHARACTERS);
-  for (const delimiter of DELIMITERS) {
-    const top = linesOf(head, delimiter, true);
-    const header = headerOf(top);
-    if (!header) continue;
-    const names = header.cells.join();
-    const rows = linesOf(text, delimiter, false).filter(
-      (row) => row.line > header.line && row.cells.join() !== names && !isRemark(row),
-    );
-    return { header: withNames(header, top[top.indexOf(header) - 1]), rows };
-  }
+export async function readSheet(bytes: Uint8Array): Promise<Sheet> {
+  const [sheet, other] =
+    binaryKindOf(bytes) === "xlsx" ? await sheetsOfWorkbook(bytes) : sheetsOfText(textOf(bytes));
+  if (other) throw new UnreadableFile("several of its sheets have meter values. Keep one in a file.");
+  if (sheet) return sheet;
   throw new UnreadableFile(
     "no table of meter values was found. It needs a header row, then rows with a date such as 2026-09-30 14:15.",
   );
+}
+
+function sheetsOfText(text: string): Sheet[] {
+  const head = text.slice(0, HEAD_CHARACTERS);
+  for (const delimiter of DELIMITERS) {
+    const sheet = sheetIn(linesOf(head, delimiter, true), () => linesOf(text, delimiter, false));
+    if (sheet) return [sheet];
+  }
+  return [];
+}
+
+async function sheetsOfWorkbook(bytes: Uint8Array): Promise<Sheet[]> {
+  const { default: readWorkbook } = await import("read-excel-file/node");
+  const sheets = await readWorkbook(Buffer.from(bytes)).catch((error) => {
+    throw new UnreadableFile(`the workbook cannot be read. Save it again, or as CSV. (${messageOf(error)})`);
+  });
+  return sheets.flatMap(({ data }) => {
+    const lines = data
+      .map((row, index) => ({ line: index + 1, cells: row.map(writtenCell) }))
+      .filter(({ cells }) => cells.some(Boolean));
+    return sheetIn(lines.slice(0, HEAD_ROWS), () => lines) ?? [];
+  });
+}
+
+/** A number with three decimals gets a fourth, so that its point cannot be taken for a thousands mark. */
+function writtenCell(cell: unknown): string {
+  if (cell instanceof Date) return wallTimeOf(cell.getTime());
+  return typeof cell === "number" && /^\d+\.\d{3}$/.test(String(cell))
+    ? `${cell}0`
+    : tidy(String(cell ?? ""));
+}
+
+/** The header is looked for in `top` alone, so that a long file is read in full only once. */
+function sheetIn(given: Line[], whole: () => Line[]): Sheet | undefined {
+  const top = withSerialDates(given);
+  const found = headerOf(top);
+  if (!found) return undefined;
+  const names = found.cells.join();
+  const rows = withSerialDates(whole()).filter(
+    (row) => row.line > found.line && row.cells.join() !== names && !isRemark(row),
+  );
+  const header = withNames(found, top[top.indexOf(found) - 1]);
+  const above = top.flatMap(({ line, cells }) => (line < header.line ? cells : [])).join(" ");
+  const pods = new Set(above.match(new RegExp(POD, "gi"))?.map((pod) => pod.toUpperCase()));
+  return { header, rows, title: wordsOf(above), meter: pods.size === 1 ? [...pods][0] : undefined };
+}
+
+/** Reads a spreadsheet's day numbers as dates, in a file with no other dates and under a heading that speaks of time. */
+function withSerialDates(lines: Line[]): Line[] {
+  const first = lines.slice(0, HEAD_ROWS).findIndex(({ cells }) => cells.some(fromSerial));
+  const names = lines[first - 1]?.cells ?? [];
+  if (names.length === 0 || isDated(lines[first])) return lines;
+  const isOfTime = names.map((name) => TIME.test(wordsOf(name)));
+  return lines.map(({ line, cells }) => ({
+    line,
+    cells: cells.map((cell, at) => (isOfTime[at] && fromSerial(cell)) || cell),
+  }));
+}
+
+/** A file with a column of meters' ids is one sheet for each. */
+export function byMeter(sheet: Sheet): Sheet[] {
+  const { header, rows } = sheet;
+  const at = header.cells.findIndex(
+    (name, at) =>
+      METER.test(wordsOf(name)) || POD.exec(rows[0]?.cells[at] ?? "")?.[0] === (rows[0]?.cells[at] ?? ""),
+  );
+  if (at < 0) return [sheet];
+  const without = ({ line, cells }: Line): Line => ({ line, cells: cells.toSpliced(at, 1) });
+  const groups = new Map<string, Line[]>();
+  let meter = "";
+  for (const row of rows) {
+    // A merged cell names the meter only on its first row.
+    meter = row.cells[at]?.toUpperCase() || meter;
+    if (!groups.get(meter)?.push(without(row))) groups.set(meter, [without(row)]);
+  }
+  return [...groups].map(([meter, rows]) => ({
+    ...sheet,
+    header: without(header),
+    rows,
+    meter: meter || undefined,
+  }));
 }
 
 function textOf(bytes: Uint8Array): string {

@@ -1,12 +1,18 @@
-import { INTERVAL_MINUTES, type IntervalMinutes, type Side } from "../data.ts";
-import { byDirection, DIRECTIONS, MINUTE_MS, usualStepMs } from "../intervals.ts";
-import { type Columns, columnsOf, END, START } from "./columns.ts";
-import { readStamps, type Stamp } from "./dates.ts";
-import { type Entry, sideOf } from "./entries.ts";
+import type { IntervalMinutes, Side } from "../data.ts";
+import type { ByDirection } from "../intervals.ts";
+import { byDirection, DAY_MS, DIRECTIONS, MINUTE_MS, sum, usualStepMs } from "../intervals.ts";
+import type { ValueColumn } from "./columns.ts";
+import { type Columns, columnsOf } from "./columns.ts";
+import { readStamps, type Stamp, startOfRange } from "./dates.ts";
+import { type Entry, endsOf, sideOf } from "./entries.ts";
+import { refuseFalseIndex, refuseHiddenIndex } from "./indexes.ts";
 import { momentsOf, stampOf } from "./moments.ts";
+import { END, START } from "./names.ts";
 import { decimalMarkOf, readKwh } from "./numbers.ts";
 import type { FileOptions } from "./options.ts";
-import { type Cell, quoted, refuseCell, UnreadableFile } from "./refusal.ts";
+import { type Cell, refuseCell, UnreadableFile } from "./refusal.ts";
+import type { Sample } from "./resample.ts";
+import { addedUp, indexesAt, intervalFor, quartersOf } from "./resample.ts";
 import { cellOf, type Line, type Sheet } from "./sheet.ts";
 
 export interface FileSide {
@@ -15,61 +21,134 @@ export interface FileSide {
   doubt?: string;
 }
 
+const DAY_MINUTES = DAY_MS / MINUTE_MS;
+
 /** An ordinary table, with one row for each timestamp. */
 export function readTable(sheet: Sheet, options: FileOptions): FileSide {
   const columns = columnsOf(sheet, options);
-  const { rows, stamps } = oldestFirst(sheet, columns, options);
-  const used = DIRECTIONS.flatMap((direction) => columns.values[direction] ?? []);
+  const { rows, stamps, isRange } = oldestFirst(sheet, columns, options);
+  const used = DIRECTIONS.flatMap((direction) => columns.values[direction]);
   const isIndex = used.some((column) => column.isIndex);
   if (used.some((column) => column.isIndex !== isIndex))
-    throw new UnreadableFile("only one of its two columns is an index. Give --values.");
+    throw new UnreadableFile(
+      "only some of its columns are indexes. Name columns of one kind with --import and --export.",
+    );
 
-  const minutes = isIndex ? undefined : minutesOf(stamps);
-  const stepMs = (minutes ?? 0) * MINUTE_MS;
-  const timeWords = `${columns.time.words} ${columns.clock?.words ?? ""}`;
-  const stamp = isIndex
-    ? "start"
-    : (statedStamp(timeWords) ?? options.stamp ?? stampOf(stamps, stepMs, options.zone));
-  const zone = /\b(utc|gmt)\b(?! \d)/.test(timeWords) ? { zone: "UTC", zoneGiven: true } : options;
-  const moments = momentsOf(stamps, stamp === "end" ? stepMs : 0, zone);
-
-  const cells = used.flatMap(({ at }) => rows.map((row) => cellOf(row, at)));
+  const stepMinutes = (usualStepMs(stamps.map(({ wallMs }) => wallMs)) ?? 0) / MINUTE_MS;
+  const cellsOf = ({ at }: ValueColumn): Cell[] => rows.map((row) => cellOf(row, at));
   const mark =
-    options.decimal ?? decimalMarkOf(cells, !isIndex && used.every(({ unit }) => unit.startsWith("k")));
+    options.decimal ??
+    decimalMarkOf(used.flatMap(cellsOf), !isIndex && used.every(({ unit }) => /^[kM]/.test(unit)));
+  const kwh = new Map(
+    used.map((column) => [
+      column,
+      cellsOf(column).map((cell) => readKwh(cell, mark, column.unit, stepMinutes)),
+    ]),
+  );
+  for (const [{ name, unit }, values] of kwh) {
+    const known = values.filter((value) => value !== null);
+    if (isIndex) refuseFalseIndex(name, known);
+    else if (!options.values && unit.endsWith("h")) refuseHiddenIndex(name, known, stepMinutes / 60 || 1);
+  }
+
+  const isDaily = stepMinutes === DAY_MINUTES && !isIndex;
+  const minutes = isIndex || isDaily ? undefined : minutesOf(stepMinutes, sheet);
+  const stepMs = minutes ? stepMinutes * MINUTE_MS : 0;
+  const timeWords = `${columns.time.words} ${columns.clock?.words ?? ""}`;
+  const stamp =
+    !minutes || isRange
+      ? "start"
+      : (statedStamp(timeWords) ?? options.stamp ?? stampOf(stamps, stepMs, options.zone));
+  const zone = /\b(utc|gmt)\b(?! \d)/.test(timeWords) ? { zone: "UTC", zoneGiven: true } : options;
+  const moments = momentsOf(
+    isDaily ? stamps.map((day) => atDayStart(day, options)) : stamps,
+    stamp === "end" ? stepMs : 0,
+    zone,
+  );
+
   const entries = rows.flatMap((row, index): Entry[] => {
     const atMs = moments[index];
     if (typeof atMs !== "number") return [];
-    const kwh = byDirection((direction) => {
-      const column = columns.values[direction];
-      return column && readKwh(cellOf(row, column.at), mark, column.unit, minutes ?? 0);
-    });
-    const serial = columns.serial && cellOf(row, columns.serial.at).text;
     return [
       {
         line: row.line,
         atMs,
-        kwh,
-        serial,
+        kwh: byDirection((direction) =>
+          totalOf(
+            columns.values[direction].map((column) => kwh.get(column)?.[index] ?? null),
+            isIndex,
+          ),
+        ),
+        serial: columns.serial && cellOf(row, columns.serial.at).text,
         estimated: columns.estimated && isYes(cellOf(row, columns.estimated.at)),
       },
     ];
   });
-  if (!isIndex && !options.values) refuseHiddenIndex(entries, columns);
+
+  if (isIndex && (sheet.isChangeLog || stepMinutes < 15) && stepMinutes > 0) {
+    const samplesOf = (column: ValueColumn): Sample[] =>
+      cellsOf(column).flatMap(({ text }, index) => {
+        const atMs = moments[index];
+        return text && typeof atMs === "number" ? { atMs, kwh: kwh.get(column)?.[index] ?? null } : [];
+      });
+    const samples = byDirection((direction) => columns.values[direction].map(samplesOf));
+    return { side: sideOf(onQuarters(entries, samples, sheet.isChangeLog ?? false), "index") };
+  }
+  if (!minutes) return { side: sideOf(entries, isIndex ? "index" : "day") };
+
+  const side = sideOf(stepMinutes < minutes ? addedUp(entries, stepMinutes, minutes) : entries, minutes);
+  // With rows of a few minutes, which end of one its timestamp marks makes next to no difference.
   return {
-    side: sideOf(entries, minutes),
-    doubt: stamp ? undefined : `${moments[0]} ${moments.at(-1)} ${minutes}`,
+    side,
+    doubt: stamp || stepMinutes <= 5 ? undefined : `${moments[0]} ${moments.at(-1)} ${minutes}`,
   };
+}
+
+/** One tariff's cell may be empty while another's counts. An index is known only with all its parts. */
+function totalOf(parts: (number | null)[], needsAll: boolean): number | null {
+  const known = parts.filter((part) => part !== null);
+  return known.length === 0 || (needsAll && known.length < parts.length) ? null : sum(known, (part) => part);
+}
+
+function onQuarters(entries: Entry[], samples: ByDirection<Sample[][]>, isChangeLog: boolean): Entry[] {
+  const [first, last] = endsOf(entries);
+  const moments = quartersOf(first.atMs, last.atMs);
+  const indexes = byDirection((direction) =>
+    samples[direction].map((part) => indexesAt(moments, part, isChangeLog)),
+  );
+  return moments.map((atMs, nth) => ({
+    line: first.line,
+    atMs,
+    kwh: byDirection((direction) =>
+      totalOf(
+        indexes[direction].map((part) => part[nth] ?? null),
+        true,
+      ),
+    ),
+  }));
+}
+
+/** A day's total is for the day that it is dated, whatever time stands beside it, unless its stamp is said to be its end. */
+function atDayStart(stamp: Stamp, options: FileOptions): Stamp {
+  if (stamp.offsetMs !== undefined && options.stamp !== "end") return stamp;
+  const wallMs = stamp.wallMs - (options.stamp === "end" ? MINUTE_MS : 0);
+  return { ...stamp, wallMs: wallMs - (wallMs % DAY_MS) };
 }
 
 function oldestFirst(
   { header, rows }: Sheet,
   { time, clock }: Columns,
   options: FileOptions,
-): { rows: Line[]; stamps: Stamp[] } {
+): { rows: Line[]; stamps: Stamp[]; isRange: boolean } {
+  const last = (clock ?? time).sample;
+  const isRange = startOfRange(last) !== last;
   const stamps = readStamps(
     rows.map((row) => {
       const cell = cellOf(row, time.at);
-      return clock ? { ...cell, text: `${cell.text} ${cellOf(row, clock.at).text}` } : cell;
+      return {
+        ...cell,
+        text: clock ? `${cell.text} ${startOfRange(cellOf(row, clock.at).text)}` : startOfRange(cell.text),
+      };
     }),
     options.dates,
   );
@@ -83,16 +162,21 @@ function oldestFirst(
     );
   }
   const newestFirst = (stamps[0]?.wallMs ?? 0) > (stamps.at(-1)?.wallMs ?? 0);
-  return newestFirst ? { rows: rows.toReversed(), stamps: stamps.toReversed() } : { rows, stamps };
+  return newestFirst
+    ? { rows: rows.toReversed(), stamps: stamps.toReversed(), isRange }
+    : { rows, stamps, isRange };
 }
 
-function minutesOf(stamps: Stamp[]): IntervalMinutes {
-  const stepMs = usualStepMs(stamps.map(({ wallMs }) => wallMs));
-  const minutes = INTERVAL_MINUTES.find((known) => known * MINUTE_MS === stepMs);
+function minutesOf(stepMinutes: number, { isChangeLog }: Sheet): IntervalMinutes {
+  if (isChangeLog)
+    throw new UnreadableFile(
+      "a history of changes can be read only for running totals of energy. Export those sensors instead.",
+    );
+  const minutes = stepMinutes > 0 && intervalFor(stepMinutes);
   if (minutes) return minutes;
-  const problem = stepMs ? `its rows are ${stepMs / MINUTE_MS} minutes apart` : "it has only one timestamp";
+  const problem = stepMinutes ? `its rows are ${stepMinutes} minutes apart` : "it has only one timestamp";
   throw new UnreadableFile(
-    `${problem}, and intervals must be 15, 30 or 60 minutes long. For a running index, give --values index.`,
+    `${problem}, and a row must be a day, an hour or an even part of one. Export it in such intervals.`,
   );
 }
 
@@ -103,19 +187,4 @@ function isYes(cell: Cell): boolean {
   if (/^(1|true|yes|y|da|x|estimat(ed)?)$/i.test(cell.text)) return true;
   if (/^(|0|false|no|n|nu)$/i.test(cell.text)) return false;
   throw refuseCell(cell, "does not say whether the value is estimated. Write yes or no.");
-}
-
-/** A register read as each interval's energy would be wrong by thousands of times. */
-function refuseHiddenIndex(entries: Entry[], { values }: Columns): void {
-  for (const direction of DIRECTIONS) {
-    const kwh = entries.flatMap((entry) => entry.kwh[direction] ?? []);
-    const steps = kwh.slice(1).map((value, index) => value - (kwh[index] ?? 0));
-    const rises = steps.filter((step) => step > 0).length;
-    const falls = steps.filter((step) => step < 0).length;
-    if (rises >= 6 && falls <= rises / 20) {
-      throw new UnreadableFile(
-        `column ${quoted(values[direction]?.name ?? "")} keeps rising, like a meter's index. Give --values index or --values interval.`,
-      );
-    }
-  }
 }

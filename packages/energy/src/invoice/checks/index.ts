@@ -6,16 +6,15 @@ import {
   type Invoice,
   isCreditNote,
   isRomanian,
-  netOf,
+  mispriced,
   type Party,
-  pricedAt,
   printed,
   sameParty,
   signedGross,
   sum,
   TYPE,
 } from "../fields.ts";
-import { type InvoiceFinding, listed } from "../findings.ts";
+import { type Found, listed } from "../findings.ts";
 import type { InvoiceSettings, Supplier } from "../settings.ts";
 import { checkAccounts } from "./accounts.ts";
 import { checkContractPrices } from "./contract-prices.ts";
@@ -26,7 +25,7 @@ export function checkInvoice(
   invoice: Invoice,
   supplier: Supplier | undefined,
   { settings, currency }: { settings: InvoiceSettings; currency: string },
-): InvoiceFinding[] {
+): Found[] {
   return [
     ...checkParties(invoice, supplier, settings),
     ...checkAccounts(invoice, supplier),
@@ -39,38 +38,43 @@ export function checkInvoice(
   ];
 }
 
-function checkType(invoice: Invoice): InvoiceFinding[] {
-  const findings: InvoiceFinding[] = [];
+function checkType(invoice: Invoice): Found[] {
+  const findings: Found[] = [];
   if (!Object.values<string>(TYPE).includes(invoice.typeCode)) {
-    const message =
-      "The document's type is not one that e-Factura uses, so it may not be a demand for payment.";
+    const message = {
+      en: "The document's type is not one that e-Factura uses, so it may not be a demand for payment.",
+      ro: "Tipul documentului nu este dintre cele din e-Factura, deci poate să nu fie o cerere de plată.",
+    };
     findings.push({ code: "unusual_type", message, typeCode: invoice.typeCode });
   }
   if (isCreditNote(invoice) && Big(invoice.payable).lt(0)) {
-    const message =
-      "The credit note has a negative total, which strictly makes it a charge. It is proposed as a credit.";
+    const message = {
+      en: "The credit note has a negative total, which strictly makes it a charge. It is proposed as a credit.",
+      ro: "Nota de credit are total negativ, ceea ce, strict vorbind, o face o datorie. Este propusă ca stornare.",
+    };
     findings.push({ code: "negative_credit_note", message });
   }
   return findings;
 }
 
-/** A line's price part and its adjustments may each be rounded. */
-const TOLERANCE = "0.02";
-
 /** The official validators leave quantity × price unchecked, so a valid invoice can fail this. */
-export function checkLines({ lines }: Invoice): InvoiceFinding[] {
+export function checkLines({ lines }: Invoice): Found[] {
   const wrong = lines.flatMap((line, index) => {
-    const expected = pricedAt(line)?.plus(netOf(line.adjustments));
+    const expected = mispriced(line);
     if (!expected) return [];
-    const off = expected.minus(line.amount).abs();
-    const text = `line ${index + 1} is ${printed(line.amount)}, not ${printed(expected)}`;
-    return off.gt(TOLERANCE) ? { line: index + 1, off, text } : [];
+    const [nth, has, should] = [index + 1, printed(line.amount), printed(expected)];
+    const text = { en: `line ${nth} is ${has}, not ${should}`, ro: `linia ${nth} este ${has}, nu ${should}` };
+    return { line: nth, off: expected.minus(line.amount).abs(), text };
   });
   if (wrong.length === 0) return [];
+  const { en, ro } = listed(wrong.map(({ text }) => text));
   return [
     {
       code: "line_mismatch",
-      message: `Quantity × price does not give the amount: ${listed(wrong.map(({ text }) => text))}.`,
+      message: {
+        en: `Quantity × price does not give the amount: ${en}.`,
+        ro: `Cantitatea × prețul nu dă valoarea: ${ro}.`,
+      },
       lines: wrong.map(({ line }) => line),
       atStake: printed(sum(wrong.map(({ off }) => off))),
     },
@@ -81,17 +85,26 @@ function checkParties(
   invoice: Invoice,
   supplier: Supplier | undefined,
   { suppliers = [], buyer }: InvoiceSettings,
-): InvoiceFinding[] {
-  const findings: InvoiceFinding[] = [];
+): Found[] {
+  const findings: Found[] = [];
   if (suppliers.length > 0 && !supplier) {
     const namesake = suppliers.some(({ name }) => sameParty({ name }, invoice.supplier));
     const message = namesake
-      ? "The supplier has the name of a listed one, but another CUI."
-      : "The supplier is not among those in the config.";
+      ? {
+          en: "The supplier has the name of a listed one, but another CUI.",
+          ro: "Furnizorul are numele unuia din listă, dar alt CUI.",
+        }
+      : {
+          en: "The supplier is not among those in the config.",
+          ro: "Furnizorul nu este printre cei din configurație.",
+        };
     findings.push({ code: "unknown_supplier", message, cui: invoice.supplier.cui });
   }
   if (buyer && !sameParty(buyer, invoice.buyer ?? {})) {
-    const message = "The invoice is not made out to the buyer in the config.";
+    const message = {
+      en: "The invoice is not made out to the buyer in the config.",
+      ro: "Factura nu este emisă pe numele cumpărătorului din configurație.",
+    };
     findings.push({ code: "wrong_buyer", message, buyer: invoice.buyer?.name, cui: invoice.buyer?.cui });
   }
   return findings;
@@ -99,14 +112,17 @@ function checkParties(
 
 const CUI_WEIGHTS = [7, 5, 3, 2, 1, 7, 5, 3, 2];
 
-function checkChecksums(invoice: Invoice): InvoiceFinding[] {
-  const findings: InvoiceFinding[] = [];
+function checkChecksums(invoice: Invoice): Found[] {
+  const findings: Found[] = [];
   for (const role of ["supplier", "buyer"] as const) {
     const party = invoice[role];
     if (party && hasWrongCui(party))
       findings.push({
         code: "invalid_cui",
-        message: `The ${role}'s CUI fails its checksum.`,
+        message: {
+          en: `The ${role}'s CUI fails its checksum.`,
+          ro: `CUI-ul ${role === "buyer" ? "cumpărătorului" : "furnizorului"} are cifra de control greșită.`,
+        },
         cui: party.cui,
       });
   }
@@ -115,7 +131,14 @@ function checkChecksums(invoice: Invoice): InvoiceFinding[] {
     .map(accountOf)
     .filter((account) => /^(RO|[A-Z]{2}\d\d)/.test(account) && !isValidIBAN(account));
   if (ibans.length > 0)
-    findings.push({ code: "invalid_iban", message: "An IBAN on the invoice fails its checksum.", ibans });
+    findings.push({
+      code: "invalid_iban",
+      message: {
+        en: "An IBAN on the invoice fails its checksum.",
+        ro: "Un IBAN de pe factură are cifrele de control greșite.",
+      },
+      ibans,
+    });
   return findings;
 }
 
@@ -138,7 +161,7 @@ const VAT_RATES = [
   { from: "2010-07-01", percents: [24, 9, 5] },
 ];
 
-function checkVatRates(invoice: Invoice): InvoiceFinding[] {
+function checkVatRates(invoice: Invoice): Found[] {
   const [current, previous] = VAT_RATES.filter(({ from }) => from <= invoice.issueDate);
   if (!current || !isRomanian(invoice.supplier)) return [];
 
@@ -155,11 +178,15 @@ function checkVatRates(invoice: Invoice): InvoiceFinding[] {
   );
   if (odd.length === 0) return [];
 
+  const { en, ro } = listed([...new Set(odd)]);
   const rates = current.percents.map((percent) => `${percent}%`).join(", ");
   return [
     {
       code: "vat_rate",
-      message: `VAT is charged at ${listed([...new Set(odd)])}. On ${invoice.issueDate} the rates were ${rates}.`,
+      message: {
+        en: `VAT is charged at ${en}. On ${invoice.issueDate} the rates were ${rates}.`,
+        ro: `TVA este calculată cu ${ro}. La ${invoice.issueDate}, cotele erau ${rates}.`,
+      },
     },
   ];
 }

@@ -1,18 +1,18 @@
 import Big from "big.js";
 import { type Adjustment, type Invoice, printed, signedAdjustment, sum, toCents } from "../fields.ts";
-import { type InvoiceFinding, listed } from "../findings.ts";
+import { type Found, listed } from "../findings.ts";
 
 /** One rule of EN 16931. A figure that the invoice does not give is not compared. */
 interface Rule {
   id: string;
-  what: string;
+  what: { en: string; ro: string };
   stated: string | undefined;
   expected: Big;
   /** VAT may be rounded line by line, so the standard lets these be off by less than one. */
   loose?: boolean;
 }
 
-export function checkTotals(invoice: Invoice): InvoiceFinding[] {
+export function checkTotals(invoice: Invoice): Found[] {
   const broken = [...documentRules(invoice), ...vatRules(invoice)].flatMap(
     ({ stated, expected, ...rule }) => {
       if (stated === undefined) return [];
@@ -21,15 +21,19 @@ export function checkTotals(invoice: Invoice): InvoiceFinding[] {
       return {
         id: rule.id,
         off,
-        text: `${rule.what} is ${printed(stated)}, but works out at ${printed(expected)} (${rule.id})`,
+        text: {
+          en: `${rule.what.en} is ${printed(stated)}, but works out at ${printed(expected)} (${rule.id})`,
+          ro: `${rule.what.ro} este ${printed(stated)}, dar din calcul iese ${printed(expected)} (${rule.id})`,
+        },
       };
     },
   );
   if (broken.length === 0) return [];
+  const { en, ro } = listed(broken.map(({ text }) => text));
   return [
     {
       code: "totals_mismatch",
-      message: `The totals do not add up: ${listed(broken.map(({ text }) => text))}.`,
+      message: { en: `The totals do not add up: ${en}.`, ro: `Totalurile nu se potrivesc: ${ro}.` },
       rules: [...new Set(broken.map(({ id }) => id))],
       // One wrong figure often breaks two rules, so the differences are not added.
       atStake: printed(broken.reduce((most, { off }) => (off.gt(most) ? off : most), Big(0))),
@@ -41,29 +45,57 @@ export function checkTotals(invoice: Invoice): InvoiceFinding[] {
 function documentRules(invoice: Invoice): Rule[] {
   const { totals, payable } = invoice;
   const rules: Rule[] = [];
-  function figure(id: string, what: string, stated: string | undefined, expected: Big): Big {
+  function figure(id: string, what: Rule["what"], stated: string | undefined, expected: Big): Big {
     rules.push({ id, what, stated, expected });
     return Big(stated ?? expected);
   }
   const adjusted = (kind: Adjustment["kind"]): Big =>
     sumOf(invoice.adjustments.filter((one) => one.kind === kind));
 
-  const lines = figure("BR-CO-10", "the sum of the lines", totals.lines, sumOf(invoice.lines));
-  const allowances = figure("BR-CO-11", "the sum of allowances", totals.allowances, adjusted("allowance"));
-  const charges = figure("BR-CO-12", "the sum of charges", totals.charges, adjusted("charge"));
+  const lines = figure(
+    "BR-CO-10",
+    { en: "the sum of the lines", ro: "suma liniilor" },
+    totals.lines,
+    sumOf(invoice.lines),
+  );
+  const allowances = figure(
+    "BR-CO-11",
+    { en: "the sum of allowances", ro: "suma reducerilor" },
+    totals.allowances,
+    adjusted("allowance"),
+  );
+  const charges = figure(
+    "BR-CO-12",
+    { en: "the sum of charges", ro: "suma taxelor suplimentare" },
+    totals.charges,
+    adjusted("charge"),
+  );
   const net = figure(
     "BR-CO-13",
-    "the total without VAT",
+    { en: "the total without VAT", ro: "totalul fără TVA" },
     totals.withoutVat,
     lines.minus(allowances).plus(charges),
   );
-  const vat = figure("BR-CO-14", "the VAT total", totals.vat, expectedVat(invoice));
-  const gross = figure("BR-CO-15", "the total with VAT", totals.withVat, net.plus(vat));
+  const vat = figure(
+    "BR-CO-14",
+    { en: "the VAT total", ro: "totalul TVA" },
+    totals.vat,
+    expectedVat(invoice),
+  );
+  const gross = figure(
+    "BR-CO-15",
+    { en: "the total with VAT", ro: "totalul cu TVA" },
+    totals.withVat,
+    net.plus(vat),
+  );
   figure(
     "BR-CO-16",
-    "the amount payable",
+    { en: "the amount payable", ro: "suma de plată" },
     payable,
-    gross.minus(totals.prepaid ?? 0).plus(totals.rounding ?? 0),
+    gross
+      .minus(totals.prepaid ?? 0)
+      .plus(totals.rounding ?? 0)
+      .plus(sum(invoice.forThirdParties ?? [])),
   );
   return rules;
 }
@@ -95,7 +127,7 @@ function vatRules(invoice: Invoice): Rule[] {
   const { vatBreakdown } = invoice;
   const amounts = vatBreakdown.map((part) => ({
     id: "BR-CO-17",
-    what: `the VAT at ${rateOf(part)}%`,
+    what: { en: `the VAT at ${rateOf(part)}%`, ro: `TVA la ${rateOf(part)}%` },
     stated: part.amount,
     expected: vatOn(part.base, part.vatPercent),
     loose: true,
@@ -108,7 +140,7 @@ function vatRules(invoice: Invoice): Rule[] {
     bases.set(rateOf(item), Big(item.amount).plus(bases.get(rateOf(item)) ?? 0));
   const byRate = [...bases].map(([rate, expected]) => ({
     id: "BR-S-08",
-    what: `the base at ${rate}%`,
+    what: { en: `the base at ${rate}%`, ro: `baza la ${rate}%` },
     stated: sum(vatBreakdown.filter((part) => rateOf(part) === rate).map(({ base }) => base)).toFixed(),
     expected,
     loose: true,

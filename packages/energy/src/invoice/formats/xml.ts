@@ -64,7 +64,15 @@ export function parseXml(xml: string): Element {
 }
 
 export const UBL = "urn:oasis:names:specification:ubl:schema:xsd:";
-const COMPONENTS = [`${UBL}CommonBasicComponents-2`, `${UBL}CommonAggregateComponents-2`];
+export const CII = "urn:un:unece:uncefact:data:standard:";
+const COMPONENTS = [
+  `${UBL}CommonBasicComponents-2`,
+  `${UBL}CommonAggregateComponents-2`,
+  `${CII}CrossIndustryInvoice:100`,
+  `${CII}ReusableAggregateBusinessInformationEntity:100`,
+  `${CII}UnqualifiedDataType:100`,
+  `${CII}QualifiedDataType:100`,
+];
 
 /** The elements at a path such as "Price/PriceAmount", by namespace and local name and never by prefix. */
 export function all(from: Element | undefined, path: string): Element[] {
@@ -96,3 +104,24 @@ export function text(from: Element | undefined, path: string): string | undefine
 
 export const texts = (from: Element | undefined, ...paths: string[]): string[] =>
   paths.flatMap((path) => all(from, path).map(textIn)).filter(Boolean);
+
+/** Whether an amount is in this currency, or does not say. */
+export function isIn(currency: string | undefined, amount: Element | undefined): boolean {
+  const stated = amount?.attributes.currencyID;
+  return !stated || !currency || stated.trim().toUpperCase() === currency.toUpperCase();
+}
+
+export function kindOfAdjustment(indicator = ""): "charge" | "allowance" {
+  if (!/^(true|false|0|1)$/i.test(indicator))
+    throw new UnreadableInvoice("ChargeIndicator must be true or false.");
+  return /true|1/i.test(indicator) ? "charge" : "allowance";
+}
+
+const TRADE_REGISTER_NUMBER = /^([JFC] ?\d|ROONRC)/i;
+
+/** The first of a party's codes that can be a tax code. */
+export const taxCodeAmong = (codes: string[]): string | undefined =>
+  codes.find((code) => /\d/.test(code) && !TRADE_REGISTER_NUMBER.test(code));
+
+/** An invoice's fields before they are checked. */
+export type Draft = Record<string, unknown>;

@@ -1,59 +1,19 @@
-import type { z } from "zod";
-import { Invoice } from "../fields.ts";
-import { all, type Element, one, text, texts, UBL, UnreadableInvoice } from "./xml.ts";
+import {
+  all,
+  type Draft,
+  type Element,
+  isIn,
+  kindOfAdjustment,
+  one,
+  taxCodeAmong,
+  text,
+  texts,
+  UnreadableInvoice,
+} from "./xml.ts";
 
-type Draft = Record<string, unknown>;
+export const UBL_ATTACHMENTS = "AdditionalDocumentReference/Attachment/EmbeddedDocumentBinaryObject";
 
-const ATTACHMENTS = "AdditionalDocumentReference/Attachment/EmbeddedDocumentBinaryObject";
-const TRADE_REGISTER_NUMBER = /^([JFC] ?\d|ROONRC)/i;
-const MAX_QUOTED = 5;
-
-/** Where the fields that are most often missing stand in UBL, for an error's sake. */
-const ELEMENTS: Record<string, string> = {
-  number: "ID",
-  issueDate: "IssueDate",
-  dueDate: "DueDate",
-  currency: "DocumentCurrencyCode",
-  payable: "PayableAmount",
-  supplier: "AccountingSupplierParty",
-  totals: "LegalMonetaryTotal",
-};
-
-export const attachmentsOf = (root: Element): Element[] => all(root, ATTACHMENTS);
-
-/** Reads a UBL 2.1 Invoice or CreditNote. Wrong sums and codes are read as they stand, for the checks to find. */
-export function readUbl(root: Element): Invoice {
-  if (!["Invoice", "CreditNote"].includes(root.name) || root.uri !== `${UBL}${root.name}-2`)
-    throw new UnreadableInvoice(whyNotUbl(root));
-
-  const { data, error } = Invoice.safeParse(documentOf(root));
-  if (error) throw new UnreadableInvoice(`The invoice cannot be read: ${describe(error.issues)}.`);
-  return data;
-}
-
-function whyNotUbl({ name, uri, children }: Element): string {
-  const errors = children.flatMap(({ attributes }) => attributes.errorMessage ?? []);
-  if (name === "header" && errors.length > 0) {
-    const quoted = errors.slice(0, MAX_QUOTED).map((message) => JSON.stringify(message.slice(0, 500)));
-    const more = errors.length > MAX_QUOTED ? ` and ${errors.length - MAX_QUOTED} more` : "";
-    return `This is ANAF's error report, not an invoice. ANAF rejected the upload with: ${quoted.join(", ")}${more}.`;
-  }
-  if (name === "Signature")
-    return "This is ANAF's signature, not an invoice. Send the other XML from its ZIP.";
-  const where = uri ? `the namespace ${uri.slice(0, 200)}` : "no namespace";
-  return `The XML is not a UBL Invoice or CreditNote: its root is ${name.slice(0, 100)}, in ${where}.`;
-}
-
-function describe(issues: z.core.$ZodIssue[]): string {
-  const place = (key: PropertyKey): string =>
-    typeof key === "number" ? `#${key + 1}` : (ELEMENTS[String(key)] ?? String(key));
-  return issues
-    .slice(0, MAX_QUOTED)
-    .map(({ path, message }) => `${path.map(place).join(" ")} ${message}`)
-    .join("; ");
-}
-
-function documentOf(root: Element): Draft {
+export function ublFieldsOf(root: Element): Draft {
   const creditNote = root.name === "CreditNote";
   const currency = text(root, "DocumentCurrencyCode");
   const totals = one(root, "LegalMonetaryTotal");
@@ -80,7 +40,12 @@ function documentOf(root: Element): Draft {
       "PaymentMeans/InstructionNote",
       "AllowanceCharge/AllowanceChargeReason",
     ),
-    attachments: attachmentsOf(root).map(({ attributes }) => attributes.filename ?? "unnamed"),
+    paymentMeans: texts(root, "PaymentMeans/PaymentMeansCode"),
+    hasMandate: all(root, "PaymentMeans/PaymentMandate").length > 0,
+    // Only XRechnung's extension gives this element that meaning.
+    forThirdParties: /extension:xrechnung/.test(text(root, "CustomizationID") ?? "")
+      ? texts(root, "PrepaidPayment/PaidAmount")
+      : [],
     lines: all(root, `${root.name}Line`).map((line) => lineOf(line, creditNote)),
     adjustments: all(root, "AllowanceCharge").map(adjustmentOf),
     vatBreakdown: all(tax, "TaxSubtotal").map((subtotal) => ({
@@ -97,11 +62,6 @@ function documentOf(root: Element): Draft {
 function taxTotalOf(root: Element, currency: string | undefined): Element | undefined {
   const own = all(root, "TaxTotal").filter((total) => isIn(currency, one(total, "TaxAmount")));
   return own.find((total) => all(total, "TaxSubtotal").length > 0) ?? own[0];
-}
-
-function isIn(currency: string | undefined, amount: Element | undefined): boolean {
-  const stated = amount?.attributes.currencyID;
-  return !stated || !currency || stated.trim().toUpperCase() === currency.toUpperCase();
 }
 
 function payableOf(totals: Element | undefined, currency: string | undefined): string | undefined {
@@ -131,7 +91,7 @@ function partyOf(party: Element | undefined): Draft | undefined {
   ];
   return {
     name: texts(party, "PartyLegalEntity/RegistrationName", "PartyName/Name")[0],
-    cui: codes.find((code) => /\d/.test(code) && !TRADE_REGISTER_NUMBER.test(code)),
+    cui: taxCodeAmong(codes),
     country: text(party, "PostalAddress/Country/IdentificationCode"),
   };
 }
@@ -146,6 +106,7 @@ function lineOf(line: Element, creditNote: boolean): Draft {
     // An allowance inside Price has already been taken off this amount.
     price: text(line, "Price/PriceAmount"),
     baseQuantity: text(line, "Price/BaseQuantity"),
+    baseUnit: one(line, "Price/BaseQuantity")?.attributes.unitCode,
     adjustments: all(line, "AllowanceCharge").map(adjustmentOf),
     amount: text(line, "LineExtensionAmount"),
     ...vatOf(line, "Item/ClassifiedTaxCategory"),
@@ -153,10 +114,7 @@ function lineOf(line: Element, creditNote: boolean): Draft {
 }
 
 function adjustmentOf(element: Element): Draft {
-  const indicator = text(element, "ChargeIndicator") ?? "";
-  if (!/^(true|false|0|1)$/i.test(indicator))
-    throw new UnreadableInvoice("ChargeIndicator must be true or false.");
-  const kind = /true|1/i.test(indicator) ? "charge" : "allowance";
+  const kind = kindOfAdjustment(text(element, "ChargeIndicator"));
   return { kind, amount: text(element, "Amount"), ...vatOf(element, "TaxCategory") };
 }
 
