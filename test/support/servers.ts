@@ -6,6 +6,9 @@ import postgres from "postgres";
 export default async function setup({ provide }) {
   const services = await startServices({ announce: console.error });
   const admin = postgres(services.databaseUrl);
+  // No test cuts the power, so none needs to wait for the disk.
+  await admin`alter system set fsync = off`;
+  await admin`select pg_reload_conf()`;
   await admin`create database template`;
   await admin.end();
   await migrate(new URL("/template", services.databaseUrl).href);

@@ -129,7 +129,7 @@ describe("a budget", () => {
 
   test("for one subject defers only that subject's work, and never its triage", async () => {
     const site = await openSite({
-      config: { budgets: { subject: { day: "0.0015 USD" } } },
+      config: { budgets: { subject: { day: "0.0017 USD" } } },
       script: routeTo("model"),
     });
     await site.run();

@@ -58,11 +58,9 @@ test("a question asked again gets the template once, Claude twice, then a person
   expect(sent).not.toMatch(/member-17|0722 123/);
 
   await site.setClock("2026-10-05T21:00:00Z");
-  await send(site, from("m-5"), "waiting");
-  for (const id of ["m-4", "m-5"]) {
-    await site.decide(id, { text: "Vă explic eu." });
-    await site.reaches(id, "done");
-  }
+  expect((await send(site, from("m-5"), "done")).result.joined).toBe("m-4");
+  await site.decide("m-4", { text: "Vă explic eu." });
+  await site.reaches("m-4", "done");
   expect((await send(site, from("m-6"), "done")).route).toBe("model");
 
   const last = await send(site, from("m-7"), "done");
@@ -73,13 +71,13 @@ test("a question asked again gets the template once, Claude twice, then a person
   await site.expectBalanced();
 });
 
-test("copies that arrive at once get one template and two answers, and the rest go to a person", async () => {
+test("copies that arrive at once get one template and two answers, and the rest are one item for a person", async () => {
   const site = await open(together(6, "jev", answering("template")));
   await site.push(...[1, 2, 3, 4, 5, 6].map((nth) => from(`m-${nth}`)));
   await site.rests(6);
 
-  expect(await routesOf(site)).toEqual(["human", "human", "human", "model", "model", "template"]);
-  expect((await site.inbox()).map(({ draft }) => draft)).toEqual(Array(3).fill("Răspuns simulat."));
+  expect(await routesOf(site)).toEqual(["human", "model", "model", "none", "none", "template"]);
+  expect((await site.inbox()).map(({ draft }) => draft)).toEqual(["Răspuns simulat."]);
   await site.expectBalanced();
 });
 
@@ -87,7 +85,7 @@ test("different templates at once stop at three, and a report of danger still ge
   const site = await open(together(5, "jev", routeTo("template")));
   await site.push(...[1, 2, 3, 4, 5].map((nth) => owing(`m-${nth}`, nth)));
   await site.rests(5);
-  expect(await routesOf(site)).toEqual(["human", "human", "template", "template", "template"]);
+  expect(await routesOf(site)).toEqual(["human", "none", "template", "template", "template"]);
 
   const smoke = await send(site, from("smoke", "Iese fum din invertor!"), "waiting");
   expect(smoke.reply).toContain("112");

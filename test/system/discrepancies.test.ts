@@ -14,8 +14,9 @@ const differing = (id, kwh) => ({
   },
 });
 
-async function open(claude) {
+async function open(claude, config) {
   const site = await openSite({
+    config,
     script: ({ provider }) => (provider === "jev" ? { answers: { correction: 0.8 } } : claude),
   });
   await site.setClock("2026-10-05T09:00:00Z");
@@ -56,7 +57,7 @@ test("money counts as avoided only once approved, and at the amount that the per
 });
 
 test("a difference that is not worth Opus now is analysed at night", async () => {
-  const site = await open();
+  const site = await open(undefined, { operatorPerHour: 0, settings: { meters: { minAmount: 0 } } });
   await site.push(differing("small", 0.8));
   expect(await site.reaches("small", "deferred")).toMatchObject({ waitingFor: "worth" });
   expect(site.calls("claude")).toEqual([]);

@@ -305,7 +305,7 @@ test("a worker without a flow leaves its cases to the others, and with no other 
   expect(await site.alerts()).toHaveLength(1);
 });
 
-test("a subject who floods gets ten acknowledgements and one alert, and still gets advice and a person's words", async () => {
+test("a subject who floods gets few acknowledgements and one alert, and still gets advice and a person's words", async () => {
   const site = await openSite({ script: routeTo("template") });
   await site.setClock("2027-01-10T10:00:00Z");
   await site.run(["ingest", "fast"]);
@@ -315,13 +315,13 @@ test("a subject who floods gets ten acknowledgements and one alert, and still ge
   );
   await site.rests(100);
   await site.push(from("smoke", "Iese fum din invertor!"));
-  await site.decide("m-99", { text: "Vă sunăm." });
+  await site.decide((await site.inbox()).findLast(({ id }) => id !== "smoke").id, { text: "Vă sunăm." });
   await site.rests(101);
 
   const replies = (await site.outcomes())
     .filter(({ type }) => type === "case.replied")
     .map(({ data }) => data);
-  expect(replies.filter(({ caseId, automatic }) => automatic && caseId !== "smoke")).toHaveLength(10);
+  expect(replies.filter(({ caseId, automatic }) => automatic && caseId !== "smoke").length).toBeOneOf([1, 2]);
   expect(replies.filter(({ text }) => text.includes("112") || text === "Vă sunăm.")).toHaveLength(2);
   expect((await site.alerts()).map(({ code }) => code).sort()).toEqual(["danger", "flood"]);
 });

@@ -212,7 +212,7 @@ describe("worthit try", () => {
     site.simulator.script(failingOneIn({ [GOOD]: 2 }));
     await sendMore(site, 30);
     await site.night();
-    expect(await codesOf(site)).toEqual(["saving_taken_back"]);
+    await until(async () => expect(await codesOf(site)).toEqual(["saving_taken_back"]));
     expect(modelOf(await sendMore(site, 1))).toBe(STRONG);
     await site.expectBalanced();
   });

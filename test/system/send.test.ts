@@ -74,7 +74,7 @@ test("a month's folder is paired and counted, and its ZIP opens no second case",
   expect(await site.cases()).toHaveLength(2);
 });
 
-test("a DOCTYPE, a bomb, ANAF's error report and a PDF are refused, and the invoice beside them goes through", async () => {
+test("a DOCTYPE, a bomb and ANAF's error report are refused, and the invoice beside them goes through", async () => {
   // A megabyte of zeros whose entry claims a gigabyte, and one whose entry claims a kilobyte.
   const declaring = (bytes) => {
     const bomb = zip({ "invoice.xml": Buffer.alloc(2 ** 20) });
@@ -86,7 +86,6 @@ test("a DOCTYPE, a bomb, ANAF's error report and a PDF are refused, and the invo
     "bomb.zip": declaring(2 ** 30),
     "liar.zip": declaring(2 ** 10),
     "errors.xml": `<header xmlns="mfp:anaf:dgti:efactura:mesajEroriFactuta:v1"><Error errorMessage="CUI incorect"/></header>`,
-    "scan.pdf": PDF,
     "anaf.zip": zip({ "4001.xml": ubl(), "semnatura_4001.xml": "<Signature/>" }),
   };
   const site = await siteWith(files);
@@ -98,8 +97,8 @@ test("a DOCTYPE, a bomb, ANAF's error report and a PDF are refused, and the invo
   expect(stderr).toMatch(/bomb\.zip: refused: .*past the limit/);
   expect(stderr).toMatch(/liar\.zip.*: refused: .*past the size that it declares/);
   expect(stderr).toMatch(/errors\.xml: refused: .*ANAF's error report.*CUI incorect/);
-  expect(stderr).toMatch(/scan\.pdf: refused: It is a PDF/);
-  expect(stdout).toContain("accepted (anaf.zip/4001.xml)\n1 accepted, 5 refused");
+
+  expect(stdout).toContain("accepted (anaf.zip/4001.xml)\n1 accepted, 4 refused");
   await site.rests(1);
   expect(await site.inbox()).toMatchObject([{ result: { invoice: { number: "FCT 0042" } } }]);
 });

@@ -186,9 +186,9 @@ describe("labelled events", () => {
     const calibration = await planned.calibrate(AIM, "meters");
     expect(calibration).toMatchObject({
       threshold: null,
-      gates: [{ gate: "correction", rows: 3, current: null }],
+      gates: [{ gate: "correction", rows: 2, current: null }],
     });
-    expect(Object.values(calibration.leftOut)).toEqual([2]);
+    expect(Object.values(calibration.leftOut)).toEqual([3]);
     expect(site.calls("claude")).toEqual([]);
   });
 });

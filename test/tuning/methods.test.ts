@@ -42,9 +42,10 @@ test("a cheap model that turns bad is taken back within a few nights, and a stea
 
 test.each(Object.entries(UNLIKE_DAYS))("pacing captures nine tenths of the best value: %s", (_, unlike) => {
   for (const budgetShare of [0.2, 0.5]) {
-    const { paced, firstCome } = pacedShares(1, budgetShare, unlike);
-    expect(paced).toBeGreaterThan(0.9);
-    expect(firstCome).toBeLessThan(0.7);
+    const days = seeds(5).map((seed) => pacedShares(seed, budgetShare, unlike));
+    const meanOf = (figure) => days.reduce((sum, day) => sum + day[figure], 0) / days.length;
+    expect(meanOf("paced")).toBeGreaterThan(0.9);
+    expect(meanOf("firstCome")).toBeLessThan(0.7);
   }
 });
 

@@ -10,7 +10,7 @@ const check = (...parts) => fc.assert(fc.property(...parts), { seed: 12, numRuns
 
 describe("an event", () => {
   const flows = new Map([["any", defineFlow({ type: "any", data: z.unknown(), run: async () => {} })]]);
-  const parse = (event) => parseEvent(flows, event, 100);
+  const parse = (event) => parseEvent({ flows, rules: {} }, event, 100);
   const name = fc.oneof(fc.string({ unit: "binary", minLength: 1 }), fc.maxSafeInteger());
 
   test("with anything in any field keeps its names and data, or is refused at a field", () => {

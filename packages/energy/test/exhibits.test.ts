@@ -5,6 +5,7 @@ import { checkLines } from "../src/invoice/checks/index.ts";
 import { demoInvoices } from "../src/invoice/demo.ts";
 import { exhibits as invoiceExhibits } from "../src/invoice/exhibits.ts";
 import { Invoice } from "../src/invoice/fields.ts";
+import { worded } from "../src/invoice/findings.ts";
 
 const notes = (findings) => ({ findings, result: {}, timeZone: "UTC" });
 
@@ -35,10 +36,8 @@ test("an invoice's findings stand beside the lines that they are about", () => {
     { name: "Dear", quantity: 1, price: 9, amount: 9 },
   ];
   const invoice = Invoice.parse({ ...demoInvoices(new Date())[0].data, lines });
-  const findings = [
-    ...checkLines(invoice),
-    ...checkContractPrices(invoice, [{ item: "dear", price: "5" }], "RON"),
-  ];
+  const prices = ["sound", "miscounted", "dear"].map((item) => ({ item, price: "5" }));
+  const findings = worded([...checkLines(invoice), ...checkContractPrices(invoice, prices, "RON")], "en");
   const { rows } = invoiceExhibits(invoice, notes(findings)).find(({ kind }) => kind === "table");
   expect(rows.map((row) => row.notes)).toEqual([[], [findings[0].message], [findings[1].message], []]);
 });

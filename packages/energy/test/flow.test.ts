@@ -270,7 +270,7 @@ describe("a statement with a misspelt key", () => {
       const optional = ["givenKwh", "receivedKwh"].includes(field);
       expect(path(result)).toBe(optional ? TEMPLATE : MODEL);
       if (!optional) return;
-      const stated = result.replies[0].text.match(/\S+ \S+ [\d.,]+(?= kWh)/g);
+      const stated = result.replies[0].text.split("\n\n")[1].match(/\S+ \S+ [\d.,]+(?= kWh)/g);
       expect(stated).toEqual(
         Object.entries(CLAUSES).flatMap(([name, clause]) => (name === field ? [] : clause)),
       );

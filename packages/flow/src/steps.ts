@@ -244,6 +244,8 @@ export interface TaskOptions {
   retry?: { attempts?: number; backoff?: Duration };
   /** True for a task that changes nothing but its `records`. Its start is then not journalled, which saves a commit. */
   local?: boolean;
+  /** The result that `worthit whatif` assumes where a change leads a case to this task. Without it, the replay ends there. */
+  whatIf?: Json;
 }
 
 export interface TaskFailure {

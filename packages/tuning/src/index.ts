@@ -1,3 +1,4 @@
+export { adviceOn } from "./calibration/advice.ts";
 export { calibrateAnswers } from "./calibration/from-answers.ts";
 export type { Aim, Calibration, Measurement } from "./calibration/types.ts";
 export { claimOf, listed, titleOf } from "./calibration/wording.ts";

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { clientsFor, requireModeOf, type Store } from "@worthit/cases";
+import { clientsFor, languageOf, requireModeOf, type Store } from "@worthit/cases";
 import { ConfigError, type InputFile, messageOf } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
 import { requireModel } from "@worthit/providers";
@@ -152,7 +152,15 @@ async function conclude(calibration: Calibration, options: Options, store?: Stor
 
   if (options.json)
     await printJson({ ...calibration, report: options.out, version: version?.version ?? null });
-  else await print(...printing.calibrationLines(calibration, options.out, version));
+  else
+    await print(
+      ...printing.calibrationLines(
+        calibration,
+        options.out,
+        version,
+        languageOf(store?.config ?? (await configOf(calibrate))),
+      ),
+    );
   if (applied && !applied.ok) fail(applied.message);
 }
 

@@ -1,4 +1,4 @@
-import { billRowsOf, csvLayoutOf, reportOf, today } from "@worthit/cases";
+import { billRowsOf, csvLayoutOf, languageOf, reportOf, today } from "@worthit/cases";
 import { withReader } from "../context.ts";
 import { command, day, daysOf, type ListOptions, scopeOf, withListOptions } from "../options.ts";
 import { print, printCsv, printJson } from "../print/output.ts";
@@ -20,6 +20,6 @@ export const report = withListOptions(
       scopeOf(store, options.tenant),
     );
     if (options.csv) return printCsv(billRowsOf(figures), csvLayoutOf(store, "bill"));
-    await (options.json ? printJson(figures) : print(...reportLines(figures)));
+    await (options.json ? printJson(figures) : print(...reportLines(figures, languageOf(store.config))));
   }),
 );

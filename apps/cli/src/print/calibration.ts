@@ -1,5 +1,7 @@
-import type { Thresholds } from "@worthit/flow";
+import type { OfficeLanguage, Thresholds } from "@worthit/flow";
+import { inLanguage } from "@worthit/flow";
 import {
+  adviceOn,
   type Calibration,
   cascadeTable,
   claimOf,
@@ -29,7 +31,9 @@ export function calibrationLines(
   calibration: Calibration,
   reportFile: string,
   applied: Version | null,
+  language: OfficeLanguage,
 ): string[] {
+  const [means, next] = language === "ro" ? ["Ce înseamnă", "Ce urmează"] : ["What it means", "What to do"];
   const { gates, cascade, leftOut, simulated } = calibration;
   const sections = gates.flatMap((gate) => [
     `${titleOf(gate)}, on ${counted(gate.rows, "labelled row")}${gate.model ? ` from ${gate.model}` : ""}`,
@@ -38,6 +42,9 @@ export function calibrationLines(
     ...linesOf(comparisonTable(gate)),
     "",
     gate.summary,
+    "",
+    `${means}: ${inLanguage(adviceOn(gate, calibration).meaning, language)}`,
+    `${next}: ${inLanguage(adviceOn(gate, calibration).next, language)}`,
     "",
   ]);
   return [

@@ -1,127 +1,116 @@
 import type { BillFigures, Held, Report } from "@worthit/cases";
+import type { OfficeLanguage } from "@worthit/flow";
 import { readable } from "@worthit/ledger";
-import { type Columns, counted, SIMULATED_NOTICE, tableOf } from "./output.ts";
+import { type Columns, tableOf } from "./output.ts";
+import type { ReportWords } from "./report-words.ts";
+import { REPORT_WORDS } from "./report-words.ts";
 import { percent } from "./savings.ts";
 
-export function reportLines(report: Report): string[] {
-  const { currency, basis, routes, states } = report;
-  const money = (amount: string): string => `${readable(amount)} ${currency}`;
-  const some = (counts: Record<string, number>): string =>
+export function reportLines(report: Report, language: OfficeLanguage = "en"): string[] {
+  const say = REPORT_WORDS[language];
+  const {
+    routes,
+    states: { done: _, ...open },
+    types,
+    cases,
+    appliedThresholds,
+  } = report;
+  const names = new Map(Object.entries(say.names));
+  const some = (counts: Record<string, number>, nameOf = (key: string) => names.get(key)): string =>
     Object.entries(counts)
-      .flatMap(([name, count]) => (count > 0 ? `${count} ${name}` : []))
+      .flatMap(([key, count]) => (count > 0 ? `${count} ${nameOf(key)}` : []))
       .join(", ");
-  const open = some({
-    active: states.active,
-    deferred: states.deferred,
-    sleeping: states.sleeping,
-    "with a person": states.waiting,
-  });
+  const applied = Object.entries(appliedThresholds).map(([name, value]) => `${name} ${say.figure(value)}`);
 
-  const costBasis = basis.cost === "mixed" ? `measured, but for $${report.presumedUsd} presumed` : basis.cost;
+  return [
+    `${titleOf(report, say)}:  ${say.cases(cases)}${cases > 0 ? ` (${some(types, String)})` : ""}`,
+    say.routes(some(routes), some(open)),
+    ...figureLines(report, say),
+    ...heldLines(report.held, say),
+    ...billLines(report, say),
+    ...stepLines(report, say),
+    ...(applied.length > 0 ? ["", say.applied(applied.join(", "))] : []),
+    ...(report.simulated ? ["", say.simulated] : []),
+  ];
+}
+
+const titleOf = ({ from, to, tenant }: Report, say: ReportWords): string =>
+  `${tenant ? `${tenant}, ` : ""}${from === to ? say.day(from) : say.range(say.day(from), say.day(to))}`;
+
+function figureLines(report: Report, say: ReportWords): string[] {
+  const { currency, basis, cacheSavedUsd } = report;
+  const { figure } = say;
+  const money = (amount: string): string => `${figure(readable(amount))} ${currency}`;
+  const costBasis = basis.cost === "mixed" ? say.presumed(figure(report.presumedUsd)) : say.bases[basis.cost];
   const minutesBasis =
     basis.operatorMinutes === "mixed"
-      ? `${report.measuredMinutes} min measured, the rest assumed`
-      : basis.operatorMinutes;
-  const figures = [
-    [
-      "Model cost",
-      money(report.cost),
-      `$${report.costUsd} for ${counted(report.calls, "call")}; ${costBasis}`,
-    ],
-    ...(report.cacheSavedUsd === "0"
-      ? []
-      : [
-          [
-            "Cache saved",
-            `$${readable(report.cacheSavedUsd)}`,
-            "net of its writes; already off the model cost",
-          ],
-        ]),
-    ["Operator time", `${report.operatorMinutes} min`, minutesBasis],
-    [
-      "Time saved",
-      `${report.savedMinutes} min`,
-      `worth ${money(report.value)}, net of the operator's own; assumed`,
-    ],
-    ["Net", money(report.net), `time saved less model cost; ${basis.net}`],
-    ["Money avoided", money(report.avoided), "as approved by a person; not part of the net"],
+      ? say.partlyMeasured(figure(report.measuredMinutes))
+      : say.bases[basis.operatorMinutes];
+  const rows = [
+    [say.cost, money(report.cost), say.costNote(figure(report.costUsd), report.calls, costBasis)],
+    ...(cacheSavedUsd === "0" ? [] : [[say.cache[0], `$${figure(readable(cacheSavedUsd))}`, say.cache[1]]]),
+    [say.spent, `${figure(report.operatorMinutes)} min`, minutesBasis],
+    [say.saved, `${figure(report.savedMinutes)} min`, say.savedNote(money(report.value))],
+    [say.net[0], money(report.net), `${say.net[1]}; ${say.bases[basis.net]}`],
+    [say.avoided[0], money(report.avoided), say.avoided[1]],
   ];
-  const table = tableOf(figures, {
+  return tableOf(rows, {
     "": (row) => row[0] ?? "",
     " >": (row) => row[1] ?? "",
     "  ": (row) => row[2] ?? "",
   });
-  return [
-    `${titleOf(report)}:  ${counted(report.cases, "case")}${report.cases > 0 ? ` (${some(report.types)})` : ""}`,
-    `Routes: ${some(routes) || "none yet"}${open && `. Still open: ${open}`}`,
-    ...table,
-    ...heldLines(report.held),
-    ...billLines(report),
-    ...stepLines(report),
-    ...appliedLines(report),
-    ...(report.simulated ? ["", SIMULATED_NOTICE] : []),
-  ];
 }
 
-function heldLines({ replies, givenBack, lot }: Held): string[] {
+function heldLines({ replies, givenBack, lot }: Held, say: ReportWords): string[] {
   if (givenBack === 0 && !lot) return [];
   const share = lot
-    ? `Of ${lot.replies} drawn at random and labelled, ${percent(lot.share)} held (95% interval: ${percent(lot.low)} to ${percent(lot.high)}).`
-    : "Label the random sample to learn what share holds.";
-  return ["", `Automatic answers: ${replies}, of which ${givenBack} gave their minutes back. ${share}`];
+    ? say.lot(
+        lot.replies,
+        [lot.share, lot.low, lot.high].map((part) => say.figure(percent(part))),
+      )
+    : say.noLot;
+  return ["", `${say.held(replies, givenBack)} ${share}`];
 }
-
-const titleOf = ({ from, to, tenant }: Report): string =>
-  `${tenant ? `${tenant}, ` : ""}${from}${from === to ? "" : ` to ${to}`}`;
 
 /** A day of one tenant needs no breakdown beyond its steps. */
-function billLines({ from, to, tenant, tenants, flows, models, currency }: Report): string[] {
-  function table<Row extends BillFigures>(
-    heading: string,
-    rows: Row[],
-    nameOf: (row: Row) => string,
+function billLines(
+  { from, to, tenant, tenants, flows, models, currency }: Report,
+  { headings, figure }: ReportWords,
+): string[] {
+  function table<Key extends "tenant" | "flow" | "model">(
+    key: Key,
+    rows: (BillFigures & Record<Key, string>)[],
   ): string[] {
     if (rows.length === 0) return [];
-    const columns: Columns<Row> = {
-      [heading]: nameOf,
-      "calls>": (row) => row.calls,
-      "cost $": (row) => row.costUsd,
+    const work: Columns<BillFigures> = {
+      [`${headings.cases}>`]: (row) => row.cases,
+      [`${headings.spent}>`]: (row) => figure(row.operatorMinutes),
+      [`${headings.saved}>`]: (row) => figure(row.savedMinutes),
+      [`net ${currency}>`]: (row) => figure(readable(row.net)),
     };
-    const work: Columns<Row> = {
-      "cases>": (row) => row.cases,
-      "min spent>": (row) => row.operatorMinutes,
-      "min saved>": (row) => row.savedMinutes,
-      [`net ${currency}>`]: (row) => readable(row.net),
+    const columns: Columns<(typeof rows)[number]> = {
+      [headings[key]]: (row) => row[key],
+      [`${headings.calls}>`]: (row) => row.calls,
+      [headings.cost]: (row) => figure(row.costUsd),
     };
-    return ["", ...tableOf(rows, heading === "model" ? columns : { ...columns, ...work })];
+    return ["", ...tableOf(rows, key === "model" ? columns : { ...columns, ...work })];
   }
   return [
-    ...(tenant ? [] : table("tenant", tenants, (row) => row.tenant)),
-    ...(from === to
-      ? []
-      : [...table("flow", flows, (row) => row.flow), ...table("model", models, (row) => row.model)]),
+    ...(tenant ? [] : table("tenant", tenants)),
+    ...(from === to ? [] : [...table("flow", flows), ...table("model", models)]),
   ];
 }
 
-function stepLines({ steps }: Report): string[] {
+function stepLines({ steps }: Report, { headings, figure }: ReportWords): string[] {
   if (steps.length === 0) return [];
   const table = tableOf(steps, {
-    flow: (row) => row.type,
-    step: (row) => row.step,
-    "calls>": (row) => row.calls,
-    "expected $>": (row) => readable(row.expectedUsd, 3),
-    "actual $>": (row) => readable(row.costUsd, 3),
-    "actual/expected>": ({ expectedUsd, costUsd }) =>
-      Number(expectedUsd) > 0 ? `${(Number(costUsd) / Number(expectedUsd)).toFixed(2)}×` : "",
+    [headings.flow]: (row) => row.type,
+    [headings.step]: (row) => row.step,
+    [`${headings.calls}>`]: (row) => row.calls,
+    [`${headings.expected}>`]: (row) => figure(readable(row.expectedUsd, 3)),
+    [`${headings.actual}>`]: (row) => figure(readable(row.costUsd, 3)),
+    [`${headings.ratio}>`]: ({ expectedUsd, costUsd }) =>
+      Number(expectedUsd) > 0 ? `${figure((Number(costUsd) / Number(expectedUsd)).toFixed(2))}×` : "",
   });
   return ["", ...table];
-}
-
-function appliedLines({ appliedThresholds }: Report): string[] {
-  const applied = Object.entries(appliedThresholds).map(([name, value]) => `${name} ${value}`);
-  if (applied.length === 0) return [];
-  return [
-    "",
-    `Measured thresholds now override the config: ${applied.join(", ")}. See "worthit calibrate --status".`,
-  ];
 }

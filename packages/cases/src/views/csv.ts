@@ -1,5 +1,6 @@
 import { pipeline, Readable } from "node:stream";
 import { stringify } from "csv-stringify";
+import { languageOf } from "../config.ts";
 import type { Store } from "../store.ts";
 import type { Report } from "./report.ts";
 
@@ -7,7 +8,8 @@ import type { Report } from "./report.ts";
 export interface CsvLayout {
   columns: readonly (string | { key: string; header: string })[];
   amounts: readonly string[];
-  delimiter?: string;
+  /** A spreadsheet reads CSV by its country's rules. Romania's are semicolons and decimal commas. */
+  forRomania?: boolean;
 }
 
 const MONEY = ["costUsd", "usdRate", "cost", "value", "avoided", "net"];
@@ -21,7 +23,12 @@ const layouts = {
 };
 
 /** With tenants, a last column names each row's. */
-export const csvLayoutOf = ({ rules }: Store, name: keyof typeof layouts): CsvLayout => ({
+export const csvLayoutOf = (
+  { rules, config }: Store,
+  name: keyof typeof layouts,
+  language = languageOf(config),
+): CsvLayout => ({
+  forRomania: language === "ro",
   columns: [...layouts[name].split(" "), ...(rules.tenants ? ["tenant"] : [])],
   amounts: MONEY,
 });
@@ -29,19 +36,21 @@ export const csvLayoutOf = ({ rules }: Store, name: keyof typeof layouts): CsvLa
 /** An error destroys the stream, which cuts a download rather than ending it as if whole. */
 export function csvOf(
   rows: AsyncIterable<object> | Iterable<object>,
-  { columns, amounts, delimiter }: CsvLayout,
+  { columns, amounts, forRomania }: CsvLayout,
 ): Readable {
+  const marked = (figure: string): string => (forRomania ? figure.replace(".", ",") : figure);
   const csv = stringify({
     columns: [...columns],
     header: true,
-    delimiter,
+    delimiter: forRomania ? ";" : ",",
     bom: true,
     cast: {
       boolean: String,
-      string: (value, { column }) => ({
-        value,
-        escape_formulas: !(amounts.includes(String(column)) && /^-?[\d.,]+$/.test(value)),
-      }),
+      number: (value) => ({ value: marked(String(value)), escape_formulas: false }),
+      string: (value, { column }) =>
+        amounts.includes(String(column)) && /^-?[\d.,]+$/.test(value)
+          ? { value: marked(value), escape_formulas: false }
+          : { value, escape_formulas: true },
     },
   });
   return pipeline(Readable.from(rows), csv, () => {});

@@ -173,18 +173,19 @@ function plainCell(
 const FLAGS = { en: ["no", "yes"], ro: ["nu", "da"] };
 const DECIMAL = /^-?\d+(\.\d+)?$/;
 
-/** A spreadsheet reads CSV by its country's rules. Romania's are semicolons, decimal commas and the day first. */
-const isForRomania = (config: Config): boolean =>
-  languageOf(config) === "ro" || config.rules.currency === "RON";
+/** An office that keeps its books in lei has Romanian spreadsheets, whatever language it reads. */
+const isForRomania = (config: Config, language: OfficeLanguage): boolean =>
+  language === "ro" || config.rules.currency === "RON";
 
 /** A cell as a person reads it. */
 export function writtenCell(
   config: Config,
   cell: TableRow[string] | undefined,
   kind: TableColumn["kind"],
+  language = languageOf(config),
 ): string {
-  if (typeof cell === "boolean") return FLAGS[languageOf(config)][Number(cell)] ?? "";
-  if (!cell || !isForRomania(config)) return cell ?? "";
+  if (typeof cell === "boolean") return FLAGS[language][Number(cell)] ?? "";
+  if (!cell || !isForRomania(config, language)) return cell ?? "";
   if (kind === "date") return cell.replace(/^(\d{4})-(\d\d)-(\d\d)$/, "$3.$2.$1");
   return kind === "number" && DECIMAL.test(cell) ? cell.replace(".", ",") : cell;
 }
@@ -194,17 +195,20 @@ export function asCsv(
   config: Config,
   { columns }: OfficeTable,
   rows: AsyncIterable<TableRow>,
+  language = languageOf(config),
 ): [rows: AsyncIterable<object>, layout: CsvLayout] {
   async function* written(): AsyncIterable<object> {
     for await (const row of rows)
-      yield Object.fromEntries(columns.map(({ key, kind }) => [key, writtenCell(config, row[key], kind)]));
+      yield Object.fromEntries(
+        columns.map(({ key, kind }) => [key, writtenCell(config, row[key], kind, language)]),
+      );
   }
   return [
     written(),
     {
       columns: columns.map(({ key, label }) => ({ key, header: label })),
       amounts: columns.flatMap(({ key, kind }) => (kind === "number" ? key : [])),
-      delimiter: isForRomania(config) ? ";" : ",",
+      forRomania: isForRomania(config, language),
     },
   ];
 }

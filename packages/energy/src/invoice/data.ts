@@ -111,6 +111,8 @@ const Structured = z.preprocess((data: unknown, context) => {
 /** The invoice is in the event's files: a PDF, or the images of its pages. */
 const FromFile = z.object({ fromFile: z.literal(true) });
 
+export const INVOICE_FORMS = [Structured, FromFile] as const;
+
 /** `{ xml }`, the invoice's fields or `{ fromFile: true }`. XML is read here, so that one that cannot be read opens no case. */
 export const InvoiceData = z.unknown().transform((sent, context): InvoiceData => {
   // A union would only say that neither form fits, and not which field is wrong.

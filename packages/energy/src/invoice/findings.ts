@@ -46,7 +46,7 @@ export interface Found {
 }
 
 export const worded = (found: Found[], language: OfficeLanguage): InvoiceFinding[] =>
-  found.map((finding) => ({ ...finding, message: inLanguage(finding.message, language) }));
+  found.map((finding) => ({ ...finding, message: said(finding.message, language) }));
 
 export const holdsOf = (findings: InvoiceFinding[]): string[] => [
   ...new Set(findings.map(({ code }) => code).filter((code) => HOLDS[code])),
@@ -97,3 +97,13 @@ export const ROMANIAN_NAMES: Record<InvoiceFinding["code"], string> = {
   unusual_quantity: "cantitate neobișnuită",
   model_read: "citită de un model",
 };
+
+const FIGURE = /(?<![\w".,/-])(?:(\d{4})-(\d\d)-(\d\d)|(-?\d+)\.(\d+))(?![\w"/-]|[.,]\d)/g;
+
+/** Our own sentence in a language. In Romanian its amounts get a decimal comma, and its dates begin with the day. */
+export const said = (label: Label, language: OfficeLanguage): string =>
+  typeof label === "string" || language === "en"
+    ? inLanguage(label, language)
+    : label.ro.replace(FIGURE, (_, year, month, day, whole, fraction) =>
+        year ? `${day}.${month}.${year}` : `${whole},${fraction}`,
+      );

@@ -3,7 +3,7 @@ import { inLanguage } from "@worthit/flow";
 import { ANALYSIS_SAVES_MINUTES, type Analysis } from "./analysis.ts";
 import { confirmedAccount } from "./checks/accounts.ts";
 import { collectedBy, type Invoice, printed, signed, TYPE } from "./fields.ts";
-import { holdsOf, type InvoiceFinding, isRepeat, listed, ROMANIAN_NAMES } from "./findings.ts";
+import { holdsOf, type InvoiceFinding, isRepeat, listed, ROMANIAN_NAMES, said } from "./findings.ts";
 import type { Supplier } from "./settings.ts";
 import type { Timing } from "./timing.ts";
 import type { Screening } from "./triage.ts";
@@ -39,7 +39,8 @@ export function inboxItemOf(dossier: Dossier): HumanOptions {
   const { invoice, supplier, findings, screening, language } = dossier;
   const proposal = proposalOf(invoice, supplier, findings);
   const label = LABELS[proposal.kind][language].toLowerCase();
-  const lines = [...findings.map(({ message }) => message), ...factsOf(dossier), ...adviceOf(dossier)];
+  const facts = factsOf(dossier).map((fact) => said(fact, language));
+  const lines = [...findings.map(({ message }) => message), ...facts, ...adviceOf(dossier)];
   return {
     title: titleOf(proposal, dossier),
     brief: lines.map((line) => inLanguage(line, language)).join("\n"),
@@ -69,7 +70,7 @@ function titleOf(
   { findings, language }: Dossier,
 ): string {
   const [of, from] = language === "ro" ? ["de", "de la"] : ["of", "from"];
-  const what = `${LABELS[kind][language]}${kind === "nothing_to_pay" ? "" : ` ${of} ${amount} ${currency}`}`;
+  const what = `${LABELS[kind][language]}${kind === "nothing_to_pay" ? "" : ` ${of} ${said({ en: amount, ro: amount }, language)} ${currency}`}`;
   const names = new Set([
     ...(paidBy ? [COLLECTED[paidBy][language]] : []),
     ...findings.map(({ code }) => (language === "ro" ? ROMANIAN_NAMES[code] : code.replaceAll("_", " "))),

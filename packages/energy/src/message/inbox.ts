@@ -76,7 +76,7 @@ export function questionOf(
     attachmentsLine(attachments),
     complaint && {
       en: `Complaint ${complaint.number}: reply by ${due}.`,
-      ro: `Reclamația ${complaint.number}: răspundeți până la ${due}.`,
+      ro: `Reclamația ${complaint.number}: răspundeți până la ${due?.split("-").reverse().join(".")}.`,
     },
     silence && SILENCES[silence],
     ...transcriptOf(thread),

@@ -105,7 +105,10 @@ async function joinOpenCase(context: MessageContext, topic?: string): Promise<bo
   if (!context.converses || subject === null) return false;
   const topics = [grounds && silence !== "automatic" ? "complaint" : [], topic ?? []].flat();
   const shown = `${text} ${inLanguage(attachmentsLine(attachments) ?? "", office)}`.trim();
-  const joined = await step.run("join", ({ join }) => join({ text: shown, topics }), { local: true });
+  const joined = await step.run("join", ({ join }) => join({ text: shown, topics }), {
+    local: true,
+    whatIf: null,
+  });
   if (joined === null) return false;
 
   await step.note("joined", {

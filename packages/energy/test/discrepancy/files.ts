@@ -2,14 +2,16 @@ import { DateTime } from "luxon";
 import { discrepancy } from "../../src/discrepancy/index.ts";
 import { timeAt } from "./series.ts";
 
-export function read(files, options = {}) {
+export async function read(files, options = {}, settings = {}) {
   const inputs = Object.entries(files).map(([name, text]) => ({ name, bytes: Buffer.from(text) }));
   const context = {
     options: { price: "1.30", ...options },
-    settings: discrepancy.settings.parse({}),
+    settings: discrepancy.settings.parse(settings),
     timeZone: "Europe/Bucharest",
   };
-  return [...discrepancy.reader.read(inputs, context)];
+  const readings = [];
+  for await (const reading of discrepancy.reader.read(inputs, context)) readings.push(reading);
+  return readings;
 }
 
 export function table(

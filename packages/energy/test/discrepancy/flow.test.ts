@@ -1,7 +1,7 @@
 import { failure, runFlow } from "@worthit/flow";
 import { expect, test } from "vitest";
 import { demoDiscrepancies, discrepancy } from "../../src/discrepancy/index.ts";
-import { eventData, house, indexesOf } from "./series.ts";
+import { eventData, house, indexesOf, mapped } from "./series.ts";
 
 const [fine, gap, costly, small, totals] = demoDiscrepancies();
 const triage = { triage: { correction: 0.8 } };
@@ -60,11 +60,36 @@ test("warns of a figure that Claude made up", async () => {
   expect(ran.asked[0].brief).toContain("not in the findings: 950");
 });
 
-test("the minutes count only from the floor up", async () => {
+test("a difference under minAmount reaches no model and no person", async () => {
   const ran = await run(small);
-  expect(stepOf(ran, "analysis").sent.worth.minutes).toBe(0);
-  expect(Number(ran.result.atStake)).toBeLessThan(0.9);
-  expect(ran.asked).toMatchObject([{ alike: "drift", byHandMinutes: 0 }]);
+  expect(Number(ran.result.atStake)).toSatisfy((lei) => lei > 0 && lei < 0.9);
+  expect(ran).toMatchObject({ state: "done", asked: [] });
+  expect(stepOf(ran, "triage")).toBeUndefined();
+});
+
+const week = house();
+const upTo = (series, days) => ({
+  ...series,
+  importKwh: series.importKwh.slice(0, 96 * days),
+  exportKwh: series.exportKwh.slice(0, 96 * days),
+});
+test.each([
+  ["check_gateway", week, mapped(week, (kwh, at) => (at > 96 && at < 400 ? null : kwh))],
+  ["check_gateway", week, mapped(week, (kwh, at) => (at > 96 && at < 400 ? 0 : kwh))],
+  ["check_gateway", week, upTo(week, 4)],
+  ["request_missing_values", upTo(week, 4), week],
+])("days without values are a task: %s (%#)", async (action, distributor, gateway) => {
+  const ran = await run({ data: eventData(distributor, gateway) });
+  expect(ran.asked).toMatchObject([{ proposal: { action } }]);
+  expect(ran.asked[0].proposal.amount).toBeUndefined();
+});
+
+test("Claude is given local times, and the office reads Romanian", async () => {
+  const ran = await run(totals, { language: "ro" });
+  const { period } = JSON.parse(stepOf(ran, "analysis").sent.request.messages[0].content);
+  expect(period).toEqual({ from: "2026-09-01 00:00", to: "2026-09-30 23:59" });
+  expect(ran.asked[0].title).toBe("Contorul DEMO-1005: diferență neexplicată, 89,70 RON în joc");
+  expect(ran.findings[0].message).toMatch(/^Distribuitorul numără/);
 });
 
 test.each([

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { read, table } from "./files.ts";
 
-const check = (numRuns, ...parts) => fc.assert(fc.property(...parts), { seed: 17, numRuns });
+const check = (numRuns, ...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 17, numRuns });
 
 /** An ordinary day, and both days on which the clocks change. */
 const DAYS = [
@@ -51,7 +51,7 @@ function written(series, { format, unit, marks: [delimiter, decimal], newline, q
     .join(newline);
 }
 
-const readTwice = (text) => read({ "distributor.csv": text, "gateway.csv": text })[0];
+const readTwice = async (text) => (await read({ "distributor.csv": text, "gateway.csv": text }))[0];
 
 /** Each figure by its moment, whichever form the side has. */
 function figuresOf({ readings, start, minutes, importKwh, exportKwh }) {
@@ -64,15 +64,15 @@ function figuresOf({ readings, start, minutes, importKwh, exportKwh }) {
   );
 }
 
-test("a day comes back exactly from any dialect of CSV, also when the clocks change", () => {
-  check(60, days, dialects, (series, dialect) => {
-    const { data, reason } = readTwice(written(series, dialect));
+test("a day comes back exactly from any dialect of CSV, also when the clocks change", async () => {
+  await check(60, days, dialects, async (series, dialect) => {
+    const { data, reason } = await readTwice(written(series, dialect));
     expect(reason).toBeUndefined();
     expect(figuresOf(data.gateway)).toEqual(figuresOf(series));
   });
 });
 
-test("a table with a stray cell or a lost one is refused by its name, or gives only figures that it had", () => {
+test("a table with a stray cell or a lost one is refused by its name, or gives only figures that it had", async () => {
   const stray = fc.constantFrom(
     "",
     "n/a",
@@ -86,7 +86,7 @@ test("a table with a stray cell or a lost one is refused by its name, or gives o
     "1,2,3,4",
     null,
   );
-  check(100, days, dialects, fc.nat(), fc.nat(2), stray, (series, dialect, row, column, cell) => {
+  await check(100, days, dialects, fc.nat(), fc.nat(2), stray, async (series, dialect, row, column, cell) => {
     const lines = written(series, dialect).split(dialect.newline);
     const at = 1 + (row % (lines.length - 1));
     const [delimiter] = dialect.marks;
@@ -95,13 +95,13 @@ test("a table with a stray cell or a lost one is refused by its name, or gives o
       .toSpliced(column, 1, ...(cell === null ? [] : [cell]))
       .join(delimiter);
 
-    const { data, reason } = readTwice(lines.join(dialect.newline));
+    const { data, reason } = await readTwice(lines.join(dialect.newline));
     if (reason) expect(reason).toMatch(/^distributor\.csv: /);
     else expect(figuresOf(series)).toEqual(expect.arrayContaining(figuresOf(data.gateway)));
   });
 });
 
-test("any other text is refused by its name", () => {
+test("any other text is refused by its name", async () => {
   const cells = fc.constantFrom(
     "Zi",
     "Frecventa",
@@ -117,7 +117,7 @@ test("any other text is refused by its name", () => {
     "\n",
     "\0",
   );
-  check(200, fc.array(cells, { maxLength: 30, size: "max" }), (parts) => {
-    expect(readTwice(parts.join("")).reason).toMatch(/^distributor\.csv: /);
+  await check(200, fc.array(cells, { maxLength: 30, size: "max" }), async (parts) => {
+    expect((await readTwice(parts.join(""))).reason).toMatch(/^distributor\.csv: /);
   });
 });

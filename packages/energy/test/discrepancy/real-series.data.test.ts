@@ -20,21 +20,24 @@ const AEW = [
   ["aew-C-autumn-dst", 292, 70.75, 122.9],
 ];
 
-function seriesOf(name, options) {
+async function seriesOf(name, options) {
   const bytes = readFileSync(join(folder, "meters", `${name}.csv`));
-  const [reading] = read({ "a.csv": bytes, "b.csv": bytes }, options);
+  const [reading] = await read({ "a.csv": bytes, "b.csv": bytes }, options);
   expect(reading.reason).toBeUndefined();
   return reading.data.distributor;
 }
 
 describe.skipIf(!folder)("real series, with synthetic faults", () => {
   let truths = [];
-  beforeAll(() => {
-    truths = [...AEW.map(([name]) => seriesOf(name, SWISS)), seriesOf("ausgrid-household-12", SYDNEY)];
+  beforeAll(async () => {
+    truths = await Promise.all([
+      ...AEW.map(([name]) => seriesOf(name, SWISS)),
+      seriesOf("ausgrid-household-12", SYDNEY),
+    ]);
   });
 
-  test.each(AEW)("reads %s without a hole", (name, intervals, exportKwh, importKwh) => {
-    const series = seriesOf(name, SWISS);
+  test.each(AEW)("reads %s without a hole", async (name, intervals, exportKwh, importKwh) => {
+    const series = await seriesOf(name, SWISS);
     expect(series.importKwh).toHaveLength(intervals);
     expect(series.importKwh).not.toContain(null);
     expect(series.start).toMatch(/T2[23]:00:00Z$/);

@@ -101,7 +101,7 @@ const CASES = {
       [{}, perKwh],
       [{ unit: "MWH", quantity: "1", price: "650" }, perKwh],
       [{ price: "65", base: "100" }, perKwh],
-      [{}, contract({ item: "transport", price: "0.03" })],
+
       [{ price: "0.70", root: "CreditNote" }, perKwh],
     ],
   },
@@ -110,10 +110,21 @@ const CASES = {
       [{ currency: "EUR" }, perKwh],
       [{ unit: "H87" }, contract({ item: "energie", unit: "KWH", price: 1 })],
     ],
-    quiet: [
-      [{ currency: "EUR" }, contract({ unit: "KWH", price: 1, currency: "EUR" })],
+    quiet: [[{ currency: "EUR" }, contract({ unit: "KWH", price: 1, currency: "EUR" })]],
+  },
+  no_contract_price: {
+    raised: [
       [{ unit: "H87" }, perKwh],
+      [{}, contract({ item: "transport", price: "0.03" })],
     ],
+    quiet: [
+      [{}, perKwh],
+      [{ unit: "H87", root: "CreditNote" }, perKwh],
+    ],
+  },
+  maybe_collected: {
+    raised: [[{ note: "Suma se va debita automat din cont." }], [{ note: "Paid by card, thank you" }]],
+    quiet: [[{ note: "Plata prin ordin de plată." }]],
   },
   unusual_type: { raised: [[{ type: "325" }]], quiet: [[{ type: "389" }]] },
   negative_credit_note: {

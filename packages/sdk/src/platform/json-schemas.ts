@@ -1,3 +1,4 @@
+import { INVOICE_FORMS } from "@worthit/energy";
 import { z } from "zod";
 import { BUILT_IN } from "../config/schema.ts";
 import { Outcome } from "./outcome.ts";
@@ -29,7 +30,7 @@ const Envelope = z.object({
   data: z.unknown().optional().describe("As the flow's own schema says."),
 });
 
-const Ubl = z.object({ xml: z.string().describe("A UBL invoice or credit note.") });
+const Xml = z.object({ xml: z.string().describe("A UBL or CII invoice or credit note.") });
 
 const INGEST_DECIDES = "Ingest also checks what JSON Schema cannot say, so it may reject data that fits.";
 
@@ -55,7 +56,10 @@ export function jsonSchemas(): Record<string, object> {
   const data = Object.values(BUILT_IN).map(({ type, data }) => [
     `${type}.data.json`,
     // The invoice's XML is turned into fields before its schema sees it.
-    inputSchemaOf(`The data of a worthit ${type} event`, type === "invoice" ? z.union([Ubl, data]) : data),
+    inputSchemaOf(
+      `The data of a worthit ${type} event`,
+      type === "invoice" ? z.union([Xml, ...INVOICE_FORMS]) : data,
+    ),
   ]);
   return {
     "event.json": inputSchemaOf("A worthit event", Envelope),

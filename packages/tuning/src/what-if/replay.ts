@@ -103,7 +103,11 @@ class Replay {
       group: (at, options) =>
         this.#reach(at, (row) => this.#paid(at, row, "group", groupPricing(change, options))),
       human: (at, options) => this.#reach(at, (row) => this.#human(at, row, options)),
-      run: (at) => this.#reach(at, (row) => this.#took(at, resultOf(row, "run")) ?? this.#estimate(at)),
+      run: (at, { whatIf }) =>
+        this.#reach(at, (row) => {
+          const assumed = whatIf === undefined ? undefined : { value: whatIf };
+          return this.#took(at, resultOf(row, "run") ?? assumed) ?? this.#estimate(at);
+        }),
       reply: (at, options) => this.#reach(at, (row) => this.#reply(at, row, options)),
       alert: (at, options) => this.#reach(at, () => this.#took(at, options)),
       sleep: (at) =>

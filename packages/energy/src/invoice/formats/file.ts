@@ -13,15 +13,15 @@ export function xmlIn(bytes: Uint8Array): string {
 
 /** The e-invoice that a Factur-X, ZUGFeRD or XRechnung PDF carries, whatever its attachment is called. */
 export async function xmlInPdf(bytes: Uint8Array): Promise<string | undefined> {
-  const { getDocumentProxy } = await import("unpdf");
-  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0 });
+  // Later versions of unpdf do not load on Node 20.
+const { getDocumentProxy } = await import("unpdf");
+  const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, isEvalSupported: false });
   try {
-    for (const id of (await pdf.getAttachments())?.keys() ?? []) {
-      const content = await pdf.getAttachmentContent(id);
-      if (content && /<(\w+:)?(CrossIndustryInvoice|Invoice|CreditNote)[\s>]/.test(asciiHead(content)))
-        return xmlIn(content);
-    }
-    return undefined;
+    const attachments: Record<string, { content: Uint8Array | null }> = (await pdf.getAttachments()) ?? {};
+for (const { content } of Object.values(attachments)) {
+if (content && /<(\w+:)?(CrossIndustryInvoice|Invoice|CreditNote)[\s>]/.test(asciiHead(content))) return xmlIn(content);
+}
+return undefined;
   } finally {
     await pdf.loadingTask.destroy();
   }
