@@ -36,6 +36,7 @@ describe("the console's door", () => {
       expect(await notRefused(writes, 403, { cookie, ...from })).toEqual([]);
     expect(await notRefused(writes, 403, { authorization: approver.authorization })).toEqual([
       ...["decide", "decide-together", "take", "retry", "close"].map((verb) => `/api/inbox/${verb}`),
+      "/api/cases/wrong",
       "/api/reviews",
       "/api/signals",
       "/api/cases/cancel",

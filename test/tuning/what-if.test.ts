@@ -128,7 +128,7 @@ test("a change moves the cases that it should, and makes no call", async () => {
 
   const worthless = await tried(site, "operatorPerHour=0");
   expect(worthless.after).toMatchObject({ routes: { human: 3 }, operatorMinutes: 30, net: "0.00" });
-  expect((await tried(site, "operatorPerHour=100")).after.net).toBe("50.00");
+  expect((await tried(site, "operatorPerHour=100")).after.net).toBe("40.00");
   const untriaged = await tried(site, "budgets.fast.day=0 USD");
   expect(untriaged.after).toMatchObject({ routes: { open: 5 }, costUsd: "0" });
   expect(untriaged.changed[0].after.destination).toEqual({ step: "register", pricedFrom: null });

@@ -60,12 +60,12 @@ function nextAfter({ proposed, current, refusal, rows }: Measurement): Label {
   if (!refusal.trialsNeeded || counting === 0)
     return {
       en: "Label the cases that wait under Review, oldest first, and measure again.",
-      ro: "Etichetați cazurile care așteaptă la Verificare, începând cu cele mai vechi, și măsurați din nou.",
+      ro: "Etichetați cazurile care așteaptă la Verificări, începând cu cele mai vechi, și măsurați din nou.",
     };
   // Only some labels count toward a test, so the rest are needed in the same proportion.
   const more = Math.ceil(((refusal.trialsNeeded - counting) * rows) / counting / 10) * 10;
   return {
     en: `Label about ${more} more cases under Review, and measure again.`,
-    ro: `Etichetați la Verificare încă circa ${more} și măsurați din nou.`,
+    ro: `Etichetați la Verificări încă circa ${more} și măsurați din nou.`,
   };
 }

@@ -4,7 +4,10 @@ import type { ByDirection, Direction } from "../intervals.ts";
 import { DIRECTIONS } from "../intervals.ts";
 import { UNITS, type Unit } from "./options.ts";
 
-/** Text as lower-case words without diacritics, with one space between them. The registers A+ and A− become EA and EAP. */
+/**
+ * Text as lower-case words without diacritics, with one space between them. The registers A+ and A− become
+ * EA and EAP, and a unit is one word however it is spaced, so that "k Wh" is not taken for Wh.
+ */
 export function wordsOf(text: string): string {
   return text
     .replace(/(?<![\p{L}\d])(?:E?A\+|\+A(?!\p{L}))/gu, " EA ")
@@ -14,6 +17,7 @@ export function wordsOf(text: string): string {
     .replace(/\p{M}/gu, "")
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, " ")
+    .replace(/\b(?:([km]) ?)?w ?(h?)\b/g, "$1w$2")
     .trim();
 }
 
