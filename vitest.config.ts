@@ -14,7 +14,7 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 60_000,
     // Most system tests wait on other processes, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       {
         extends: true,

@@ -42,7 +42,7 @@ export function runCascade(random, cases, caseAt, agreement = 0.95) {
 const normal = (random) => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
 
 /** A day's steps in order of arrival, mostly in office hours, with log-normal values and costs. */
-export function dayOfSteps(random, { steps = 1000, values = 1, peak = 13 } = {}) {
+function dayOfSteps(random, { steps = 1000, values = 1, peak = 13 } = {}) {
   return Array.from({ length: steps }, () => ({
     hour: Math.min(Math.max(peak + 3 * normal(random), 0), 23.99),
     usd: 0.01 * Math.exp(0.3 * normal(random)),

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { createWorthit } from "@worthit/embed";
 import { expect, onTestFinished, test } from "vitest";
+import { createWorthit } from "../../apps/embed/src/index.ts";
 import { flowOf, ownEvent, question } from "../support/flows.ts";
 import { openSite } from "../support/site.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { messagesLike } from "../../packages/energy/test/fixtures.ts";
+import { labelledMessages, messagesLike } from "../../packages/energy/test/fixtures.ts";
 import { IBAN, settings, ubl } from "../../packages/energy/test/invoice/support.ts";
 import { messageEvent, routeTo, TRIAGE } from "../support/messages.ts";
 import { openSite } from "../support/site.ts";
@@ -93,4 +93,14 @@ test("a Romanian office gets its lists, its summary and its report", async () =>
     /^Rezumatul lunii octombrie 2026.*Cazuri primite +5.*în termen +1 din 1.*Sume evitate +146,25 RON/s,
   );
   expect(report).toMatch(/^01\.10\.2026 – 31\.10\.2026.*Sume evitate +146,25 RON.*Simulat/s);
+});
+
+test("of the alarms on the labelled messages, at most one in five is false with the providers up", async () => {
+  const site = await open({});
+  const messages = labelledMessages().slice(-80);
+  await site.push(...messages.map(({ text }, nth) => ({ id: `${nth}`, type: "message", data: { text } })));
+  await site.rests(messages.length);
+  const alarms = (await site.alerts()).filter(({ code }) => code === "danger");
+  const wrong = alarms.filter(({ caseId }) => !messages[caseId].danger);
+  expect(wrong.length / alarms.length).toBeLessThanOrEqual(0.2);
 });

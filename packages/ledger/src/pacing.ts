@@ -49,13 +49,15 @@ const WEIGHT_OF_USUAL_VOLUME = 10;
 function stepsToCome({ today, usual }: Outlook["arrivals"]): number {
   const [seen, all] = [sum(today), sum(usual)];
   // The rates are smoothed, and never zero, since a few days' counts are rough.
-  const rateAt = (slot: number): number =>
-    sum(usual.slice(Math.max(slot - 3, 0), Math.max(slot + 4, 0))) / 7 + all / 5000;
+  const smoothed = Array.from({ length: today.length + 2 * SHIFT.most }, (_, index) => {
+    const slot = index - SHIFT.most;
+    return sum(usual.slice(Math.max(slot - 3, 0), Math.max(slot + 4, 0))) / 7 + all / 5000;
+  });
 
   const fits = Array.from({ length: 2 * SHIFT.most + 1 }, (_, index) => {
     const shift = index - SHIFT.most;
     const usuallySeen = sum(usual.slice(0, Math.max(today.length - shift, 0)));
-    const rates = today.map((_, slot) => rateAt(slot - shift));
+    const rates = smoothed.slice(SHIFT.most - shift, SHIFT.most - shift + today.length);
     const timing =
       sum(today.map((steps, slot) => steps * Math.log(rates[slot] ?? 1))) -
       (seen + WEIGHT_OF_USUAL_VOLUME) * Math.log(sum(rates) + WEIGHT_OF_USUAL_VOLUME);

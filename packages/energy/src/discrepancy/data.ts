@@ -213,7 +213,7 @@ export type DiscrepancyData = z.infer<typeof DiscrepancyData>;
 /** Stands for the id when neither the files' names nor an option give one. */
 export const UNNAMED_METER = "unnamed";
 
-export const LAYOUT_OPTIONS = [
+const LAYOUT_OPTIONS = [
   "unit",
   "zone",
   "stamp",

@@ -89,7 +89,7 @@ export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZon
   const sides = normalise(data, timeZone);
   const shift = findTimeShift(sides.distributor, sides.gateway);
   const shiftMs = shift?.shiftMs ?? 0;
-    let rows = align(sides.distributor, shift ? earlierBy(sides.gateway, shiftMs) : sides.gateway);
+  let rows = align(sides.distributor, shift ? earlierBy(sides.gateway, shiftMs) : sides.gateway);
   const period = sides.dated && rows.length > 0 ? extentOf(sides.distributor) : undefined;
   const compared = compare(rows, settings);
   const context = {
@@ -103,7 +103,7 @@ export function diagnose(data: DiscrepancyData, settings: MeterSettings, timeZon
 
   const gap = findDistributorGap(sides.distributor, sides.causes);
   // A gateway whose clock is fast only seems to go on for longer.
-const early = findEarlyEnd(sides.distributor, earlierBy(sides.gateway, Math.max(shiftMs, 0)), timeZone);
+  const early = findEarlyEnd(sides.distributor, earlierBy(sides.gateway, Math.max(shiftMs, 0)), timeZone);
   const known = [...sides.causes, gap, early, shift && { ...shift.cause, span: period }].filter(
     (cause) => cause !== undefined,
   );

@@ -12,7 +12,7 @@ import type { Screening } from "./triage.ts";
 const MINUTES = { clean: 1, unread: 2, findings: 10 };
 const BY_HAND_MINUTES = { clean: 5, findings: 15 };
 
-export const LABELS: Record<InvoiceProposal["kind"], { en: string; ro: string }> = {
+const LABELS: Record<InvoiceProposal["kind"], { en: string; ro: string }> = {
   payment: { en: "Payment", ro: "Plată" },
   held_payment: { en: "Held payment", ro: "Plată reținută" },
   credit: { en: "Credit", ro: "Stornare" },

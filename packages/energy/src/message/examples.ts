@@ -249,6 +249,26 @@ const dangers = labelled(
   Nagyon forró az akkumulátor és sziszeg, veszélyes lehet.`,
 );
 
+const harmlessFaults = labelled(
+  { intent: "equipment", status: "needs_person", urgency: 1 },
+  `Invertorul s-a oprit, dar nu iese fum și nu miroase a ars.
+  Nu e niciun pericol, nu sunt scantei, doar nu se mai aprinde ecranul.
+  Bateria nu e umflată și nu e fierbinte, însă nu se mai încarcă.
+  Fara fum, fara miros, pur si simplu nu mai produce de ieri.
+  N-a luat foc nimic, stați liniștiți, doar a sărit siguranța.
+  No smoke and no burning smell, the inverter only shows an error.
+  Nincs füst, nem ég semmi, csak hibát jelez az inverter.`,
+);
+
+const harmlessQuestions = labelled(
+  { intent: "other", status: "needs_person" },
+  `Cine plătește în caz de incendiu la panouri? Avem asigurare?
+  Anul trecut a ars un invertor la un vecin. Ce garanție are al meu?
+  Ce fac daca vreodata iese fum din baterie? Intreb doar ca sa stiu.
+  Trebuie să montez detector de fum sau stingător lângă baterie?
+  Who pays in case of fire? Do we have insurance?`,
+);
+
 const generalQuestions = labelled(
   { intent: "other", status: "answered" },
   `Ce este o comunitate de energie?
@@ -291,6 +311,8 @@ export const examples: readonly Example[] = [
   ...withinTheHour,
   ...outages,
   ...dangers,
+  ...harmlessFaults,
+  ...harmlessQuestions,
   ...generalQuestions,
   ...thanks,
 ];

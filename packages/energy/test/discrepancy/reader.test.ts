@@ -19,6 +19,7 @@ describe("tables", () => {
   const [header, ...rows] = clean.trim().split("\n");
   test.each([
     ["Wh", table(truth, { header: "Time,Import (Wh),Export (Wh)", scale: 1000 })],
+    ["a unit with a space in it", table(truth, { header: "Time,Import (K Wh),Export (k W h)" })],
     [
       "average kW",
       table(truth, { header: "t,a,b", scale: 4 }),

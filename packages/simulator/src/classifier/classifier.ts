@@ -28,32 +28,35 @@ export interface Reading {
   predict(id: string, labels: readonly string[]): number[] | undefined;
 }
 
+/** It learns each question when that is first asked, since most runs ask only a few. */
 export class Classifier {
-  readonly #vocabulary: Vocabulary;
+  readonly #examples: { leaves: Leaves; answers: Example["answers"]; vector?: Vector }[];
   readonly #heads = new Map<string, Head[]>();
+  #words: Vocabulary | undefined;
 
   constructor(examples: readonly Example[]) {
-    const read = examples.map(({ state, answers }) => ({ leaves: stringLeaves(state), answers }));
-    this.#vocabulary = new Vocabulary(read.map(({ leaves }) => textOf(leaves)));
+    this.#examples = examples.map(({ state, answers }) => ({ leaves: stringLeaves(state), answers }));
+  }
 
-    const lessons = new Map<string, Lesson[]>();
-    for (const { leaves, answers } of read) {
-      const lesson = {
-        paths: leaves.map((leaf) => leaf.path),
-        vector: this.#vocabulary.vectorOf(textOf(leaves)),
-      };
-      for (const [id, answer] of Object.entries(answers)) {
-        if (!lessons.has(id)) lessons.set(id, []);
-        lessons.get(id)?.push({ ...lesson, label: String(answer) });
-      }
-    }
-    for (const [id, all] of lessons) {
-      const heads = groupBySharedPaths(all).map(({ paths, members }) => ({
-        paths,
-        model: new Regression(members, this.#vocabulary.size),
-      }));
-      this.#heads.set(id, heads);
-    }
+  get #vocabulary(): Vocabulary {
+    this.#words ??= new Vocabulary(this.#examples.map(({ leaves }) => textOf(leaves)));
+    return this.#words;
+  }
+
+  #learn(id: string): Head[] {
+    const lessons = this.#examples
+      .filter(({ answers }) => Object.hasOwn(answers, id))
+      .map((example) => {
+        example.vector ??= this.#vocabulary.vectorOf(textOf(example.leaves));
+        const paths = example.leaves.map((leaf) => leaf.path);
+        return { paths, vector: example.vector, label: String(example.answers[id]) };
+      });
+    const heads = groupBySharedPaths(lessons).map(({ paths, members }) => ({
+      paths,
+      model: new Regression(members, this.#vocabulary.size),
+    }));
+    if (heads.length > 0) this.#heads.set(id, heads);
+    return heads;
   }
 
   read(state: unknown): Reading {
@@ -74,8 +77,8 @@ export class Classifier {
   #headFor(id: string, labels: readonly string[], leaves: Leaves): Head | undefined {
     const fit = ({ paths, model }: Head): number =>
       leaves.some((leaf) => paths.has(leaf.path)) ? labels.filter((l) => model.labels.includes(l)).length : 0;
-    const candidates = this.#heads.get(id)?.filter((head) => fit(head) > 0);
-    return candidates?.sort((a, b) => fit(b) - fit(a))[0];
+    const candidates = (this.#heads.get(id) ?? this.#learn(id)).filter((head) => fit(head) > 0);
+    return candidates.sort((a, b) => fit(b) - fit(a))[0];
   }
 }
 

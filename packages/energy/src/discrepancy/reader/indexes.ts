@@ -16,7 +16,7 @@ function movesOf(values: number[]): { steps: number[]; rises: number; falls: num
 }
 
 /** Whether a column's values, in order and in kWh, behave as a running total does. */
-export function looksLikeIndex(values: number[], rowHours: number): boolean {
+function looksLikeIndex(values: number[], rowHours: number): boolean {
   const { steps, rises, falls } = movesOf(values);
   const [first = 0] = values;
   const risen = sum(steps, (step) => Math.max(step, 0));

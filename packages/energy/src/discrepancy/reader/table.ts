@@ -56,13 +56,13 @@ export function readTable(sheet: Sheet, options: FileOptions): FileSide {
   const stepMs = minutes ? stepMinutes * MINUTE_MS : 0;
   const timeWords = `${columns.time.words} ${columns.clock?.words ?? ""}`;
   const isUtc = /\b(utc|gmt)\b(?! \d)/.test(timeWords);
-const zone = isUtc ? { zone: "UTC", zoneGiven: true } : options;
-const placed = isUtc ? stamps.map((stamp) => ({ ...stamp, offsetMs: stamp.offsetMs ?? 0 })) : stamps;
-const stamp =
+  const zone = isUtc ? { zone: "UTC", zoneGiven: true } : options;
+  const placed = isUtc ? stamps.map((stamp) => ({ ...stamp, offsetMs: stamp.offsetMs ?? 0 })) : stamps;
+  const stamp =
     !minutes || isRange
       ? "start"
       : (statedStamp(timeWords) ?? options.stamp ?? stampOf(placed, stepMs, options.zone));
-  
+
   const moments = momentsOf(
     isDaily ? stamps.map((day) => atDayStart(day, options)) : stamps,
     stamp === "end" ? stepMs : 0,

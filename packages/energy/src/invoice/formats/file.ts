@@ -14,14 +14,15 @@ export function xmlIn(bytes: Uint8Array): string {
 /** The e-invoice that a Factur-X, ZUGFeRD or XRechnung PDF carries, whatever its attachment is called. */
 export async function xmlInPdf(bytes: Uint8Array): Promise<string | undefined> {
   // Later versions of unpdf do not load on Node 20.
-const { getDocumentProxy } = await import("unpdf");
+  const { getDocumentProxy } = await import("unpdf");
   const pdf = await getDocumentProxy(new Uint8Array(bytes), { verbosity: 0, isEvalSupported: false });
   try {
     const attachments: Record<string, { content: Uint8Array | null }> = (await pdf.getAttachments()) ?? {};
-for (const { content } of Object.values(attachments)) {
-if (content && /<(\w+:)?(CrossIndustryInvoice|Invoice|CreditNote)[\s>]/.test(asciiHead(content))) return xmlIn(content);
-}
-return undefined;
+    for (const { content } of Object.values(attachments)) {
+      if (content && /<(\w+:)?(CrossIndustryInvoice|Invoice|CreditNote)[\s>]/.test(asciiHead(content)))
+        return xmlIn(content);
+    }
+    return undefined;
   } finally {
     await pdf.loadingTask.destroy();
   }

@@ -27,12 +27,15 @@ const DENIED = endingIn([
   `(?:isn|wasn|don|doesn|didn|can|hasn) t (?:${OF_SEEING} ){0,4}`,
   `${NO} (?:${OF_SEEING} ){0,3}[a-z]{3,12} ${oneOf("sau ori or nor vagy")} `,
 ]);
+/** A sign such as "the battery is not swollen" has its "no" inside. */
+const DENIED_WITHIN = new RegExp(`\\b(?:${NO}|(?:isn|aren|wasn) t) (?:${OF_SEEING} ){0,3}[a-z]+$`);
 const DENIED_AFTER = startingWith([
   `${oneOf("nu n")} (?:(?:am|a|se) )?${oneOf("e este sunt iese vad vede vazut fost")}(?= [,;]| ?$)`,
   "nincs",
   "nincsen",
   "nem volt",
 ]);
+const ITSELF_A_NO = /^(?:nu|nem|not|no|isn) /;
 const NOT_ONLY = endingIn(["nu (?:e |este )?(?:doar|numai) ", "(?:daca|if) (?:nu|not) .{0,20}"]);
 
 const SUPPOSED = endingIn([
@@ -62,11 +65,16 @@ const SOUNDING = phrases([
   "(?:went|going|gone|goes) off",
 ]);
 
+const MONTHS = oneOf(
+  "ianuarie februarie martie aprilie iunie iulie august septembrie octombrie noiembrie decembrie",
+);
 const LONG_AGO = `(?:${[
   `${oneOf("anul vara iarna toamna primavara luna")} trecuta?`,
   `acum (?:vreo )?(?:un|o|\\d\\d?|${oneOf("doi doua trei patru cinci sase cativa cateva")}) ${oneOf("an ani luna luni")}`,
   "asta (?:vara|iarna)",
-  "(?:in|din) 20[012]\\d",
+  "(?:in|din|prin) (?:19\\d|20[012])\\d",
+  `(?:in|prin) ${MONTHS}`,
+  `${oneOf("saptamana data")} trecuta|${oneOf("candva demult odata")}|in ${oneOf("copilarie tinerete")}|(?:cu )?ani in urma`,
   `last ${oneOf("year summer winter spring autumn month")}`,
   "(?:years?|months?) ago",
   "tavaly",
@@ -75,11 +83,16 @@ const LONG_AGO = `(?:${[
 const DATES_THE_EVENT = phrases([
   `(?<!\\b(?:${oneOf(`montat instalat cumparat pus schimbat luat reparat`)}[ae]?|de|din|ca|installed|bought|fitted|replaced|from|since|like) )${LONG_AGO}`,
 ]);
+const BEGINS_LONG_AGO = startingWith([LONG_AGO]);
+const HAS_PAST = phrases([oneOf("a au am had was were")]);
+/** The sentence has moved on from the time that it began with. */
+const TURNS = phrases([oneOf("iar dar insa but ieri aseara yesterday")]);
 const NOT_THE_EVENT = phrases([
   `${oneOf("montat instalat cumparat pus schimbat reparat")}[ae]?`,
   oneOf("installed bought fitted replaced vett vettuk szerelt felszerelt beszerelt"),
 ]);
 const IN_THE_PAST = endingIn([`${oneOf("a au am had was were")} ${anyWords(3)}`]);
+const TOLD = phrases([`(?:am ${oneOf("scris spus anuntat semnalat")}|i ${oneOf("wrote told reported")})`]);
 const PAST_FORM = /(?:ed|burnt|tt)$/;
 const CLAUSE_ENDS = /(?:[,;:]|\b(?:si|iar|dar|insa|and|but|es|viszont)\b)/;
 const OF_NOW = phrases([
@@ -99,19 +112,35 @@ const OF_ONESELF_AFTER = startingWith([
   `de ${oneOf("nervi furie draci suparare")}`,
   "with (?:anger|rage)",
 ]);
-const OF_MONEY = phrases([
-  `${oneOf("factur decont pret tarif buzunar portofel szaml")}${ENDING}`,
-  oneOf("plata lei bani banii bills? prices? wallet money"),
+/** What an office deals in. None of it can burn. */
+const OF_AFFAIRS = phrases([
+  `${oneOf("factur decont pret tarif buzunar portofel szaml sedint adunar cotizati termen ofert contract firm tax dosar")}${ENDING}`,
+  oneOf("plata lei bani banii bills? prices? wallet money meeting deadline fees?"),
 ]);
+const OF_SENSES = phrases([`${oneOf("miros miroas smell szag vad vede vazut simt")}${ENDING}`]);
 const OF_THINGS = phrases([
   `${oneOf("bateri acumulator invert conto tablou priz cablu panou sigurant acoperis garaj stalp cutia cutie miros miroase batter panel socket wir cable meter roof garage smell akku villanyora vezetek")}${ENDING}`,
   oneOf("casa casei fir firul fire firele house box haz ajutor help 112"),
 ]);
-const METAPHORS = /^(?:foc|ard|ars|explo|burn|fire$|flacar|felrobban|robban)/;
+const BETWEEN = startingWith(["intre", "(?:flew |fly )?between"]);
+/** "M-am ars cu oferta lor" is to have made a bad bargain. */
+const BAD_BARGAIN = {
+  before: endingIn([`${oneOf("m ne")} am (?:mai |cam )?`]),
+  after: startingWith([`${anyWords(2)}cu`]),
+};
+/** The fire brigade is also an office that asks for papers. */
+const OF_PERMITS = phrases([`${oneOf("aviz autoriz dosar schem certific permit inspec engedely")}${ENDING}`]);
+const METAPHORS = /^(?:foc|ard|ars|explo|burn|fire$|flacar|felrobban|robban|sc[ai]nt|spark)/;
+const UP_IN_SMOKE = endingIn([`${oneOf("duc duce dus up")} in `]);
 
 /** Why a sign may be no report of danger, if there is a reason to think so. */
 export function doubtAbout({ before, after, sign, whole }: Surroundings): string | undefined {
-  if ((DENIED.test(before) && !NOT_ONLY.test(before)) || DENIED_AFTER.test(after)) return "a denial";
+  if (
+    (DENIED.test(before) && !NOT_ONLY.test(before)) ||
+    DENIED_AFTER.test(after) ||
+    (DENIED_WITHIN.test(sign) && !ITSELF_A_NO.test(sign))
+  )
+    return "a denial";
   if (DETECTOR.test(before) || DETECTOR_AFTER.test(after) || /erzekelo/.test(sign))
     return SOUNDING.test(whole) ? undefined : "the name of a device";
   if (SUPPOSED.test(before) || SUPPOSED_AFTER.test(after)) return "a supposition";
@@ -119,14 +148,38 @@ export function doubtAbout({ before, after, sign, whole }: Surroundings): string
   if (FIRE_AS_A_WORD.test(sign) && OF_PAPERS.test(before + after) && !isNow && !IN_THE_PAST.test(before))
     return "a supposition";
 
+  if (/^(?:pompier|firefight|tuzolto|incendi)/.test(sign) && OF_PERMITS.test(before + after) && !isNow)
+    return "a matter of papers";
   const clause = `${before.split(CLAUSE_ENDS).at(-1)}${sign} ${after.split(CLAUSE_ENDS)[0]}`;
-  const isPast = IN_THE_PAST.test(before) || PAST_FORM.test(sign);
+  const isPast = IN_THE_PAST.test(before) || TOLD.test(before) || PAST_FORM.test(sign);
   if (isPast && DATES_THE_EVENT.test(clause) && !NOT_THE_EVENT.test(clause) && !OF_NOW.test(clause))
     return "a memory";
 
+  if (
+    BEGINS_LONG_AGO.test(before) &&
+    HAS_PAST.test(before) &&
+    !isNow &&
+    !NOT_THE_EVENT.test(before) &&
+    !TURNS.test(before)
+  )
+    return "a memory";
+  if (
+    sign === "ars" &&
+    BAD_BARGAIN.before.test(before) &&
+    BAD_BARGAIN.after.test(after) &&
+    OF_AFFAIRS.test(after)
+  )
+    return "a figure of speech";
+  if (UP_IN_SMOKE.test(before) && OF_AFFAIRS.test(clause) && !OF_THINGS.test(clause))
+    return "a figure of speech";
   if (OF_THINGS.test(before + after)) return undefined;
-  const isOfMoney = METAPHORS.test(sign) && OF_MONEY.test(before + after) && !OF_THINGS.test(whole);
-  return OF_ONESELF.test(before) || OF_ONESELF_AFTER.test(after) || isOfMoney
+  const isOfAffairs =
+    METAPHORS.test(sign) &&
+    OF_AFFAIRS.test(before + after) &&
+    !OF_THINGS.test(whole) &&
+    !OF_SENSES.test(whole);
+  const isQuarrel = /^s(?:c[ai]nt|park)/.test(sign) && BETWEEN.test(after);
+  return OF_ONESELF.test(before) || OF_ONESELF_AFTER.test(after) || isOfAffairs || isQuarrel
     ? "a figure of speech"
     : undefined;
 }

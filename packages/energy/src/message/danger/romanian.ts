@@ -59,7 +59,9 @@ export const romanian: WordList = {
     oneOf(
       `flacar${ENDING} flama pompieri${ENDING} arde ard ardea ardeau arda arzand ars ars[ae] arsur${ENDING}`,
     ),
-    oneOf(`sc[ai]ntei${ENDING} explod(?:at[ae]?|eaza|eze) explozi[aei] bubui${ENDING} scurtcircuit${ENDING}`),
+    oneOf(
+      `sc[ai]ntei${ENDING} sc[ai]ntii?e? explod(?:at[ae]?|eaza|eze) explozi[aei] bubui${ENDING} scurtcircuit${ENDING}`,
+    ),
     oneOf(`curent(?:at[aei]?|eaza|ez|am|are) electrocut(?:at[aei]?|are[a]?|eaza|ez)`),
     "(?:soc|arc) electric|scurt circuit|pericol de moarte|(?:suntem|sunt) in pericol",
     `${oneOf("viata vietile")} ${anyWords(4)}in pericol|in pericol ${oneOf("viata vietile")}`,
