@@ -26,6 +26,10 @@ export async function benchConsole({ ledgerRows = 1_000_000, days = 30, waiting 
     const inbox = await timed(`${running.url}/api/inbox`, headers);
     const overview = await timed(`${running.url}/api/overview`, headers);
 
+    const month = await timed(
+      `${running.url}/api/overview?month=${(await today(system)).slice(0, 7)}`,
+      headers,
+    );
     const [{ count }] = await system.db.sql`select count(*) from worthit.ledger`;
     return {
       ledgerRows: count,
@@ -35,6 +39,10 @@ export async function benchConsole({ ledgerRows = 1_000_000, days = 30, waiting 
       inboxSlowestMs: inbox.slowestMs,
       overviewMs: overview.medianMs,
       overviewSlowestMs: overview.slowestMs,
+      casesInMonth: month.answer.report.cases,
+      monthMs: month.medianMs,
+      monthSlowestMs: month.slowestMs,
+      monthFirstMs: month.firstMs,
     };
   } finally {
     for (const step of undo.reverse()) await step();
@@ -48,11 +56,11 @@ async function timed(url, headers) {
     if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
     return { answer: await response.json(), ms: Math.round(performance.now() - start) };
   }
-  const { answer } = await ask();
+  const { answer, ms: firstMs } = await ask();
   const times = [];
   while (times.length < RUNS) times.push((await ask()).ms);
   times.sort((a, b) => a - b);
-  return { answer, medianMs: times[RUNS >> 1], slowestMs: times.at(-1) };
+  return { answer, firstMs, medianMs: times[RUNS >> 1], slowestMs: times.at(-1) };
 }
 
 const CASES_A_STATEMENT = 25_000;

@@ -35,7 +35,11 @@ describe("the console's door", () => {
     for (const from of [{}, { "sec-fetch-site": "same-site" }, { origin: "http://elsewhere.example" }])
       expect(await notRefused(writes, 403, { cookie, ...from })).toEqual([]);
     expect(await notRefused(writes, 403, { authorization: approver.authorization })).toEqual([
-      ...["decide", "decide-together", "take", "retry", "close"].map((verb) => `/api/inbox/${verb}`),
+      ...["presence", "decide", "decide-together", "take", "retry", "close"].map(
+        (verb) => `/api/inbox/${verb}`,
+      ),
+      "/api/cases/comment",
+      "/api/cases/follow-up",
       "/api/cases/wrong",
       "/api/reviews",
       "/api/signals",

@@ -15,10 +15,11 @@ export const executablePath = process.env.WORTHIT_TEST_BROWSER || onPath.find((f
 export const launchBrowser = () => chromium.launch({ executablePath });
 
 /** A signed-in page. The test fails if it throws, breaks its content policy or asks for anything from elsewhere. */
-export async function signIn(browser, site, name, path = "/") {
+export async function signIn(browser, site, name, path = "/", options = {}) {
   await site.add(name);
-  const context = await browser.newContext({ baseURL: site.url, locale: "en-GB" });
+  const context = await browser.newContext({ baseURL: site.url, locale: "en-GB", ...options });
   const page = await context.newPage();
+  page.setDefaultTimeout(20_000);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => /Content Security Policy/i.test(line.text()) && faults.push(line.text()));
@@ -35,11 +36,9 @@ export async function signIn(browser, site, name, path = "/") {
   return page;
 }
 
-export async function seriousViolations(page) {
+export async function violations(page) {
   const { source } = axe;
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(source);
-  const { violations } = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
-  return violations
-    .filter(({ impact }) => impact === "serious" || impact === "critical")
-    .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+  const found = await page.evaluate("axe.run({ resultTypes: ['violations'] })");
+  return found.violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }

@@ -8,7 +8,7 @@ import { attached, pdf, png } from "../support/files.ts";
 import { flowOf, ownEvent, question } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { until } from "../support/site.ts";
-import { executablePath, launchBrowser, seriousViolations, signIn } from "./browser.ts";
+import { executablePath, launchBrowser, signIn, violations } from "./browser.ts";
 import { calibrate, openConsole } from "./support.ts";
 
 const MARKUP = '<img src=x onerror="document.title=1"> <b>Indexul</b> e greșit';
@@ -50,7 +50,7 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
         .getImageData(0, 0, canvas.width, canvas.height)
         .data.some((value, at, all) => value < 99 && all[at | 3] === 255);
     await until(async () => expect(await tab.locator("canvas").first().evaluate(hasInk)).toBe(true));
-    expect(await seriousViolations(tab)).toEqual([]);
+    expect(await violations(tab)).toEqual([]);
 
     const path = `/api/file?caseId=c&id=${(await site.case("c")).files[2].id}`;
     const { authorization } = await site.as("viewer");
@@ -83,7 +83,7 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
 
     const second = await signIn(browser, site, "approver-2", "/?id=c");
     await second.getByText("So far: approver.").waitFor();
-    expect(await seriousViolations(second)).toEqual([]);
+    expect(await violations(second)).toEqual([]);
     await second.getByRole("button", { name: "Approve", exact: true }).click();
     await site.reaches("c", "sleeping");
     expect((await site.outcomes("c")).at(-1).data.values).toEqual({
@@ -187,40 +187,11 @@ describe.skipIf(!executablePath)("the console in Chromium", () => {
     await site.reaches("r-1", "done");
   });
 
-  test("draws every page with nothing serious for axe, and decides a group", async () => {
+  test("decides a group in Romanian, and says when the server does not answer", async () => {
     const estimated = demoDiscrepancies()[2];
-    const events = [
-      estimated,
-      { ...estimated, id: "d-4", data: { ...estimated.data, meter: "2" } },
-      demoInvoices(new Date())[4],
-    ];
-    const site = await siteWith(
-      [...events, messageEvent("m-1", "Cum funcționează împărțirea surplusului între vecini?")],
-      {
-        config: { thresholds: { review: 0.9 }, labels: { earlyShare: 1 } },
-        script: (call) => (JSON.stringify(call).includes("surplusului") ? routeTo("model")(call) : undefined),
-      },
-    );
-    await calibrate(site);
+    const other = { ...estimated, id: "d-4", data: { ...estimated.data, meter: "2" } };
+    const site = await siteWith([estimated, other, demoInvoices(new Date())[4]]);
     const page = await signIn(browser, site, "admin");
-    const pages = {
-      "/?id=invoice-5": "tr.noted",
-      "/case?id=d-3": ".recharts-reference-area",
-      "/review": "text=Mark as read",
-      "/review?show=sample": "text=Start over",
-      "/calibration": "text=Apply to new cases",
-      "/cases": "text=invoice-5",
-      "/overview": ".recharts-bar",
-      "/controls": "text=Pause Claude",
-      "/login": "text=Password",
-    };
-    for (const [index, [path, sign]] of Object.entries(pages).entries()) {
-      await page.emulateMedia({ colorScheme: index % 2 ? "dark" : "light" });
-      await page.goto(path);
-      await page.locator(sign).first().waitFor();
-      expect(await seriousViolations(page), path).toEqual([]);
-    }
-
     await page.goto("/");
     await page.getByTitle("Română").click();
     await page.getByRole("button", { name: "Decide toate (2)" }).click();

@@ -12,6 +12,7 @@ export async function openConsole(options) {
   const running = await startConsole(site.system, {
     host: "127.0.0.1",
     port: 0,
+    proxies: options?.proxies,
     pageFolder: resolve("dist/console"),
   });
   onTestFinished(() => running.stop());

@@ -97,6 +97,18 @@ test.each(["an operator", "a token"])(
       "get /bill.csv": narrowed,
       "get /tenants": narrowed,
       "get /labels": narrowed,
+      "get /watch": [["", 200]],
+      "get /summary": narrowed,
+      "get /tables": narrowed,
+      "get /table.csv": [
+        ["?name=complaints", 200],
+        ["?name=complaints&tenant=theirs", 403],
+      ],
+      "post /inbox/presence": [[{ id: "theirs-waits" }, 404]],
+      "post /cases/comment": [[{ id: "theirs-waits", text: "Mine now." }, 404]],
+      "post /cases/follow-up": [[{ id: "theirs-message", text: "Mine now." }, 404]],
+      "post /budgets/take-back": closed({ budget: "fast" }),
+      "post /calibration/run": closed({ target: 0.9 }),
       "get /actions": closed(),
       "get /savings": closed(),
       "post /cases/wrong": [[{ id: "theirs-message" }, 404]],
@@ -147,7 +159,7 @@ test.each(["an operator", "a token"])(
       }
     }
     expect(await site.cases()).toEqual(before);
-    expect(await placesWith(site, /^(signals|labels|reviews|taken_cases|tenants) /)).toEqual([]);
+    expect(await placesWith(site, /^(signals|comments|labels|reviews|taken_cases|tenants) /)).toEqual([]);
 
     const counts = async (as) => {
       const [inbox, overview, progress, labels] = await Promise.all(

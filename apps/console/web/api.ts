@@ -7,16 +7,20 @@ import {
   useQuery,
 } from "@tanstack/react-query";
 import type { CalibrationStatus, Sample } from "../src/shapes/calibration.ts";
-import type { Case, CasePage, Inbox, TagProgress } from "../src/shapes/cases.ts";
+import type { Case, CasePage, Inbox, TagProgress, Watch } from "../src/shapes/cases.ts";
 import type { Actions, Deliveries } from "../src/shapes/controls.ts";
 import type { Overview, Session } from "../src/shapes/overview.ts";
 import type { Savings } from "../src/shapes/savings.ts";
+import type { OfficeList, Summary } from "../src/shapes/tables.ts";
 import type { Bill, Tenant } from "../src/shapes/tenants.ts";
 
 /** What each GET route answers. */
 interface Reads {
   session: Session;
   inbox: Inbox;
+  watch: Watch;
+  summary: Summary;
+  tables: OfficeList[];
   cases: CasePage;
   case: Case;
   progress: TagProgress[];
@@ -60,20 +64,20 @@ export function withQuery(path: string, query: Query): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
-async function call<Answer>(path: string, init?: RequestInit): Promise<Answer> {
+async function call(path: string, init?: RequestInit): Promise<Response> {
   const response = await fetch(`/api/${path}`, {
     signal: AbortSignal.timeout(init ? 300_000 : 30_000),
     ...init,
   });
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const failure = await response.json().catch(() => ({}));
   throw new ApiError(response.status, failure.message ?? `HTTP ${response.status}`);
 }
 
 export const read = <Path extends keyof Reads>(path: Path, query: Query = {}): Promise<Reads[Path]> =>
-  call(withQuery(path, query));
+  call(withQuery(path, query)).then((response) => response.json());
 
-function write<Answer>(path: string, body: object = {}): Promise<Answer> {
+export function post(path: string, body: object): Promise<Response> {
   if (body instanceof FormData) return call(path, { method: "POST", body });
   return call(path, {
     method: "POST",
@@ -96,7 +100,7 @@ export function useWrite<Body extends object, Answer = unknown>(
   onSuccess?: (answer: Answer, body: Body) => void,
 ): UseMutationResult<Answer, Error, Body> {
   return useMutation({
-    mutationFn: (body: Body) => write<Answer>(path, body),
+    mutationFn: async (body: Body): Promise<Answer> => (await post(path, body)).json(),
     onSuccess,
     onSettled: () => queryClient.invalidateQueries(),
   });

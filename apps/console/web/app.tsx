@@ -1,6 +1,7 @@
 import {
   Building2,
   ChartColumn,
+  ClipboardList,
   Flag,
   Inbox,
   Layers,
@@ -21,8 +22,10 @@ import { CasesPage } from "./case/cases-page.tsx";
 import { ReviewPage } from "./case/review-page.tsx";
 import { DeskContext, useDesk } from "./context.ts";
 import { ControlsPage } from "./controls/controls-page.tsx";
+import { DangerBanner, useWatch } from "./danger-watch.tsx";
 import { formatsFor } from "./formats.ts";
 import { InboxPage } from "./inbox/inbox-page.tsx";
+import { ListsPage } from "./lists/lists-page.tsx";
 import { OverviewPage } from "./overview/overview-page.tsx";
 import { useLanguage, useTheme } from "./preferences.ts";
 import { SavingsPage } from "./savings/savings-page.tsx";
@@ -35,6 +38,7 @@ const PAGES = [
   { name: "inbox", path: "/", Icon: Inbox, Page: InboxPage },
   { name: "review", path: "/review", Icon: Flag, Page: ReviewPage },
   { name: "cases", path: "/cases", Icon: Search, Page: CasesPage },
+  { name: "lists", path: "/lists", Icon: ClipboardList, Page: ListsPage },
   { name: "overview", path: "/overview", Icon: ChartColumn, Page: OverviewPage },
   { name: "savings", path: "/savings", Icon: PiggyBank, Page: SavingsPage },
   { name: "calibration", path: "/calibration", Icon: Target, Page: CalibrationPage },
@@ -57,7 +61,11 @@ export function App(): ReactNode {
         session,
         may: { approve: session.role !== "viewer", administer: session.role === "admin" && !session.tenants },
         t,
-        f: formatsFor(language, session.timeZone),
+        f: formatsFor(
+          language,
+          session.timeZone,
+          Object.assign({}, ...session.flows.map(({ romanian }) => romanian)),
+        ),
         announce: (message: string) => setNotice({ message }),
       },
     [session, language, t],
@@ -120,6 +128,7 @@ export function App(): ReactNode {
 
 async function signOut(): Promise<void> {
   await fetch("/login", { method: "DELETE" });
+  sessionStorage.clear();
   location.assign("/login");
 }
 
@@ -131,22 +140,25 @@ function Navigation(): ReactNode {
       : !(session.tenants && (name === "calibration" || name === "savings")),
   );
   const [here] = useLocation();
-  const waiting = useRead("inbox", { limit: 1 }, { refetchInterval: 5000, refetchIntervalInBackground: true })
-    .data?.total;
+  const { waiting, dangers } = useWatch();
+  const alarm = dangers.length > 0 ? `⚠ ${t.danger.toUpperCase()} · ` : "";
   const current = PAGES.find(({ path }) => path === (here === "/case" ? "/cases" : here))?.name ?? "inbox";
   useEffect(() => {
-    document.title = `${waiting ? `(${waiting}) ` : ""}${t.pages[current]} · worthit`;
-  }, [waiting, current, t]);
+    document.title = `${alarm}${waiting ? `(${waiting}) ` : ""}${t.pages[current]} · worthit`;
+  }, [alarm, waiting, current, t]);
 
   return (
-    <nav>
-      {pages.map(({ name, path, Icon }) => (
-        <Link key={name} href={path} aria-current={name === current ? "page" : undefined}>
-          <Icon />
-          {t.pages[name]}
-          {name === "inbox" && Boolean(waiting) && <span className="count">{waiting}</span>}
-        </Link>
-      ))}
-    </nav>
+    <>
+      <DangerBanner dangers={dangers} />
+      <nav>
+        {pages.map(({ name, path, Icon }) => (
+          <Link key={name} href={path} aria-current={name === current ? "page" : undefined}>
+            <Icon />
+            {t.pages[name]}
+            {name === "inbox" && Boolean(waiting) && <span className="count">{waiting}</span>}
+          </Link>
+        ))}
+      </nav>
+    </>
   );
 }

@@ -14,6 +14,10 @@ export interface Desk {
 
 export const DeskContext = createContext<Desk | null>(null);
 
+/** What a flow says of the consequences of an operator's actions. */
+export const useExplanations = (type: string): Session["flows"][number]["explain"] =>
+  useDesk().session.flows.find((flow) => flow.type === type)?.explain ?? {};
+
 export function useDesk(): Desk {
   const desk = use(DeskContext);
   if (!desk) throw new Error("useDesk was called outside the app.");

@@ -82,6 +82,8 @@ export interface NightStatus {
   left: { steps: number; why: string }[];
 }
 
+export const NOT_TAKEN = "The night has not taken it yet.";
+
 export async function nightStatus({ db, config }: Store): Promise<NightStatus> {
   const night = await openNight(db.sql);
   const [work, workers, left, providers] = await Promise.all([
@@ -104,7 +106,7 @@ export async function nightStatus({ db, config }: Store): Promise<NightStatus> {
     batches: work.batches,
     workers: workers.nightly,
     stuck,
-    left: left.map(({ steps, why }) => ({ steps, why: why ?? stuck ?? "The night has not taken it yet." })),
+    left: left.map(({ steps, why }) => ({ steps, why: why ?? stuck ?? NOT_TAKEN })),
   };
 }
 
@@ -126,6 +128,18 @@ export function deferredByReason(
     ${scope ? sql`join worthit.cases on id = case_id and ${inScope(sql, scope)}` : sql``} group by reason order by cases desc`.execute();
 }
 
+/** The config keys of the budgets for want of which work is deferred now, as the latest deferred steps name them. */
+export async function deferringBudgets(sql: Sql, scope?: TenantScope): Promise<Set<string>> {
+  const rows = await sql<{ setting: string }[]>`
+    select distinct (regexp_matches(concat(s.detail::text, passed_over), '(?:budgets\\.\\w+|tenants\\.[^",]+\\.budgets)\\.(?:day|month)', 'g'))[1] as setting
+    from (
+      select case_id, step, passed_over from worthit.deferrals join worthit.cases on id = case_id
+      where (reason = 'budget' or passed_over is not null) and ${inScope(sql, scope)} order by case_id desc limit 1000
+    ) d
+    join worthit.steps s on (s.case_id, s.name) = (d.case_id, d.step) and s.result is null`;
+  return new Set(rows.map(({ setting }) => setting));
+}
+
 export interface NightSummary {
   day: string;
   openedAt: Date;
@@ -135,11 +149,12 @@ export interface NightSummary {
   /** How many steps were sent in those batches. */
   steps: number;
   costUsd: string;
+  givenUp: NightRow["givenUp"];
 }
 
 export async function lastNight(sql: Sql): Promise<NightSummary | undefined> {
   const [night] = await sql<NightSummary[]>`
-    select day, opened_at, finished_at, sent.*,
+    select day, opened_at, finished_at, given_up, sent.*,
            trim_scale(coalesce(
              (select spent_usd from worthit.windows where key = 'nightly/' || to_char(day, 'YYYY-MM-DD')), 0)) as cost_usd
     from (select * from worthit.nights order by day desc limit 1) n, lateral (

@@ -161,13 +161,14 @@ async function* readWith(
         yield reading;
         continue;
       }
-      const { files, id, subject = defaultSubject, data, attach } = reading;
+      const { files, roles, id, subject = defaultSubject, data, attach } = reading;
       const attached = attach && {
         files: attach.map(({ name, bytes }) => attachmentOf({ name: basename(name), bytes })),
       };
       yield {
         kind: "event",
         files,
+        ...(roles && { roles }),
         event: { id, type, ...(subject !== undefined && { subject }), data, ...attached },
       };
     }

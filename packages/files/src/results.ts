@@ -1,3 +1,5 @@
+import type { Reading } from "@worthit/flow";
+
 /** A file that goes no further, and why. The reason does not repeat the file's name. */
 export interface FileRefusal {
   kind: "refused";
@@ -6,11 +8,12 @@ export interface FileRefusal {
 }
 
 /** What became of a file, of one of its lines, or of several files that belong together. */
-export type ReadResult = { files: string[] } & (
-  | { kind: "event"; event: unknown; line?: number }
-  | { kind: "malformed"; text: string; reason: string; line?: number }
-  | { kind: "unpaired" | "refused"; reason: string }
-);
+export type ReadResult = Pick<Reading, "files" | "roles"> &
+  (
+    | { kind: "event"; event: unknown; line?: number }
+    | { kind: "malformed"; text: string; reason: string; line?: number }
+    | { kind: "unpaired" | "refused"; reason: string }
+  );
 
 export const refusal = (name: string, reason: string): FileRefusal => ({
   kind: "refused",

@@ -65,6 +65,17 @@ export interface Flow<Data = unknown, T extends Thresholds = Thresholds, Setting
   reader?: Reader<Settings>;
   /** What the console shows of an event, beyond its raw data. */
   exhibits?(...of: Parameters<Exhibits<Data>>): Exhibit[];
+  /** What the console tells operators of the consequences of their actions in this flow. */
+  explain?: {
+    /** Who reads the text that goes with a decision. */
+    text?: Label;
+    /** What a decision with no text sends. */
+    noText?: Label;
+    /** What becomes of new cases while nothing can triage them. */
+    noTriage?: Label;
+  };
+  /** For the console: Romanian for the flow's English sentences and names. "{}" stands for a part that varies. */
+  romanian?: Record<string, string>;
   /** The lists that `worthit table` and the console make from this flow's cases, by name. */
   columns?: Record<string, CaseTable<Data>>;
   /** The decisions whose thresholds `worthit calibrate` can measure. */
@@ -164,7 +175,11 @@ export interface InputFile {
 }
 
 /** What became of one file, or of several that belong together. */
-export type Reading = { files: string[] } /** `attach` becomes the event's files. */ & (
+export type Reading = {
+  files: string[];
+  /** What each of a pair of files was taken for. The reader then has the option `swap`, for the second file's name. */
+  roles?: Label[];
+} /** `attach` becomes the event's files. */ & (
   | { kind: "event"; id: string; subject?: string; data: unknown; attach?: InputFile[] }
   /** It needs a partner, which was not among the files. */
   | { kind: "unpaired"; reason: string }

@@ -10,5 +10,4 @@ export * from "./prices.ts";
 export * from "./rate-feed.ts";
 export * from "./schema.ts";
 export * from "./timing.ts";
-export * from "./totals.ts";
 export * from "./worth-it.ts";

@@ -10,6 +10,7 @@ export {
   casesToLabel,
   type LabelRequest,
   labelCase,
+  labelsOn,
   type SampleState,
   sampleStates,
 } from "./labels/sample.ts";

@@ -90,7 +90,7 @@ export type Operator = Pick<OperatorRow, "name" | "role" | "also" | "tenants">;
 /** False if the name is taken. */
 async function insertOperator(
   sql: Sql,
-  { name, role, also, tenants, passwordHash }: Omit<OperatorRow, "addedAt">,
+  { name, role, also, tenants, passwordHash }: Operator & Pick<OperatorRow, "passwordHash">,
 ): Promise<boolean> {
   const { count } = await sql`
     insert into worthit.operators (name, role, also, tenants, password_hash)

@@ -1,4 +1,7 @@
+import { PassThrough } from "node:stream";
 import type { Store } from "@worthit/cases";
+import { logAction } from "@worthit/cases";
+import { ConfigError } from "@worthit/flow";
 import * as tuning from "@worthit/tuning";
 import {
   applyCalibration,
@@ -10,7 +13,7 @@ import {
 import { z } from "zod";
 import { OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
 import { Problem, unlessDeclined } from "../problem.ts";
-import { CalibrationStatus, Sample, Version } from "../shapes/calibration.ts";
+import { type CalibrationProgress, CalibrationStatus, Sample, Version } from "../shapes/calibration.ts";
 import { answers, CaseId, Done } from "../shapes/common.ts";
 import { sampleOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
@@ -32,8 +35,28 @@ export function calibrationRoutes(api: Api, store: Store): void {
     { schema: { summary: "The latest calibration's whole report, as HTML" } },
     async (_request, reply) => {
       const latest = await latestCalibration(store);
-      if (!latest) throw new Problem("not_found", "There is no calibration yet. Run worthit calibrate.");
+      if (!latest) throw new Problem("not_found", "There is no calibration yet.");
       return reply.type("text/html; charset=utf-8").send(calibrationPage(latest.report));
+    },
+  );
+
+  api.post(
+    "/calibration/run",
+    {
+      schema: {
+        summary:
+          "Calibrate on the operators' labels. It answers with server-sent events: `done` and `total`, and at last the calibration's `id` or a `message`.",
+        body: z.strictObject({
+          target: z.number().gt(0).lt(1).describe("The share of automatic answers that must be right"),
+        }),
+      },
+    },
+    ({ body: { target }, operator }, reply) => {
+      const events = new PassThrough();
+      const send = (event: CalibrationProgress): unknown =>
+        events.write(`data: ${JSON.stringify(event)}\n\n`);
+      runCalibration(store, target, operator.name, send).finally(() => events.end());
+      return reply.type("text/event-stream").send(events);
     },
   );
 
@@ -64,6 +87,30 @@ export function calibrationRoutes(api: Api, store: Store): void {
   );
 }
 
+async function runCalibration(
+  store: Store,
+  target: number,
+  by: string,
+  send: (event: CalibrationProgress) => void,
+): Promise<void> {
+  try {
+    const calibration = await tuning.calibrateOwnLabels(
+      store,
+      { target, confidence: 0.95 },
+      null,
+      (done, total) => {
+        if (done % 25 === 0) send({ done, total });
+      },
+    );
+    const id = await tuning.storeCalibration(store, calibration);
+    await logAction(store.db.sql, by, "run_calibration", { target });
+    send({ id });
+  } catch (error) {
+    store.log.error({ err: error }, "A calibration failed");
+    send({ message: error instanceof ConfigError ? error.message : "The console failed. Its log says why." });
+  }
+}
+
 const versionOf = (version: tuning.Version): Version => ({
   ...version,
   appliedAt: version.appliedAt.toISOString(),
@@ -88,6 +135,7 @@ async function calibrationStatus(store: Store): Promise<CalibrationStatus> {
   const latest = stored
     ? {
         ...stored.report,
+        gates: stored.report.gates.map((gate) => ({ ...gate, advice: tuning.adviceOn(gate, stored.report) })),
         id: stored.id,
         whyNotApplicable: await tuning.whyNotApplicable(store, stored.report),
       }
@@ -118,7 +166,12 @@ export function labelRoutes(api: Api, store: Store): void {
       schema: {
         summary: "Label a case with yes or no for each gate of its flow",
         body: z.strictObject({ id: CaseId, answers: z.record(z.string(), z.boolean()) }),
-        response: answers(Done.extend({ counts: z.boolean().describe("False if the case was not sampled") })),
+        response: answers(
+          Done.extend({
+            counts: z.boolean().describe("False if the case was not sampled"),
+            corrects: z.string().optional().describe("Who had labelled it before"),
+          }),
+        ),
       },
     },
     async ({ body, operator }) => {

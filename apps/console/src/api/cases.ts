@@ -1,36 +1,20 @@
 import type { CaseRow } from "@worthit/cases";
-import {
-  caseSummaries,
-  escapeText,
-  inScope,
-  momentsOf,
-  readCaseFile,
-  type Store,
-  searchCases,
-  type TenantScope,
-} from "@worthit/cases";
+import { caseSummaries, escapeText, inScope, readCaseFile, type Store, searchCases } from "@worthit/cases";
 import { CASE_STATES, ROUTES } from "@worthit/flow";
 import { z } from "zod";
-import { OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
+import type { Operator } from "../access/operators.ts";
+import { requireOwnCase } from "../access/tenants.ts";
 import { Problem } from "../problem.ts";
 import { Case, CasePage, type CaseSummary } from "../shapes/cases.ts";
-import { answers, CaseId, Day } from "../shapes/common.ts";
+import { answers, CaseId } from "../shapes/common.ts";
 import { caseOf } from "../views/case.ts";
 import type { Api } from "./api.ts";
+import { Filter, searchOf } from "./search.ts";
 
-const Search = OfTenant.extend({
-  text: z
-    .string()
-    .trim()
-    .max(200)
-    .optional()
-    .describe("In the id, the subject, the reply or the event's data"),
+const Search = Filter.extend({
   state: z.enum(CASE_STATES).optional(),
   route: z.enum(ROUTES).optional(),
-  type: z.string().max(100).optional(),
-  tag: z.string().optional(),
   parent: CaseId.optional().describe("Only this case's children"),
-  day: Day.optional().describe("The local day of arrival"),
   review: z.literal("unread").optional().describe("Only flagged replies that nobody has read"),
   before: z.coerce.number().int().optional(),
   limit: z.coerce.number().int().min(1).max(200).default(50),
@@ -45,7 +29,7 @@ export function caseRoutes(api: Api, store: Store): void {
       config: { byTenant: true },
       schema: { summary: "Search the cases, newest first", querystring: Search, response: answers(CasePage) },
     },
-    ({ query, operator }) => search(store, query, scopeOf(operator, query.tenant)),
+    ({ query, operator }) => search(store, query, operator),
   );
 
   // The id is a query parameter, because it can be any text, such as "..", which a path would not carry.
@@ -96,15 +80,13 @@ export function caseRoutes(api: Api, store: Store): void {
   );
 }
 
-async function search(
-  store: Store,
-  { day, review, before, limit, ...filter }: z.infer<typeof Search>,
-  scope: TenantScope,
-): Promise<CasePage> {
+async function search(store: Store, query: z.infer<typeof Search>, operator: Operator): Promise<CasePage> {
+  const { state, route, parent, review, before, limit } = query;
   const found = await searchCases(store.db.read, {
-    ...filter,
-    scope,
-    arrived: momentsOf({ from: day, to: day }, store.rules.timeZone),
+    ...searchOf(store, operator, query),
+    state,
+    route,
+    parent,
     unreviewed: review === "unread",
     beforeId: before,
     limit: limit + 1,

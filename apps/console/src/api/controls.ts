@@ -9,12 +9,13 @@ import {
   recallDeferred,
   type System,
   saveProvider,
+  takeBackRaise,
   today,
 } from "@worthit/cases";
 import { limitOf } from "@worthit/ledger";
 import { z } from "zod";
 import { Problem } from "../problem.ts";
-import { answers, Done } from "../shapes/common.ts";
+import { answers, Decimal, Done } from "../shapes/common.ts";
 import { Actions } from "../shapes/controls.ts";
 import { BudgetName, ProviderName } from "../shapes/overview.ts";
 import type { Api } from "./api.ts";
@@ -49,6 +50,26 @@ export function controlRoutes(api: Api, system: System): void {
       });
       if (!runDeferred) return { recalled: 0 };
       return { recalled: budget === "nightly" ? await reopenNight(system) : await recallDeferred(system) };
+    },
+  );
+
+  api.post(
+    "/budgets/take-back",
+    {
+      schema: {
+        summary: "Take back today's raise of a budget, as far as it is not spent or held",
+        body: Raise.pick({ budget: true }),
+        response: answers(z.object({ usd: Decimal })),
+      },
+    },
+    async ({ body: { budget }, operator }) => {
+      const day = await today(system);
+      return db.transaction(async ({ sql }) => {
+        const usd = await takeBackRaise(sql, budget, day, system.rules);
+        if (usd === "0") throw new Problem("conflict", "No part of a raise is left to take back.");
+        await logAction(sql, operator.name, "take_back_raise", { budget, day, usd });
+        return { usd };
+      });
     },
   );
 

@@ -2,29 +2,28 @@ import {
   closeFault,
   DecisionInput,
   decide,
-  escapeText,
   logAction,
-  markWrong,
   noSuchCase,
   retryCase,
   type System,
   takeCase,
 } from "@worthit/cases";
-import type { Sql } from "@worthit/ledger";
 import { z } from "zod";
-import { isOwnCase, OfTenant, requireOwnCase, scopeOf } from "../access/tenants.ts";
-import { Problem, unlessDeclined } from "../problem.ts";
-import { Decision, Inbox } from "../shapes/cases.ts";
+import { isOwnCase, requireOwnCase } from "../access/tenants.ts";
+import { unlessDeclined } from "../problem.ts";
+import { Decision, Inbox, Watch } from "../shapes/cases.ts";
 import { answers, CaseId, Done, Fields } from "../shapes/common.ts";
 import { DecisionResults } from "../shapes/controls.ts";
-import { inboxOf } from "../views/case.ts";
+import { inboxOf, watchOf } from "../views/inbox.ts";
+import { markViewing } from "../views/presence.ts";
 import type { Api } from "./api.ts";
+import { Filter, searchOf } from "./search.ts";
 
 const MAX_AT_ONCE = 1000;
 
-const Page = OfTenant.extend({
+const Page = Filter.extend({
   limit: z.coerce.number().int().min(1).max(MAX_AT_ONCE).default(200),
-  offset: z.coerce.number().int().min(0).default(0),
+  offset: z.coerce.number().int().min(0).max(1e9).default(0),
 });
 
 /** A decision always names what was shown, so that nobody releases a proposal which they did not see. */
@@ -45,7 +44,37 @@ export function inboxRoutes(api: Api, system: System): void {
         response: answers(Inbox),
       },
     },
-    ({ query, operator }) => inboxOf(system, query, scopeOf(operator, query.tenant)),
+    ({ query, operator }) =>
+      inboxOf(system, { ...searchOf(system, operator, query), limit: query.limit, offset: query.offset }),
+  );
+
+  api.get(
+    "/watch",
+    {
+      config: { byTenant: true },
+      schema: {
+        summary: "How many items wait, and the reports of danger that nobody has taken",
+        response: answers(Watch),
+      },
+    },
+    ({ operator }) => watchOf(system, operator.tenants),
+  );
+
+  api.post(
+    "/inbox/presence",
+    {
+      config,
+      schema: {
+        summary: "Say which item you have open. It counts for a few seconds.",
+        body: z.strictObject({ id: CaseId.nullable() }),
+        response: answers(Done),
+      },
+    },
+    async ({ body: { id }, operator }) => {
+      if (id !== null) await requireOwnCase(system, operator, id);
+      await markViewing(db.sql, operator.name, id);
+      return { ok: true as const };
+    },
   );
 
   api.post(
@@ -139,48 +168,4 @@ export function inboxRoutes(api: Api, system: System): void {
       return unlessDeclined(await closeFault(system, id, { ...ending, by: operator.name }));
     },
   );
-
-  api.post(
-    "/cases/wrong",
-    {
-      config,
-      schema: {
-        summary: "Mark an automatic reply as wrong, which gives back its saved minutes",
-        body: z.strictObject({ id: CaseId }),
-        response: answers(Done),
-      },
-    },
-    async ({ body: { id }, operator }) => {
-      await requireOwnCase(system, operator, id);
-      return unlessDeclined(await markWrong(system, id, operator.name));
-    },
-  );
-
-  api.post(
-    "/reviews",
-    {
-      config,
-      schema: {
-        summary: "Mark a flagged reply as read",
-        body: z.strictObject({ id: CaseId }),
-        response: answers(Done),
-      },
-    },
-    async ({ body: { id }, operator }) => {
-      await requireOwnCase(system, operator, id);
-      if (await markReviewed(db.sql, id, operator.name)) return { ok: true as const };
-      throw new Problem("not_found", `There is no case ${JSON.stringify(id)} with a flagged reply.`);
-    },
-  );
-}
-
-/** False if the case has no flagged reply. The first reader is the one who is remembered. */
-async function markReviewed(sql: Sql, eventId: string, operator: string): Promise<boolean> {
-  const flagged = await sql`
-    with flagged as (select id from worthit.cases where event_id = ${escapeText(eventId)} and review),
-    marked as (
-      insert into worthit.reviews (case_id, operator) select id, ${operator} from flagged on conflict do nothing
-    )
-    select from flagged`;
-  return flagged.length > 0;
 }

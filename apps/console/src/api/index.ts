@@ -10,12 +10,16 @@ import { deliveryRoutes } from "./deliveries.ts";
 import { inboxRoutes } from "./inbox.ts";
 import { bookRoutes } from "./ledger.ts";
 import { openCaseRoutes } from "./open-cases.ts";
+import { reviewRoutes } from "./reviews.ts";
+import { tableRoutes } from "./tables.ts";
 import { tenantRoutes } from "./tenants.ts";
 import { uploadRoutes } from "./upload.ts";
 
 const ROUTE_GROUPS = [
   inboxRoutes,
   caseRoutes,
+  reviewRoutes,
+  tableRoutes,
   openCaseRoutes,
   bookRoutes,
   controlRoutes,

@@ -2,47 +2,42 @@ import {
   billRowsOf,
   csvLayoutOf,
   csvOf,
-  type Days,
-  daysIn,
   daysOfMonth,
   isSimulated,
+  keepingSums,
   ledgerViews,
   type Report,
   reportOf,
-  type Store,
+  type System,
   savingsOf,
   today,
 } from "@worthit/cases";
 import type { FastifyReply } from "fastify";
-import { z } from "zod";
+import type { z } from "zod";
 import type { Operator } from "../access/operators.ts";
 import { OfTenant, scopeOf } from "../access/tenants.ts";
-import { Problem } from "../problem.ts";
-import { answers, Day } from "../shapes/common.ts";
+import { answers, Day, InLanguage, Month } from "../shapes/common.ts";
 import { Overview, Session } from "../shapes/overview.ts";
 import { Savings } from "../shapes/savings.ts";
 import { Bill } from "../shapes/tenants.ts";
 import { overviewOf } from "../views/overview.ts";
 import type { Api } from "./api.ts";
+import { sendCsv } from "./api.ts";
+import { daysOf } from "./search.ts";
 
 const OfDays = OfTenant.extend({
   day: Day.optional(),
-  month: z
-    .string()
-    .regex(/^2\d{3}-(0[1-9]|1[0-2])$/, "expected a month such as 2026-09")
-    .optional(),
+  month: Month.optional(),
   from: Day.optional(),
   to: Day.optional().describe("The last day, which is included"),
 });
 type OfDays = z.infer<typeof OfDays>;
 
-function daysOf(query: OfDays): Days {
-  const days = daysIn(query);
-  if ("reason" in days) throw new Problem("invalid", days.reason);
-  return days;
-}
+const Download = OfDays.extend(InLanguage.shape);
 
-export function bookRoutes(api: Api, store: Store): void {
+export function bookRoutes(api: Api, store: System): void {
+  const sums = keepingSums(store);
+
   api.get(
     "/session",
     {
@@ -55,7 +50,9 @@ export function bookRoutes(api: Api, store: Store): void {
       simulated: isSimulated(store),
       currency: store.rules.currency,
       timeZone: store.rules.timeZone,
-      flows: [...store.config.flows.values()].map(({ type, reader }) => ({
+      flows: [...store.config.flows.values()].map(({ type, reader, explain = {}, romanian = {} }) => ({
+        explain,
+        romanian,
         type,
         options: reader?.options ?? {},
       })),
@@ -73,7 +70,7 @@ export function bookRoutes(api: Api, store: Store): void {
         response: answers(Overview),
       },
     },
-    ({ query, operator }) => overviewOf(store, daysOf(query), scopeOf(operator, query.tenant)),
+    ({ query, operator }) => overviewOf(store, sums, daysOf(query), scopeOf(operator, query.tenant)),
   );
 
   api.get(
@@ -96,27 +93,28 @@ export function bookRoutes(api: Api, store: Store): void {
     );
   };
 
-  function sendCsv(
+  function download(
     reply: FastifyReply,
     name: "ledger" | "bill",
-    { day, month, from, to }: OfDays,
+    { day, month, from, to, language }: z.infer<typeof Download>,
     rows: Parameters<typeof csvOf>[0],
   ): FastifyReply {
-    const file = [name, isSimulated(store) && "simulated", day, month, from, to].filter(Boolean).join("-");
-    return reply
-      .type("text/csv; charset=utf-8")
-      .header("content-disposition", `attachment; filename="${file}.csv"`)
-      .send(csvOf(rows, csvLayoutOf(store, name)));
+    return sendCsv(
+      store,
+      reply,
+      [name, day, month, from, to],
+      csvOf(rows, csvLayoutOf(store, name, language)),
+    );
   }
 
   api.get(
     "/ledger.csv",
     {
       config: { byTenant: true },
-      schema: { summary: "The ledger as CSV: the rows of some days, or all", querystring: OfDays },
+      schema: { summary: "The ledger as CSV: the rows of some days, or all", querystring: Download },
     },
     ({ query, operator }, reply) =>
-      sendCsv(
+      download(
         reply,
         "ledger",
         query,
@@ -139,8 +137,8 @@ export function bookRoutes(api: Api, store: Store): void {
 
   api.get(
     "/bill.csv",
-    { config: { byTenant: true }, schema: { summary: "The bill's lines as CSV", querystring: OfDays } },
+    { config: { byTenant: true }, schema: { summary: "The bill's lines as CSV", querystring: Download } },
     async ({ query, operator }, reply) =>
-      sendCsv(reply, "bill", query, billRowsOf(await billOf(query, operator))),
+      download(reply, "bill", query, billRowsOf(await billOf(query, operator))),
   );
 }

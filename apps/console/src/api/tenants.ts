@@ -1,4 +1,12 @@
-import { changeTenant, logAction, type System, TenantChange, TenantName, tenantViews } from "@worthit/cases";
+import {
+  changeTenant,
+  deferringBudgets,
+  logAction,
+  type System,
+  TenantChange,
+  TenantName,
+  tenantViews,
+} from "@worthit/cases";
 import { describeIssues } from "@worthit/flow";
 import { z } from "zod";
 import { OfTenant, scopeOf } from "../access/tenants.ts";
@@ -24,8 +32,18 @@ export function tenantRoutes(api: Api, system: System): void {
         response: answers(z.array(Tenant)),
       },
     },
-    ({ operator, query }) =>
-      system.rules.tenants ? tenantViews(system, scopeOf(operator, query.tenant)) : [],
+    async ({ operator, query }) => {
+      if (!system.rules.tenants) return [];
+      const scope = scopeOf(operator, query.tenant);
+      const [views, deferring] = await Promise.all([
+        tenantViews(system, scope),
+        deferringBudgets(system.db.sql, scope),
+      ]);
+      return views.map((view) => ({
+        ...view,
+        deferring: ["day", "month"].some((span) => deferring.has(`tenants.${view.tenant}.budgets.${span}`)),
+      }));
+    },
   );
 
   // A tenant's budget is the installation's money, so its own admin may not set it.

@@ -6,12 +6,13 @@ import { isObject, policyOfTenant } from "@worthit/flow";
 import type { FastifyRequest } from "fastify";
 import { Problem } from "../problem.ts";
 import { answers } from "../shapes/common.ts";
-import { Uploaded } from "../shapes/controls.ts";
+import { type FileReceipt, Uploaded } from "../shapes/controls.ts";
 import type { Api } from "./api.ts";
 
 const MAX_MIB = 128;
 const MAX_BYTES = MAX_MIB * 2 ** 20;
 const MAX_FAILURES_LISTED = 100;
+const MAX_CASES_LISTED = 5;
 /** How many events may be on their way to Postgres at once. */
 const WINDOW = 500;
 
@@ -27,28 +28,29 @@ export async function uploadRoutes(api: Api, system: System): Promise<void> {
       schema: {
         summary:
           "Send files as `worthit send` does, in multipart/form-data. " +
-          "Other fields are `type`, `subject`, `tenant` and the readers' options.",
+          "Other fields are `type`, `subject`, `tenant` and the readers' options. With `preview`, the files are only read.",
         response: answers(Uploaded),
       },
     },
     async (request) => {
       const { files, fields } = await formOf(request);
-      const { type, subject, tenant: named, ...options } = fields;
+      const { type, subject, tenant: named, preview, ...options } = fields;
       const scope = request.operator.tenants;
       const tenant = tenantOf(config, { tenant: named }, scope);
       if (typeof tenant !== "string") throw new Problem(scope ? "forbidden" : "invalid", tenant.reason);
       const flows = [...config.flows.values()];
-      const uploaded = await send(
-        readEvents(files, { flows, type, subject, options, policy: policyOfTenant(config.policy, tenant) }),
-        (incoming) =>
-          intake({
-            ...incoming,
-            ...("event" in incoming &&
-              isObject(incoming.event) && {
-                event: { ...tenantField(config.rules, tenant), ...incoming.event },
-              }),
-            scope,
-          }),
+      const policy = policyOfTenant(config.policy, tenant);
+      const results = readEvents(files, { flows, type, subject, options, policy });
+      if (preview) return send(results);
+      const uploaded = await send(results, (incoming) =>
+        intake({
+          ...incoming,
+          ...("event" in incoming &&
+            isObject(incoming.event) && {
+              event: { ...tenantField(config.rules, tenant), ...incoming.event },
+            }),
+          scope,
+        }),
       );
       const { accepted, duplicate, failed } = uploaded;
       await logAction(db.sql, request.operator.name, "upload", {
@@ -83,18 +85,29 @@ async function formOf(
   return { files, fields: Object.fromEntries(fields) };
 }
 
-async function send(parcels: AsyncIterable<ReadResult>, intake: Intake): Promise<Uploaded> {
-  const uploaded: Uploaded = { accepted: 0, duplicate: 0, failed: 0, failures: [] };
+/** With no intake nothing is sent, and the receipts say only how the files were read. */
+async function send(parcels: AsyncIterable<ReadResult>, intake?: Intake): Promise<Uploaded> {
+  const uploaded: Uploaded = { accepted: 0, duplicate: 0, failed: 0, failures: [], receipts: [] };
+  const receipts = new Map<string, FileReceipt>();
+  function receiptOf({ files, roles }: ReadResult): FileReceipt {
+    const key = JSON.stringify(files);
+    const own = receipts.get(key) ?? { files, roles, accepted: 0, duplicate: 0, failed: 0, caseIds: [] };
+    receipts.set(key, own);
+    return own;
+  }
   async function deliver(result: ReadResult): Promise<void> {
-    const receipt =
+    const own = receiptOf(result);
+    const answer =
       result.kind === "event"
-        ? await intake({ event: result.event })
-        : result.kind === "malformed"
+        ? await intake?.({ event: result.event })
+        : result.kind === "malformed" && intake
           ? await intake({ body: result.text, reason: result.reason })
           : result;
-    if (!("reason" in receipt)) uploaded[receipt.status] += 1;
-    else if (++uploaded.failed <= MAX_FAILURES_LISTED)
-      uploaded.failures.push({ ...result, reason: receipt.reason });
+    if (!answer) return;
+    for (const counts of [uploaded, own]) counts["reason" in answer ? "failed" : answer.status] += 1;
+    if (!("reason" in answer)) own.caseIds = [...own.caseIds, answer.id].slice(0, MAX_CASES_LISTED);
+    else if (uploaded.failed <= MAX_FAILURES_LISTED)
+      uploaded.failures.push({ ...result, reason: answer.reason });
   }
 
   const window: ReadResult[] = [];
@@ -105,5 +118,5 @@ async function send(parcels: AsyncIterable<ReadResult>, intake: Intake): Promise
     throw error instanceof ReadUsageError ? new Problem("invalid", error.message) : error;
   }
   await Promise.all(window.map(deliver));
-  return uploaded;
+  return { ...uploaded, receipts: [...receipts.values()] };
 }

@@ -37,6 +37,7 @@ export const Measurement = z.object({
   rows: z.number(),
   model: z.string().nullable(),
   summary: z.string(),
+  advice: z.object({ meaning: Label, next: Label }).describe("In plain words"),
   current: Performance.nullable().describe("At the thresholds that were in force when it was measured"),
   proposed: Performance.nullable(),
 });
@@ -62,6 +63,9 @@ export const LatestCalibration = z.object({
   whyNotApplicable: z.string().nullable(),
 });
 export type LatestCalibration = z.infer<typeof LatestCalibration>;
+
+/** One of the events that a calibration sends as it runs. */
+export type CalibrationProgress = { done: number; total: number } | { id: number } | { message: string };
 
 export const CalibrationStatus = z.object({
   latest: LatestCalibration.nullable(),

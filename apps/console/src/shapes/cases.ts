@@ -82,15 +82,25 @@ const heading = {
   fault: z.string().nullable(),
 };
 
-export const InboxItem = z.object({
-  ...heading,
+const handling = {
   question: Question.nullable(),
   takenBy: z.string().nullable().describe("Who has said that they are dealing with it"),
-});
+  openBy: z.array(z.string()).describe("Who has it open in the inbox now"),
+};
+
+export const InboxItem = z.object({ ...heading, ...handling });
 export type InboxItem = z.infer<typeof InboxItem>;
 
 export const Inbox = z.object({ items: z.array(InboxItem), total: z.number() });
 export type Inbox = z.infer<typeof Inbox>;
+
+export const Watch = z.object({
+  waiting: z.number(),
+  dangers: z
+    .array(z.object({ id: CaseId, subject: z.string().nullable() }))
+    .describe("The newest that nobody has taken"),
+});
+export type Watch = z.infer<typeof Watch>;
 
 export const CaseSummary = z.object({
   ...heading,
@@ -159,6 +169,7 @@ export const Step = z.object({
   uncalibrated: z.boolean(),
   checks: z.array(z.object({ name: z.string(), value: z.number(), threshold: z.number() })),
   text: z.string().nullable(),
+  automatic: z.boolean().optional().describe("For a reply: false if the words are a person's"),
   value: z.unknown().optional().describe("What the flow's own code returned"),
   request: Fields.nullish().describe("What a paid step sent. Null if it was not kept."),
   wait: z
@@ -187,7 +198,19 @@ export const Step = z.object({
 export type Step = z.infer<typeof Step>;
 
 export const Case = CaseSummary.extend({
-  question: Question.nullable(),
+  ...handling,
+  comments: z
+    .array(z.object({ by: z.string(), at: Time, text: z.string() }))
+    .describe("Notes for colleagues"),
+  gates: z.array(z.object({ gate: z.string(), ask: Label })).describe("What a label of this case answers"),
+  labels: z
+    .array(z.object({ by: z.string(), answers: z.record(z.string(), z.boolean()) }))
+    .describe("Oldest first. The last one stands."),
+  markedWrong: z.boolean(),
+  job: z
+    .object({ queue: z.string(), id: z.string() })
+    .nullable()
+    .describe("Its job in Bull Board, while it has one"),
   findings: z.array(z.looseObject({ code: z.string(), message: z.string() })),
   result: Fields,
   exhibits: z.array(Exhibit),

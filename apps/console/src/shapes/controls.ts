@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Label } from "./cases.ts";
 import { Time } from "./common.ts";
 
 export const Actions = z.array(
@@ -26,6 +27,16 @@ export const Deliveries = z.array(
 );
 export type Deliveries = z.infer<typeof Deliveries>;
 
+export const FileReceipt = z.object({
+  files: z.array(z.string()),
+  roles: z.array(Label).optional().describe("What each file of a pair was taken for"),
+  accepted: z.number(),
+  duplicate: z.number(),
+  failed: z.number(),
+  caseIds: z.array(z.string()).describe("The first few"),
+});
+export type FileReceipt = z.infer<typeof FileReceipt>;
+
 export const Uploaded = z.object({
   accepted: z.number(),
   duplicate: z.number(),
@@ -33,6 +44,7 @@ export const Uploaded = z.object({
   failures: z
     .array(z.object({ files: z.array(z.string()), line: z.number().optional(), reason: z.string() }))
     .describe("The first 100"),
+  receipts: z.array(FileReceipt).describe("For each file, or each set of files that belong together"),
 });
 export type Uploaded = z.infer<typeof Uploaded>;
 

@@ -3,6 +3,7 @@ import { ROUTES } from "@worthit/flow";
 import { QUEUES } from "@worthit/ledger";
 import { PROVIDER_NAMES } from "@worthit/providers";
 import { z } from "zod";
+import { Label } from "./cases.ts";
 import { Decimal, Time } from "./common.ts";
 
 export const Session = z.object({
@@ -13,7 +14,14 @@ export const Session = z.object({
   simulated: z.boolean(),
   currency: z.string(),
   timeZone: z.string(),
-  flows: z.array(z.object({ type: z.string(), options: z.record(z.string(), z.string()) })),
+  flows: z.array(
+    z.object({
+      type: z.string(),
+      options: z.record(z.string(), z.string()),
+      explain: z.object({ text: Label, noText: Label, noTriage: Label }).partial(),
+      romanian: z.record(z.string(), z.string()),
+    }),
+  ),
 });
 export type Session = z.infer<typeof Session>;
 
@@ -35,6 +43,7 @@ export const Budget = z.object({
   spentUsd: Decimal.nullable(),
   heldUsd: Decimal.nullable(),
   leftUsd: Decimal.nullable(),
+  deferring: z.boolean().describe("Whether work waits for the night because it did not fit"),
 });
 export type Budget = z.infer<typeof Budget>;
 
@@ -42,6 +51,9 @@ const Provider = z.object({
   name: ProviderName,
   closedFor: z.enum(["no_credit", "bad_key", "rate_limited", "failing", "paused"]).nullable(),
   message: z.string().nullable(),
+  ifPaused: z
+    .array(z.enum(["stand_in_triages", "nothing_triages", "steps_wait"]))
+    .describe("What follows while it is paused, with the other providers as they are now"),
 });
 
 const Share = z.object({ name: z.string(), calls: z.number(), costUsd: Decimal });
@@ -53,38 +65,41 @@ export const Alert = z.object({
   at: Time,
 });
 
-export const Overview = z.object({
-  report: z.object({
-    day: z.string(),
-    from: z.string(),
-    to: z.string(),
-    cases: z.number(),
-    routes: z.record(z.enum(ROUTES), z.number()),
-    calls: z.number(),
-    costUsd: Decimal,
-    cost: Decimal,
-    operatorMinutes: z.number(),
-    measuredMinutes: z.number(),
-    savedMinutes: z.number(),
-    value: Decimal,
-    avoided: Decimal,
-    net: Decimal,
-    held: z.object({
-      replies: z.number(),
-      givenBack: z.number(),
-      lot: z
-        .object({
-          replies: z.number(),
-          held: z.number(),
-          share: z.number(),
-          low: z.number(),
-          high: z.number(),
-        })
-        .nullable()
-        .describe("Of the replies that were drawn at random and labelled"),
-    }),
-    basis: z.record(z.enum(["cost", "operatorMinutes", "savedMinutes", "avoided", "net"]), Basis),
+const Report = z.object({
+  day: z.string(),
+  from: z.string(),
+  to: z.string(),
+  cases: z.number(),
+  routes: z.record(z.enum(ROUTES), z.number()),
+  calls: z.number(),
+  costUsd: Decimal,
+  cost: Decimal,
+  operatorMinutes: z.number(),
+  measuredMinutes: z.number(),
+  savedMinutes: z.number(),
+  value: Decimal,
+  avoided: Decimal,
+  net: Decimal,
+  held: z.object({
+    replies: z.number(),
+    givenBack: z.number(),
+    lot: z
+      .object({
+        replies: z.number(),
+        held: z.number(),
+        share: z.number(),
+        low: z.number(),
+        high: z.number(),
+      })
+      .nullable()
+      .describe("Of the replies that were drawn at random and labelled"),
   }),
+  basis: z.record(z.enum(["cost", "operatorMinutes", "savedMinutes", "avoided", "net"]), Basis),
+});
+
+export const Overview = z.object({
+  report: Report,
+  previous: Report.describe("The month, or as many days, before"),
   days: z.array(z.object({ day: z.string(), costUsd: Decimal })),
   models: z.array(Share),
   flows: z.array(Share),
@@ -93,6 +108,9 @@ export const Overview = z.object({
     startsAt: z.string().describe("The local time of day"),
     running: z.boolean(),
     stuck: z.string().nullable(),
+    left: z
+      .array(z.object({ steps: z.number(), why: z.string() }))
+      .describe("What the night has looked at and left for later"),
     waiting: z.array(z.object({ reason: z.enum(["worth", "budget", "asked"]), cases: z.number() })),
     last: z
       .object({
@@ -102,11 +120,16 @@ export const Overview = z.object({
         failedBatches: z.number(),
         steps: z.number(),
         costUsd: Decimal,
+        givenUp: z.record(z.string(), z.number()).describe("Steps that ended with no answer, by reason"),
       })
       .nullable(),
   }),
   providers: z.array(Provider),
   idleQueues: z.array(z.enum(QUEUES)).describe("The queues that no worker serves"),
+  pausedQueues: z
+    .array(z.enum(QUEUES))
+    .nullable()
+    .describe("Those paused in Bull Board. Null if Redis does not answer."),
   alerts: z.array(Alert),
 });
 export type Overview = z.infer<typeof Overview>;

@@ -13,6 +13,9 @@ export const Tenant = z.object({
   weight: z.number(),
   paused: z.boolean(),
   openCases: z.number(),
+  deferring: z
+    .boolean()
+    .describe("Whether work waits for the night because it did not fit the tenant's budget"),
   day: Spending,
   month: Spending,
 });

@@ -1,61 +1,26 @@
 import {
-  askOf,
   type CaseRow,
   type CaseView,
-  caseFrom,
   caseView,
-  inScope,
+  commentsOn,
+  escapeText,
+  noSuchCase,
   type StepView,
   type Store,
-  shownOf,
   type TenantScope,
-  tenantField,
-  whoHasTaken,
+  unescapeText,
 } from "@worthit/cases";
 import { type Answers, notesOf, parseData, resultsOf } from "@worthit/flow";
 import { describeWeighing, type Weighing as Figures, type Sql } from "@worthit/ledger";
-import { casesToLabel } from "@worthit/tuning";
+import { casesToLabel, labelsOn } from "@worthit/tuning";
 import { z } from "zod";
+import { Problem } from "../problem.ts";
 import type { Sample } from "../shapes/calibration.ts";
-import {
-  type Case,
-  Exhibit,
-  type Inbox,
-  Question,
-  Stage,
-  type Step,
-  type TriageAnswer,
-  type Weighing,
-} from "../shapes/cases.ts";
+import { type Case, Exhibit, Stage, type Step, type TriageAnswer, type Weighing } from "../shapes/cases.ts";
+import { questionOf } from "./inbox.ts";
+import { readViewers } from "./presence.ts";
 
 const MAX_RAW_CHARS = 20_000;
-
-function questionOf(step: string, detail: object | null, joined: CaseRow["joined"]): Question {
-  return Question.parse({ ...shownOf(askOf({ detail }), joined), step });
-}
-
-export async function inboxOf(
-  store: Store,
-  page: { limit: number; offset: number },
-  scope: TenantScope,
-): Promise<Inbox> {
-  const [{ rows, total }, taken] = await Promise.all([
-    waitingPage(store.db.sql, page, scope),
-    whoHasTaken(store),
-  ]);
-  const items = rows.map(
-    ({ eventId, receivedAt, deadlineAt, waitingStep, detail, tenant, joined, ...row }) => ({
-      ...row,
-      ...tenantField(store.rules, tenant),
-      id: eventId,
-      receivedAt: receivedAt.toISOString(),
-      deadline: deadlineAt.toISOString(),
-      question: waitingStep && detail ? questionOf(waitingStep, detail, joined) : null,
-      takenBy: taken.get(eventId)?.by ?? null,
-    }),
-  );
-  return { items, total };
-}
 
 export async function caseOf(store: Store, id: string): Promise<Case | undefined> {
   const view = await caseView(store, id, { prompts: true });
@@ -69,6 +34,37 @@ export async function caseOf(store: Store, id: string): Promise<Case | undefined
       : null,
     exhibits: exhibitsOf(store, view),
     steps: view.steps.map(timelineStep),
+    gates: (store.config.flows.get(view.type)?.gates ?? []).map(({ name, ask }) => ({ gate: name, ask })),
+    ...(await aroundCase(store.db.sql, id)),
+  };
+}
+
+/** What operators have added to a case, and its job. */
+async function aroundCase(
+  sql: Sql,
+  eventId: string,
+): Promise<Pick<Case, "comments" | "labels" | "takenBy" | "openBy" | "markedWrong" | "job">> {
+  const [row] = await sql<
+    (Pick<CaseRow, "id" | "queue" | "jobId"> & { takenBy: string | null; markedWrong: boolean })[]
+  >`
+    select id, queue, job_id, (select taken_by from worthit.taken_cases where case_id = id),
+      exists (select from worthit.wrong_replies where case_id = id) as marked_wrong
+    from worthit.cases where event_id = ${escapeText(eventId)}`;
+  if (!row) throw new Problem("not_found", noSuchCase(eventId).message);
+  const { id, queue, jobId, takenBy, markedWrong } = row;
+  const [comments, labels, viewersOf] = await Promise.all([
+    commentsOn(sql, id),
+    labelsOn(sql, id),
+    readViewers(sql),
+  ]);
+  const job = queue && jobId ? { queue, id: jobId } : null;
+  return {
+    comments,
+    labels,
+    takenBy: takenBy && unescapeText(takenBy),
+    openBy: viewersOf(id),
+    markedWrong,
+    job,
   };
 }
 
@@ -138,6 +134,7 @@ function timelineStep(step: StepView): Step {
     uncalibrated: triage?.calibrated === false,
     checks: note?.checks ?? [],
     text: textOf(step) || null,
+    automatic: resultsOf([step], "reply").map(({ automatic }) => automatic !== false)[0],
     value: waited?.ok ? waited.value : resultsOf([step], "run")[0]?.value,
     stage,
     trace: stage ? undefined : note?.trace,
@@ -167,44 +164,4 @@ function textOf(step: StepView): string | undefined {
   if (answer?.ok) return answer.text;
   if (step.kind === "human" && step.detail && "title" in step.detail) return String(step.detail.title);
   return resultsOf([step], "reply")[0]?.text ?? resultsOf([step], "alert")[0]?.message;
-}
-
-type Listed =
-  | "eventId"
-  | "type"
-  | "tenant"
-  | "subject"
-  | "urgency"
-  | "receivedAt"
-  | "deadlineAt"
-  | "waitingStep"
-  | "fault"
-  | "joined";
-
-interface WaitingRow extends Pick<CaseRow, Listed> {
-  /** What the waiting step shows. Null for a fault. */
-  detail: object | null;
-}
-
-/** A page of the inbox, most urgent first and then by deadline. It reads no event's data, which can be large. */
-async function waitingPage(
-  sql: Sql,
-  { limit, offset }: { limit: number; offset: number },
-  scope: TenantScope,
-): Promise<{ rows: WaitingRow[]; total: number }> {
-  const [rows, [{ total }]] = await Promise.all([
-    sql<WaitingRow[]>`
-      select event_id, type, tenant, urgency, received_at, deadline_at, waiting_step, fault, joined,
-             (select name from worthit.subjects where id = c.subject_id) as subject,
-             (select detail from worthit.steps
-              where case_id = c.id and name = c.waiting_step and result is null limit 1) as detail
-      from (
-        select * from worthit.cases where state = 'waiting' and ${inScope(sql, scope)}
-        order by urgency desc, deadline_at, id limit ${limit} offset ${offset}
-      ) c order by urgency desc, deadline_at, id`,
-    sql<
-      [{ total: number }]
-    >`select count(*) as total from worthit.cases where state = 'waiting' and ${inScope(sql, scope)}`,
-  ]);
-  return { rows: rows.map(caseFrom), total };
 }

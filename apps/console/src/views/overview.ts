@@ -1,31 +1,50 @@
 import {
   budgetViews,
+  type Config,
   type Days,
+  daysBefore,
   deferredByReason,
+  deferringBudgets,
+  figuresFrom,
   inScope,
   lastNight,
   liveWorkers,
+  NOT_TAKEN,
   nightStatus,
+  oneDay,
   providerStates,
+  type ReportFigures,
   raisesOfDay,
-  reportOf,
   type Store,
+  type SumsOf,
+  type System,
   type TenantScope,
   today,
+  withBothEnds,
 } from "@worthit/cases";
 import { daysBetween } from "@worthit/flow";
-import { plain, QUEUES, type Sql } from "@worthit/ledger";
+import { plain, QUEUES, type QueueName, type Sql, settingOf } from "@worthit/ledger";
+import { requireModel } from "@worthit/providers";
 import Big from "big.js";
 import { Alert, Budget, type Overview } from "../shapes/overview.ts";
+import { DANGER_URGENCY } from "./inbox.ts";
 
 const DAYS_SHOWN = { least: 14, most: 92 };
 const MAX_ALERTS = 20;
 
 /** The report and the costs are of the given days, or today's. Budgets, the night and alerts are as they stand now. */
-export async function overviewOf(store: Store, chosen: Days, scope: TenantScope): Promise<Overview> {
+export async function overviewOf(
+  store: System,
+  sums: SumsOf,
+  chosen: Days,
+  scope: TenantScope,
+): Promise<Overview> {
   const { sql } = store.db;
   const now = await today(store);
-  const report = await reportOf(store, (chosen.from ?? chosen.to) ? chosen : now, scope);
+  const asked = await withBothEnds(store, (chosen.from ?? chosen.to) ? chosen : oneDay(now));
+  const figuresOf = async (days: typeof asked): Promise<ReportFigures> =>
+    figuresFrom(store, await sums(days, scope), days, scope);
+  const [report, previous] = await Promise.all([figuresOf(asked), figuresOf(daysBefore(asked))]);
   const shown = Math.min(
     Math.max(daysBetween(report.from, report.to) + 1, DAYS_SHOWN.least),
     DAYS_SHOWN.most,
@@ -40,21 +59,60 @@ export async function overviewOf(store: Store, chosen: Days, scope: TenantScope)
   ]);
   return {
     report,
+    previous,
     days,
     models: dearestFirst(report.models.map(({ model, ...figures }) => ({ name: model, ...figures }))),
     flows: dearestFirst(report.flows.map(({ flow, ...figures }) => ({ name: flow, ...figures }))),
     budgets,
     night,
-    providers: scope ? providers.map((provider) => ({ ...provider, message: null })) : providers,
+    providers: providers.map((provider) => ({
+      ...provider,
+      ...(scope && { message: null }),
+      ifPaused: ifPaused(store.config, provider.name, providers),
+    })),
+    pausedQueues: await pausedQueues(store).catch(() => null),
     idleQueues: QUEUES.filter((queue) => !workers[queue]),
     alerts: alerts.map(({ data, createdAt }) => Alert.parse({ ...data, at: createdAt.toISOString() })),
   };
 }
 
+async function pausedQueues({ queues }: System): Promise<QueueName[]> {
+  const paused = await Promise.all(QUEUES.map((name) => queues[name].isPaused()));
+  return QUEUES.filter((_, nth) => paused[nth]);
+}
+
+type Provider = Overview["providers"][number];
+
+function ifPaused(
+  config: Config,
+  name: string,
+  all: Pick<Provider, "name" | "closedFor">[],
+): Provider["ifPaused"] {
+  const { triage, triageFallback } = config.models;
+  const triaging = [triage, triageFallback ?? []]
+    .flat()
+    .map((model) => requireModel(config, model).provider.name);
+  const isOpen = (other: string): boolean =>
+    other !== name && !all.find((one) => one.name === other)?.closedFor;
+  const isChat = config.providers.some((provider) => provider.name === name && provider.kind === "chat");
+  const follows: Provider["ifPaused"] = isChat ? ["steps_wait"] : [];
+  if (!triaging.includes(name)) return follows;
+  if (!triaging.some(isOpen)) return ["nothing_triages", ...follows];
+  return triaging[0] === name ? ["stand_in_triages", ...follows] : follows;
+}
+
 async function budgetsOf(store: Store, day: string, scope: TenantScope): Promise<Budget[]> {
-  const [views, raises] = await Promise.all([budgetViews(store, scope), raisesOfDay(store.db.sql, day)]);
+  const [views, raises, deferring] = await Promise.all([
+    budgetViews(store, scope),
+    raisesOfDay(store.db.sql, day),
+    deferringBudgets(store.db.sql, scope),
+  ]);
   return views.map((view) =>
-    Budget.parse({ ...view, raisedUsd: plain((view.span === "day" && raises.get(view.budget)) || 0) }),
+    Budget.parse({
+      ...view,
+      deferring: deferring.has(settingOf([view.budget, view.period, view.tenant].join("/"))),
+      raisedUsd: plain((view.span === "day" && raises.get(view.budget)) || 0),
+    }),
   );
 }
 
@@ -69,6 +127,7 @@ async function nightOf(store: Store, scope: TenantScope): Promise<Overview["nigh
     startsAt: store.config.nightly.at,
     running: status.night !== null,
     stuck: status.stuck,
+    left: scope ? [] : status.left.filter(({ why }) => why !== NOT_TAKEN && why !== status.stuck),
     waiting,
     last: last
       ? { ...last, openedAt: last.openedAt.toISOString(), finishedAt: last.finishedAt?.toISOString() ?? null }
@@ -100,8 +159,6 @@ interface AlertRow {
   data: Record<string, unknown>;
   createdAt: Date;
 }
-
-const DANGER_URGENCY = 4;
 
 /**
  * The last day's alerts about the system, and the latest of each case that still waits for a person. Danger comes

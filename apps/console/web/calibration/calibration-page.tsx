@@ -6,31 +6,26 @@ import { useDesk } from "../context.ts";
 import { useSettled } from "../inbox/hooks.ts";
 import { Card, Empty, Facts, Loaded, Tag, Trouble } from "../ui/parts.tsx";
 import { MeasuredGate } from "./measured-gate.tsx";
+import { RunForm } from "./run-form.tsx";
 
 export function CalibrationPage(): ReactNode {
-  const { t, may } = useDesk();
+  const { t, f, may } = useDesk();
   const query = useRead("calibration");
   return (
     <main className="page">
       <h1>{t.pages.calibration}</h1>
-      {!may.administer && <p className="notice plain">{t.applyNeedsAdmin}</p>}
+      {may.administer ? <RunForm /> : <p className="notice plain">{t.applyNeedsAdmin}</p>}
       <Loaded query={query}>
         {({ latest, thresholds, versions, doubts }) => (
           <>
             {doubts.map(({ code, gate, version, message }) => (
               <p key={`${code} ${version} ${gate}`} className="notice warn words">
-                {message}
+                {f.say(message)}
               </p>
             ))}
             <div className="columns even">
               <Card title={t.latestCalibration}>
-                {latest ? (
-                  <Latest of={latest} newest={versions[0]} />
-                ) : (
-                  <Empty>
-                    {t.noCalibration} <code>worthit calibrate --target 0.95</code>
-                  </Empty>
-                )}
+                {latest ? <Latest of={latest} newest={versions[0]} /> : <Empty>{t.noCalibration}</Empty>}
               </Card>
               <InForce thresholds={thresholds} versions={versions} />
             </div>
@@ -56,11 +51,11 @@ function Latest({ of, newest }: { of: LatestCalibration; newest: Version | undef
   return (
     <>
       <p className="words">
-        {source} · {f.moment(at)} {simulated && <Tag tone="warn">{t.bases.simulated}</Tag>}
+        {f.say(source)} · {f.time(at)} {simulated && <Tag tone="warn">{t.bases.simulated}</Tag>}
       </p>
       {applied && <p className="notice good">{t.appliedAs(newest.version)}</p>}
       {!applied && whyNotApplicable && (
-        <p className="notice warn words">{`${t.cannotApply} ${whyNotApplicable}`}</p>
+        <p className="notice warn words">{`${t.cannotApply} ${f.say(whyNotApplicable)}`}</p>
       )}
       <Trouble error={apply.error} />
       <div className="buttons">
@@ -86,7 +81,7 @@ function InForce({ thresholds, versions }: Pick<CalibrationStatus, "thresholds" 
   const { t, f, may } = useDesk();
   const [newest] = versions;
   const shown = (given: Version["thresholds"]): [string, string][] =>
-    Object.entries(given).map(([name, value]) => [name, f.number(value)]);
+    Object.entries(given).map(([name, value]) => [f.name(name), f.number(value)]);
   return (
     <Card title={t.inForce}>
       <Facts facts={shown(thresholds)} />

@@ -8,8 +8,8 @@ type Performance = NonNullable<Measurement["proposed"]>;
 /** One gate's verdict, and how it does at the thresholds that it had beside the proposed ones. */
 export function MeasuredGate({ of }: { of: Measurement }): ReactNode {
   const { t, f } = useDesk();
-  const { flow, gate, measure, target, rows, model, summary, current, proposed } = of;
-  const title = flow ? `${flow}: ${gate}` : gate;
+  const { flow, gate, measure, target, rows, model, summary, advice, current, proposed } = of;
+  const title = flow ? `${f.name(flow)}: ${f.name(gate)}` : gate;
   const figures: [string, (at: Performance) => string][] = [
     [t.coverage, ({ coverage }) => f.finePercent(coverage)],
     [t.measures[measure], ({ accuracy }) => (accuracy === null ? "–" : f.finePercent(accuracy))],
@@ -31,7 +31,12 @@ export function MeasuredGate({ of }: { of: Measurement }): ReactNode {
       <p className="muted words">
         {[t.measuredOn(f.finePercent(target), f.number(rows)), model].filter(Boolean).join(" · ")}
       </p>
-      <p className="words">{summary}</p>
+      <p>{f.label(advice.meaning)}</p>
+      <p className="reached">{f.label(advice.next)}</p>
+      <details>
+        <summary>{t.inFigures}</summary>
+        <p className="words">{f.say(summary)}</p>
+      </details>
       <Table label={title}>
         <thead>
           <tr>
@@ -42,7 +47,7 @@ export function MeasuredGate({ of }: { of: Measurement }): ReactNode {
         </thead>
         <tbody>
           {Object.keys({ ...current?.thresholds, ...proposed?.thresholds }).map((name) =>
-            row(t.threshold(name), ({ thresholds }) => {
+            row(t.threshold(f.name(name)), ({ thresholds }) => {
               const value = thresholds[name];
               return value === undefined ? undefined : f.number(value);
             }),

@@ -4,13 +4,15 @@ import { useRead, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { Card, CaseLink, Loaded, Value } from "../ui/parts.tsx";
 import { CancelForm } from "./cancel-form.tsx";
+import { Comments } from "./comments.tsx";
 import { Evidence } from "./evidence.tsx";
 import { Files } from "./files.tsx";
+import { Outcome, Remedies } from "./outcome.tsx";
 import { StateTag } from "./tags.tsx";
 import { Timeline } from "./timeline.tsx";
 
 export function CasePage(): ReactNode {
-  const { t, f } = useDesk();
+  const { t, f, session } = useDesk();
   const id = useSearchParams()[0].get("id") ?? "";
   const query = useRead(
     "case",
@@ -29,7 +31,7 @@ export function CasePage(): ReactNode {
                 </h1>
                 <p className="muted">
                   {[
-                    found.type,
+                    f.name(found.type),
                     found.tenant,
                     found.subject,
                     f.time(found.receivedAt),
@@ -41,6 +43,12 @@ export function CasePage(): ReactNode {
                     <>
                       {" "}
                       · <Link href={withQuery("/cases", { tag: found.tag })}>{found.tag}</Link>
+                    </>
+                  )}
+                  {found.job && !session.tenants && (
+                    <>
+                      {" "}
+                      · <a href={`/queues/queue/${found.job.queue}/${found.job.id}`}>{t.itsJob}</a>
                     </>
                   )}
                   {found.parentId && (
@@ -57,11 +65,14 @@ export function CasePage(): ReactNode {
                 </Link>
               )}
             </div>
-            {found.fault && <p className="notice bad words">{found.fault}</p>}
+            {found.fault && <p className="notice bad words">{f.say(found.fault)}</p>}
             <div className="columns">
               <div className="stack">
+                <Outcome of={found} />
+                <Remedies key={`remedies ${id}`} of={found} />
                 <Files of={found} />
                 <Evidence of={found} />
+                <Comments key={id} of={found} />
                 {Object.keys(found.result).length > 0 && (
                   <Card title={t.result}>
                     <Value value={found.result} />

@@ -1,7 +1,7 @@
+import type { Label } from "@worthit/flow";
 import { Fragment, type ReactNode } from "react";
 import type { Case, Exhibit } from "../../src/shapes/cases.ts";
 import { useDesk } from "../context.ts";
-import { spaced } from "../formats.ts";
 import { Curves } from "../ui/lazy-charts.tsx";
 import { Card, Facts, Table, Tag } from "../ui/parts.tsx";
 
@@ -19,7 +19,7 @@ export function Evidence({
           <ul className="rows">
             {[...findings.entries()].map(([place, { code, message }]) => (
               <li key={place} className="words">
-                <Tag tone="warn">{spaced(code)}</Tag> {message}
+                <Tag tone="warn">{f.name(code)}</Tag> {message}
               </li>
             ))}
           </ul>
@@ -40,7 +40,14 @@ function Drawn({ exhibit }: { exhibit: Exhibit }): ReactNode {
     case "text":
       return <blockquote className="words">{exhibit.text}</blockquote>;
     case "facts":
-      return <Facts facts={exhibit.facts.map(({ label, value }) => [f.label(label), value])} />;
+      return (
+        <Facts
+          facts={exhibit.facts.map(({ label, value }) => [
+            f.label(label),
+            /^[\d.]+$/.test(value) ? value : f.written(value),
+          ])}
+        />
+      );
     case "table":
       return <Rows table={exhibit} />;
     case "series":
@@ -55,6 +62,8 @@ function Rows({
 }): ReactNode {
   const { f } = useDesk();
   const placed = [...columns.entries()];
+  const cell = (label: Label, numeric = false): string =>
+    typeof label !== "string" ? f.label(label) : numeric ? f.written(label) : label;
   return (
     <Table label={f.label(title)}>
       <thead>
@@ -72,7 +81,7 @@ function Rows({
             <tr className={notes.length > 0 ? "noted" : undefined}>
               {placed.map(([place, { numeric }]) => (
                 <td key={place} className={numeric ? "figure" : undefined}>
-                  {f.label(cells[place] ?? "")}
+                  {cell(cells[place] ?? "", numeric)}
                 </td>
               ))}
             </tr>

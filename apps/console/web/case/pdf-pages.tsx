@@ -2,7 +2,7 @@ import { GlobalWorkerOptions, getDocument, type PDFDocumentProxy } from "pdfjs-d
 import workerUrl from "pdfjs-dist/legacy/build/pdf.worker.min.mjs?url";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { useDesk } from "../context.ts";
-import { Loading } from "../ui/parts.tsx";
+import { Loading, Pager } from "../ui/parts.tsx";
 
 GlobalWorkerOptions.workerSrc = workerUrl;
 
@@ -53,17 +53,7 @@ export function PdfPages({ url, name }: { url: string; name: string }): ReactNod
         role="img"
         aria-label={`${name}, ${t.pageOf(number, pdf.numPages)}`}
       />
-      {pdf.numPages > 1 && (
-        <div className="buttons">
-          <button type="button" disabled={number === 1} onClick={() => setNumber(number - 1)}>
-            {t.previous}
-          </button>
-          <button type="button" disabled={number === pdf.numPages} onClick={() => setNumber(number + 1)}>
-            {t.next}
-          </button>
-          <span className="muted">{t.pageOf(number, pdf.numPages)}</span>
-        </div>
-      )}
+      {pdf.numPages > 1 && <Pager page={number} pages={pdf.numPages} onTurn={setNumber} />}
     </>
   );
 }

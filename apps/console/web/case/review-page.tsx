@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { useSearchParams } from "wouter";
+import { Link, useSearchParams } from "wouter";
 import type { CaseSummary } from "../../src/shapes/cases.ts";
-import { useRead, useWrite } from "../api.ts";
+import { useRead, useWrite, withQuery } from "../api.ts";
 import { SampledCases } from "../calibration/sample.tsx";
 import { useDesk } from "../context.ts";
 import { CaseLink, Loaded, Trouble } from "../ui/parts.tsx";
@@ -69,6 +69,9 @@ function FlaggedReply({ of: { id, subject, receivedAt, reply } }: { of: CaseSumm
           <button type="button" disabled={review.isPending} onClick={() => review.mutate({ id })}>
             {t.markRead}
           </button>
+          <Link className="button" href={withQuery("/case", { id })}>
+            {t.itIsWrong}
+          </Link>
         </div>
       )}
     </article>

@@ -4,7 +4,7 @@ import { useDesk } from "../context.ts";
 import { Tag } from "../ui/parts.tsx";
 
 export const DANGER = 4;
-const URGENT = 2.5;
+export const URGENT = 2.5;
 
 export function StateTag({ of: { state, route, fault, cancelled } }: { of: CaseSummary }): ReactNode {
   const { t } = useDesk();

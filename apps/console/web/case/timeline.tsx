@@ -4,7 +4,6 @@ import { Link } from "wouter";
 import type { Case, Decision, Step, TriageAnswer, Weighing } from "../../src/shapes/cases.ts";
 import { withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { spaced } from "../formats.ts";
 import { Bar, Empty, Folded, Tag, Value } from "../ui/parts.tsx";
 import { StageTrace } from "./stage.tsx";
 
@@ -37,7 +36,8 @@ export function Timeline({ of: { id, state, steps } }: { of: Case }): ReactNode 
             <div>
               <div className="spread">
                 <h3>
-                  {step.stage ? t.stage : t.kinds[step.kind]} <small>{step.stage?.stage ?? step.name}</small>{" "}
+                  {step.stage ? t.stage : t.kinds[step.kind]}{" "}
+                  <small>{f.say(step.stage?.stage ?? step.name)}</small>{" "}
                   {!step.finishedAt && <Tag tone="warn">{state === "done" ? t.notFinished : t.pending}</Tag>}
                 </h3>
                 <time dateTime={step.startedAt} title={f.time(step.startedAt)}>
@@ -61,7 +61,7 @@ function StepBody({ step }: { step: Step }): ReactNode {
       {step.weighings.map((weighing) => (
         <Sum key={weighing.verdict} weighing={weighing} />
       ))}
-      {step.why.length > 0 && <p className="words">{step.why.join("\n")}</p>}
+      {step.why.length > 0 && <p className="words">{f.say(step.why.join("\n"))}</p>}
       {step.uncalibrated && <p className="notice warn">{t.uncalibrated}</p>}
       {step.answers.map((answer) => (
         <Probabilities key={answer.question} of={answer} />
@@ -109,7 +109,7 @@ function Wait({
     return <Link href={withQuery("/cases", { parent: caseId })}>{t.children(f.number(children))}</Link>;
   return (
     <p className="words">
-      {[signal && t.signal(signal), until && t.until(f.moment(until)), timedOut && t.timedOut]
+      {[signal && t.signal(signal), until && t.until(f.time(until)), timedOut && t.timedOut]
         .filter(Boolean)
         .join(" · ")}
     </p>
@@ -140,15 +140,15 @@ function Probabilities({ of: { question, answer, bars } }: { of: TriageAnswer })
     <div className="bars">
       {answer !== null && (
         <strong>
-          {spaced(question)}: {typeof answer === "number" ? f.number(answer) : spaced(answer)}
+          {f.name(question)}: {typeof answer === "number" ? f.number(answer) : f.name(answer)}
         </strong>
       )}
       {bars.map(({ label, probability }) => (
         <div key={label}>
           {answer === null ? (
-            <strong>{spaced(question)}</strong>
+            <strong>{f.name(question)}</strong>
           ) : (
-            <span>{typeof answer === "number" ? t.level(label) : spaced(label)}</span>
+            <span>{typeof answer === "number" ? t.level(label) : f.name(label)}</span>
           )}
           <Bar share={probability} tone={probability === top ? "good" : "plain"} />
           <span className="figure">{f.percent(probability)}</span>
@@ -170,7 +170,7 @@ function Checks({ checks }: Pick<Step, "checks">): ReactNode {
         const reached = value >= threshold;
         return (
           <div key={place} className={reached ? "reached" : undefined}>
-            <span>{spaced(name)}</span>
+            <span>{f.name(name)}</span>
             <Bar share={value / scale} mark={threshold / scale} tone={reached ? "good" : "plain"} />
             <span className="figure">
               {f.number(value)} {reached ? "≥" : "<"} {f.number(threshold)}
@@ -182,7 +182,7 @@ function Checks({ checks }: Pick<Step, "checks">): ReactNode {
   );
 }
 
-function Decided({ decision }: { decision: Decision }): ReactNode {
+export function Decided({ decision }: { decision: Decision }): ReactNode {
   const { t, f } = useDesk();
   const { approved, by, at, edited, proposal, timedOut, approvedBy = [by], values } = decision;
   const amount = proposal?.amount && f.proposed(proposal.amount, proposal.currency);

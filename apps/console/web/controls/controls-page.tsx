@@ -1,8 +1,7 @@
-import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
-import { useRead, withQuery } from "../api.ts";
+import { useRead } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { Card, Empty, Loaded } from "../ui/parts.tsx";
+import { Card, CsvLink, Empty, Loaded } from "../ui/parts.tsx";
 import { FailedDeliveries } from "./deliveries.tsx";
 import { NightSwitch, ProviderSwitches, RaiseForm } from "./switches.tsx";
 import { UploadForm } from "./upload-form.tsx";
@@ -57,9 +56,7 @@ function LedgerExport(): ReactNode {
           {t.dayOrAll}
           <input type="date" value={day} onChange={({ target }) => setDay(target.value)} />
         </label>
-        <a className="button" download href={withQuery("/api/ledger.csv", { day })}>
-          <Download /> {t.exportCsv}
-        </a>
+        <CsvLink path="ledger" query={{ day }} />
       </div>
     </Card>
   );
@@ -81,7 +78,12 @@ function ActionLog(): ReactNode {
                 <li key={id}>
                   <strong>{operator}</strong> {names.get(action) ?? action}
                   <p className="muted words">
-                    {[f.time(at), ...Object.entries(detail).map((field) => field.join(" "))].join(" · ")}
+                    {[
+                      f.time(at),
+                      ...Object.entries(detail).map(
+                        ([name, value]) => `${f.name(name)} ${f.written(`${value}`)}`,
+                      ),
+                    ].join(" · ")}
                   </p>
                 </li>
               ))}

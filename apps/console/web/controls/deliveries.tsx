@@ -24,7 +24,9 @@ export function FailedDeliveries(): ReactNode {
                     <div>
                       <strong>{type}</strong> → {destination} {caseId && <CaseLink id={caseId} />}
                       <p className="muted words">
-                        {[f.time(createdAt), t.attempts(attempts), error].filter(Boolean).join(" · ")}
+                        {[f.time(createdAt), t.attempts(attempts), error && f.say(error)]
+                          .filter(Boolean)
+                          .join(" · ")}
                       </p>
                     </div>
                     <button type="button" onClick={() => retry.mutate({ id })}>

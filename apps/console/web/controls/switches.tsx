@@ -11,6 +11,9 @@ export function RaiseForm({ budgets }: Pick<Overview, "budgets">): ReactNode {
   const raise = useWrite<object, { recalled: number }>("budgets/raise", ({ recalled }) =>
     announce(t.raised(recalled)),
   );
+  const takeBack = useWrite<object, { usd: string }>("budgets/take-back", ({ usd }) =>
+    announce(t.raiseTakenBack(f.usd(usd))),
+  );
   const daily = budgets.filter(({ span, limitUsd }) => span === "day" && limitUsd !== null);
   if (daily.length === 0) return <Empty>{t.noLimit}</Empty>;
 
@@ -56,9 +59,21 @@ export function RaiseForm({ budgets }: Pick<Overview, "budgets">): ReactNode {
         <label className="check">
           <input type="checkbox" name="runDeferred" defaultChecked /> {t.runDeferred}
         </label>
-        <Trouble error={raise.error} />
+        <Trouble error={raise.error ?? takeBack.error} />
         <div className="buttons">
           <button type="submit">{t.raise}</button>
+          {daily
+            .filter(({ raisedUsd }) => Number(raisedUsd) > 0)
+            .map(({ budget, raisedUsd }) => (
+              <button
+                key={budget}
+                type="button"
+                disabled={takeBack.isPending}
+                onClick={() => takeBack.mutate({ budget })}
+              >
+                {t.takeBack(f.usd(raisedUsd), t.budgetNames[budget])}
+              </button>
+            ))}
         </div>
       </fieldset>
     </form>
@@ -66,29 +81,43 @@ export function RaiseForm({ budgets }: Pick<Overview, "budgets">): ReactNode {
 }
 
 export function ProviderSwitches({ providers }: Pick<Overview, "providers">): ReactNode {
-  const { t, may } = useDesk();
+  const { t, f, may, session } = useDesk();
   const pause = useWrite("providers/pause");
+  const untriaged = session.flows.flatMap(({ explain }) =>
+    explain.noTriage ? f.label(explain.noTriage) : [],
+  );
   return (
     <fieldset disabled={!may.administer || pause.isPending}>
       <ul className="rows">
-        {providers.map(({ name, closedFor }) => (
-          <li key={name} className="spread">
-            <span>
-              <strong>{providerLabel(name)}</strong>{" "}
-              <Tag tone={closedFor ? "bad" : "good"}>{closedFor ? t.closures[closedFor] : t.open}</Tag>
-            </span>
-            <span className="buttons">
-              {closedFor && (
-                <button type="button" onClick={() => pause.mutate({ provider: name, paused: false })}>
-                  {t.resume} {providerLabel(name)}
-                </button>
-              )}
-              {closedFor !== "paused" && (
-                <button type="button" onClick={() => pause.mutate({ provider: name, paused: true })}>
-                  {t.pause} {providerLabel(name)}
-                </button>
-              )}
-            </span>
+        {providers.map(({ name, closedFor, ifPaused }) => (
+          <li key={name}>
+            <div className="spread">
+              <span>
+                <strong>{providerLabel(name)}</strong>{" "}
+                <Tag tone={closedFor ? "bad" : "good"}>{closedFor ? t.closures[closedFor] : t.open}</Tag>
+              </span>
+              <span className="buttons">
+                {closedFor && (
+                  <button type="button" onClick={() => pause.mutate({ provider: name, paused: false })}>
+                    {t.resume} {providerLabel(name)}
+                  </button>
+                )}
+                {closedFor !== "paused" && (
+                  <button type="button" onClick={() => pause.mutate({ provider: name, paused: true })}>
+                    {t.pause} {providerLabel(name)}
+                  </button>
+                )}
+              </span>
+            </div>
+            <p className="muted">
+              {[
+                t.whilePaused,
+                ...ifPaused.flatMap((what) => [
+                  t.ifPaused[what],
+                  ...(what === "nothing_triages" ? untriaged : []),
+                ]),
+              ].join(" ")}
+            </p>
           </li>
         ))}
       </ul>

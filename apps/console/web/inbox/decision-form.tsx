@@ -1,60 +1,89 @@
+import Big from "big.js";
 import { type ReactNode, useRef, useState } from "react";
-import type { Decision, Proposal, Question } from "../../src/shapes/cases.ts";
+import type { Case, Decision, Proposal, Question } from "../../src/shapes/cases.ts";
 import { hasStatus, useWrite } from "../api.ts";
-import { useDesk } from "../context.ts";
-import { Card, Trouble, Value } from "../ui/parts.tsx";
+import { useDesk, useExplanations } from "../context.ts";
+import { useDraft } from "../ui/drafts.ts";
+import { useKeys } from "../ui/keys.ts";
+import { Card, Shortcuts, Trouble, Value } from "../ui/parts.tsx";
 import { FormFields, typedFrom, valuesFrom } from "./form-fields.tsx";
-import { useKeptText, useKeys, useMinutesOn, useSettled } from "./hooks.ts";
+import { useMinutesOn, useSettled } from "./hooks.ts";
 
 /** At most two decimals, so that neither "1,234" nor "1.234" can be taken for what was not meant. */
 const TYPED_AMOUNT = /^-?\d{1,15}([.,]\d{1,2})?$/;
 
 interface DecisionFormProps {
-  id: string;
+  of: Pick<Case, "id" | "type">;
   question: Question;
+  /** The question no longer waits. The form stays, so that the operator keeps their text and their cursor. */
+  overtaken: boolean;
   onDone(): void;
 }
 
-export function DecisionForm({ id, question, onDone }: DecisionFormProps): ReactNode {
+export function DecisionForm({
+  of: { id, type },
+  question,
+  overtaken,
+  onDone,
+}: DecisionFormProps): ReactNode {
   const { t, f, may, session, announce } = useDesk();
+  const explain = useExplanations(type);
   const { step, shown, draft = "", proposal, form, values, approvers, approvedBy = [], role } = question;
-  const key = JSON.stringify([id, step, shown]);
-  const [text, setText] = useKeptText(`text ${key}`, draft);
-  const [typedAmount, setTypedAmount] = useKeptText(`amount ${key}`, proposal?.amount ?? "");
-  const [typed, setTyped] = useKeptText(`form ${key}`, JSON.stringify(form ? typedFrom(form, values) : {}));
+  const proposed = {
+    text: draft,
+    amount: f.forTyping(proposal?.amount ?? ""),
+    form: JSON.stringify(form ? typedFrom(form, values) : {}),
+  };
+  const { fields, edit, discard } = useDraft([id, step], proposed);
+  const [seen, setSeen] = useState(shown);
   const [mistake, setMistake] = useState("");
+  const [isRejecting, setRejecting] = useState(false);
   const editor = useRef<HTMLTextAreaElement>(null);
-  const minutes = useMinutesOn(key);
+  const minutes = useMinutesOn(JSON.stringify([id, step]));
   const settled = useSettled();
   const decision = useWrite<object, Decision>("inbox/decide", ({ approved, awaits }) => {
     announce(`${awaits ? t.awaitsApprovers(awaits) : approved ? t.approved : t.rejected}: ${question.title}`);
+    discard();
     onDone();
   });
 
-  const repriced = typedAmount !== (proposal?.amount ?? "");
-  const badAmount = repriced && !TYPED_AMOUNT.test(typedAmount.trim());
-  const amount = typedAmount.trim().replace(",", ".");
+  const ownText = fields.text !== draft && fields.text.trim() ? fields.text : undefined;
+  const repriced = fields.amount !== proposed.amount;
+  const badAmount = repriced && !TYPED_AMOUNT.test(fields.amount.trim());
+  const amount = fields.amount.trim().replace(",", ".");
+  const raised = repriced && !badAmount && new Big(amount).abs().gt(new Big(proposal?.amount ?? 0).abs());
   const locked = !may.approve || decision.isPending || decision.isSuccess;
+  const ready = settled && !locked && !overtaken && seen === shown;
+  const send = (verdict: object): void =>
+    decision.mutate({ id, step, shown, minutes: minutes(), ...verdict });
 
-  function decide(approved: boolean): void {
-    if (locked || !settled) return;
+  function approve(): void {
+    if (!ready || (isRejecting && ownText)) return;
     // With no text, an approval would release the very draft that the operator has just deleted.
-    const wrong = approved && (badAmount ? t.badAmount : draft && !text.trim() && t.emptyDraft);
-    setMistake(wrong || "");
+    const wrong = badAmount ? t.badAmount : draft && !fields.text.trim() ? t.emptyDraft : "";
+    setMistake(wrong);
     if (wrong) return;
-    const edits = {
-      text: text !== draft && text.trim() ? text : undefined,
-      amount: approved && repriced ? amount : undefined,
-      values: approved && form ? valuesFrom(form, JSON.parse(typed)) : undefined,
-    };
-    decision.mutate({ id, step, shown, approved, minutes: minutes(), ...edits });
+    send({
+      approved: true,
+      text: ownText,
+      amount: repriced ? amount : undefined,
+      values: form && valuesFrom(form, JSON.parse(fields.form)),
+    });
   }
-  useKeys({
-    a: () => decide(true),
-    "ctrl+Enter": () => decide(true),
-    r: () => decide(false),
-    e: () => editor.current?.focus(),
-  });
+  function reject(): void {
+    if (!ready) return;
+    if (ownText) setRejecting(true);
+    else send({ approved: false });
+  }
+  useKeys(
+    {
+      a: approve,
+      r: reject,
+      e: () => editor.current?.focus(),
+      "ctrl+Enter": () => document.activeElement?.closest(".comments") || approve(),
+    },
+    ["a", "r"],
+  );
 
   return (
     <>
@@ -68,33 +97,54 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
           <fieldset className="stack" disabled={locked}>
             <FormFields
               form={form}
-              typed={JSON.parse(typed)}
-              onChange={(all) => setTyped(JSON.stringify(all))}
+              typed={JSON.parse(fields.form)}
+              onChange={(all) => edit({ form: JSON.stringify(all) })}
             />
           </fieldset>
         )}
         {proposal?.amount !== undefined && (
-          <label>
-            {t.amountIn(f.unit(proposal.currency ?? ""))}
-            <input
-              className="amount"
-              value={typedAmount}
-              readOnly={locked}
-              aria-invalid={badAmount}
-              onChange={({ target }) => setTypedAmount(target.value)}
-            />
-          </label>
+          <div className="inputs">
+            <label>
+              {t.amountIn(f.unit(proposal.currency ?? ""))}
+              <input
+                className="amount"
+                value={fields.amount}
+                readOnly={locked}
+                aria-invalid={badAmount}
+                onChange={({ target }) => edit({ amount: target.value })}
+              />
+            </label>
+            {raised && (
+              <p className="notice warn" role="alert">
+                {t.aboveProposed(f.proposed(proposal.amount, proposal.currency))}
+              </p>
+            )}
+          </div>
         )}
         <label>
           {draft ? t.draft : t.yourText}
+          <span className="muted">{explain.text ? f.label(explain.text) : t.whoReads}</span>
           <textarea
             ref={editor}
-            value={text}
+            value={fields.text}
             readOnly={locked}
-            onChange={({ target }) => setText(target.value)}
+            onChange={({ target }) => edit({ text: target.value })}
           />
         </label>
-        {draft && text !== draft && <p className="muted">{t.editedHelp}</p>}
+        {!ownText && (
+          <p className="muted">
+            {[draft && t.draftOnlyIfApproved, explain.noText && f.label(explain.noText)]
+              .filter(Boolean)
+              .join(" ")}
+          </p>
+        )}
+        {(ownText || repriced) && !locked && (
+          <div className="buttons">
+            <button type="button" onClick={discard}>
+              {t.discardEdits}
+            </button>
+          </div>
+        )}
       </Card>
       <div className="card verdict">
         {mistake && (
@@ -102,43 +152,54 @@ export function DecisionForm({ id, question, onDone }: DecisionFormProps): React
             {mistake}
           </p>
         )}
+        {seen !== shown && !overtaken && (
+          <div className="notice warn" role="alert">
+            <p>{t.changedMeanwhile}</p>
+            <button type="button" onClick={() => setSeen(shown)}>
+              {t.seenIt}
+            </button>
+          </div>
+        )}
         {hasStatus(decision.error, 409) ? (
           <p className="notice warn">{approvedBy.includes(session.name) ? t.youApproved : t.changed}</p>
         ) : (
           <Trouble error={decision.error} />
         )}
-        {may.approve ? (
-          <div className="buttons">
-            <button
-              type="button"
-              className="primary"
-              disabled={locked || !settled}
-              onClick={() => decide(true)}
-            >
+        {!may.approve ? (
+          <p className="muted">{t.needsApprover}</p>
+        ) : isRejecting && ownText ? (
+          <fieldset className="stack" disabled={!ready}>
+            <p role="alert">
+              {t.rejectHow} {explain.noText && f.label(explain.noText)}
+            </p>
+            <div className="buttons">
+              <button type="button" onClick={() => setRejecting(false)}>
+                {t.goBack}
+              </button>
+              <button type="button" className="danger" onClick={() => send({ approved: false })}>
+                {t.rejectWithout}
+              </button>
+              <button
+                type="button"
+                className="danger"
+                onClick={() => send({ approved: false, text: ownText })}
+              >
+                {t.rejectWith}
+              </button>
+            </div>
+          </fieldset>
+        ) : (
+          <fieldset className="buttons" disabled={!ready}>
+            <button type="button" className="primary" onClick={approve}>
               {t.approve} {amount && !badAmount && f.proposed(amount, proposal?.currency)}
             </button>
-            <button
-              type="button"
-              className="danger"
-              disabled={locked || !settled}
-              onClick={() => decide(false)}
-            >
+            <button type="button" className="danger" onClick={reject}>
               {t.reject}
             </button>
-          </div>
-        ) : (
-          <p className="muted">{t.needsApprover}</p>
+          </fieldset>
         )}
         {may.approve && (
-          <p className="keys desk">
-            {Object.entries({ A: t.approve, R: t.reject, E: t.edit, "Ctrl Enter": t.approveEdit }).map(
-              ([keys, does]) => (
-                <span key={keys}>
-                  <kbd>{keys}</kbd> {does}
-                </span>
-              ),
-            )}
-          </p>
+          <Shortcuts keys={{ A: t.approve, R: t.reject, E: t.edit, "Ctrl Enter": t.approveEdit }} />
         )}
       </div>
     </>

@@ -1,35 +1,48 @@
 import type { ReactNode } from "react";
 import { useWrite } from "../api.ts";
 import { useDesk } from "../context.ts";
+import { useDraft } from "../ui/drafts.ts";
 import { Card, Trouble } from "../ui/parts.tsx";
-import { useKeptText, useMinutesOn, useSettled } from "./hooks.ts";
+import { useMinutesOn, useSettled } from "./hooks.ts";
 
-export function FaultForm({ id, fault, onDone }: { id: string; fault: string; onDone(): void }): ReactNode {
-  const { t, may } = useDesk();
-  const [text, setText] = useKeptText(`fault ${id}`, "");
+interface FaultFormProps {
+  id: string;
+  fault: string;
+  overtaken: boolean;
+  onDone(): void;
+}
+
+export function FaultForm({ id, fault, overtaken, onDone }: FaultFormProps): ReactNode {
+  const { t, f, may } = useDesk();
+  const {
+    fields: { text },
+    edit,
+  } = useDraft([id, "(fault)"], { text: "" });
   const minutes = useMinutesOn(`fault ${id}`);
   const settled = useSettled();
   const retry = useWrite("inbox/retry", onDone);
   const close = useWrite("inbox/close", onDone);
+  const locked = !may.approve || !settled || overtaken || retry.isPending || close.isPending;
   return (
     <Card title={t.fault}>
-      <p className="notice bad words">{fault}</p>
+      <p className="notice bad words">{f.say(fault)}</p>
       <Trouble error={retry.error ?? close.error} />
-      <fieldset className="stack" disabled={!may.approve || !settled || retry.isPending || close.isPending}>
+      <div className="stack">
         <p className="muted">{may.approve ? t.faultHelp : t.needsApprover}</p>
-        <div className="buttons">
+        <fieldset className="buttons" disabled={locked}>
           <button type="button" className="primary" onClick={() => retry.mutate({ id })}>
             {t.retry}
           </button>
           <button type="button" onClick={() => retry.mutate({ id, restart: true })}>
             {t.restart}
           </button>
-        </div>
+        </fieldset>
         <label>
           {t.closingText}
-          <textarea value={text} onChange={({ target }) => setText(target.value)} />
+          <span className="muted">{t.subjectReads}</span>
+          <textarea value={text} onChange={({ target }) => edit({ text: target.value })} />
         </label>
-        <div className="buttons">
+        <fieldset className="buttons" disabled={locked}>
           <button
             type="button"
             className="danger"
@@ -37,8 +50,8 @@ export function FaultForm({ id, fault, onDone }: { id: string; fault: string; on
           >
             {t.closeCase}
           </button>
-        </div>
-      </fieldset>
+        </fieldset>
+      </div>
     </Card>
   );
 }

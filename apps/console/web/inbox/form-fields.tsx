@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { spaced } from "../formats.ts";
+import { useDesk } from "../context.ts";
 
 /** The part of a field's JSON Schema that says how to draw it. */
 interface Field {
@@ -52,9 +52,10 @@ interface FormFieldsProps {
 }
 
 export function FormFields({ form, typed, onChange }: FormFieldsProps): ReactNode {
+  const { f } = useDesk();
   return fieldsOf(form).map(([name, field]) => {
     const set = (text: string): void => onChange({ ...typed, [name]: text });
-    const title = field.title ?? spaced(name);
+    const title = field.title ?? f.name(name);
     if (field.type === "boolean") {
       return (
         <label key={name} className="check">
@@ -83,7 +84,7 @@ export function FormFields({ form, typed, onChange }: FormFieldsProps): ReactNod
             <option value="" />
             {field.enum.map((option) => (
               <option key={JSON.stringify(option)} value={JSON.stringify(option)}>
-                {spaced(String(option))}
+                {f.name(String(option))}
               </option>
             ))}
           </select>

@@ -1,13 +1,13 @@
 import Big from "big.js";
 import { type ReactNode, useState } from "react";
-import { Link } from "wouter";
+import { Link, useSearchParams } from "wouter";
 import type { InboxItem } from "../../src/shapes/cases.ts";
 import type { DecisionResults } from "../../src/shapes/controls.ts";
 import { useWrite, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { spaced } from "../formats.ts";
-import { Table, Trouble } from "../ui/parts.tsx";
-import { useMinutesOn } from "./hooks.ts";
+import { hasDraft } from "../ui/drafts.ts";
+import { Table, Tag, Trouble } from "../ui/parts.tsx";
+import { useMinutesOn, useSettled } from "./hooks.ts";
 
 const seenAs = ({ id, question }: InboxItem): string => `${question?.shown} ${id}`;
 
@@ -21,12 +21,16 @@ function totalsOf(items: InboxItem[]): [currency: string, amount: string][] {
 }
 
 export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: string[]): void }): ReactNode {
-  const { t, f, may, announce } = useDesk();
+  const { t, f, may, session, announce } = useDesk();
+  const isEdited = ({ id, question }: InboxItem): boolean =>
+    hasDraft(session.name, [id, question?.step ?? ""]);
   // An item that arrives or changes while the group is open is not ticked, so it is never decided unseen.
   const [ticked, setTicked] = useState(() => items.map(seenAs));
   const [visit] = useState(() => `group ${performance.now()}`);
   const minutes = useMinutesOn(visit);
-  const chosen = items.filter((item) => ticked.includes(seenAs(item)));
+  const [params] = useSearchParams();
+  const settled = useSettled();
+  const chosen = items.filter((item) => ticked.includes(seenAs(item)) && !isEdited(item));
   const decision = useWrite<object, DecisionResults>("inbox/decide-together", (verdicts) => {
     const decided = verdicts.filter(({ ok }) => ok).length;
     announce(t.decidedTogether(decided, verdicts.length - decided));
@@ -39,7 +43,7 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
   }
   const tick = (key: string, on: boolean): void =>
     setTicked(on ? [...ticked, key] : ticked.filter((other) => other !== key));
-  const title = spaced(items[0]?.question?.alike ?? "");
+  const title = f.name(items[0]?.question?.alike ?? "");
 
   return (
     <>
@@ -59,11 +63,17 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
                       type="checkbox"
                       aria-label={title}
                       checked={chosen.includes(item)}
+                      disabled={isEdited(item)}
                       onChange={({ target }) => tick(seenAs(item), target.checked)}
                     />
                   </td>
                   <td className="words">
-                    <Link href={withQuery("/", { id: item.id })}>{title}</Link>
+                    <Link
+                      href={withQuery("/", { ...Object.fromEntries(params), group: undefined, id: item.id })}
+                    >
+                      {title}
+                    </Link>{" "}
+                    {isEdited(item) && <Tag tone="warn">{t.editedStaysOut}</Tag>}
                   </td>
                   <td className="figure">
                     {proposal?.amount && f.proposed(proposal.amount, proposal.currency)}
@@ -83,7 +93,10 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
           </tfoot>
         </Table>
         <Trouble error={decision.error} />
-        <fieldset className="buttons" disabled={!may.approve || decision.isPending || chosen.length === 0}>
+        <fieldset
+          className="buttons"
+          disabled={!may.approve || !settled || decision.isPending || chosen.length === 0}
+        >
           <button type="button" className="primary" onClick={() => decide(true)}>
             {t.approve} ({chosen.length})
           </button>

@@ -1,4 +1,6 @@
-import { useEffect, useEffectEvent, useState } from "react";
+import { useEffect, useState } from "react";
+import { post } from "../api.ts";
+import { useDesk } from "../context.ts";
 
 const TICK_MS = 1000;
 /** After this long with no key, pointer or scroll, the operator is taken to have walked away. */
@@ -36,37 +38,17 @@ export function useSettled(): boolean {
   return settled;
 }
 
-const kept = new Map<string, string>();
+const PRESENCE_MS = 4000;
 
-/** Text that the operator types, which is still there after a look at another item or page. */
-export function useKeptText(key: string, initial: string): [string, (text: string) => void] {
-  const [text, setText] = useState(kept.get(key) ?? initial);
-  return [
-    text,
-    (typed) => {
-      kept.set(key, typed);
-      setText(typed);
-    },
-  ];
-}
-
-/** Single keys act only outside a text field, and a held key acts once, so that none decides a run of items. */
-export function useKeys(actions: Record<string, (() => void) | undefined>): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
-    const { target, key, ctrlKey, metaKey, altKey, repeat } = event;
-    const field =
-      target instanceof HTMLElement && target.matches("textarea, select, input:not([type=checkbox])")
-        ? target
-        : undefined;
-    const name = ctrlKey || metaKey ? `ctrl+${key}` : field ? "" : key;
-    if (key === "Escape") field?.blur();
-    if (altKey || repeat || !actions[name]) return;
-    event.preventDefault();
-    actions[name]();
-  });
+/** Lets colleagues see that this item is open here. */
+export function usePresence(id: string | null): void {
+  const { may } = useDesk();
   useEffect(() => {
-    const listener = (event: KeyboardEvent): void => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
+    if (!may.approve || id === null) return undefined;
+    // Nothing depends on it, and the next one follows in a moment, so a failure is not shown.
+    const say = (): unknown => document.hidden || post("inbox/presence", { id }).catch(() => {});
+    say();
+    const timer = setInterval(say, PRESENCE_MS);
+    return () => clearInterval(timer);
+  }, [id, may.approve]);
 }

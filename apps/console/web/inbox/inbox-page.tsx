@@ -1,46 +1,51 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { ArrowLeft } from "lucide-react";
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useEffect, useEffectEvent, useState } from "react";
 import { useSearchParams } from "wouter";
 import type { InboxItem } from "../../src/shapes/cases.ts";
 import { useRead, useWrite } from "../api.ts";
 import { DANGER } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
-import { Empty, Loaded } from "../ui/parts.tsx";
+import { Filters } from "../ui/filters.tsx";
+import { useKeys } from "../ui/keys.ts";
+import { Empty, Loaded, Pager } from "../ui/parts.tsx";
 import { entriesOf, nextAfter } from "./entries.ts";
 import { GroupPane } from "./group-pane.tsx";
-import { useKeys } from "./hooks.ts";
 import { ItemList } from "./item-list.tsx";
 import { ItemPane } from "./item-pane.tsx";
 
 const PAGE = 200;
-const MAX_SHOWN = 1000;
 const hasRoomForBoth = (): boolean => matchMedia("(min-width: 801px)").matches;
 
 export function InboxPage(): ReactNode {
   const { t, may } = useDesk();
   const [params, setParams] = useSearchParams();
-  const [limit, setLimit] = useState(PAGE);
+  const { id = null, group: groupKey = null, page = "1", ...filter } = Object.fromEntries(params);
+  const offset = PAGE * Math.max(Math.trunc(Number(page)) - 1 || 0, 0);
   const query = useRead(
     "inbox",
-    { limit },
+    { ...filter, limit: PAGE, offset },
     { refetchInterval: 2000, placeholderData: keepPreviousData, gcTime: 0 },
   );
+  /** Opens something, or nothing, and keeps the filter and the page. */
+  const show = (what: Record<string, string>, replace = false): void =>
+    setParams({ ...filter, ...(offset > 0 && { page }), ...what }, { replace });
+  const [isFiltered] = useState(Object.keys(filter).length > 0);
   const take = useWrite<{ id: string }>("inbox/take");
   // Decided items are hidden until the list has been read again, or the last one would reopen at once.
   const [finished, setFinished] = useState<{ ids: string[]; listAt: number }>();
   const goneIds = finished?.listAt === query.dataUpdatedAt ? finished.ids : [];
   const entries = entriesOf(query.data?.items.filter((item) => !goneIds.includes(item.id)) ?? []);
   const ordered = entries.flatMap(({ items }) => items);
-  const [id, groupKey] = [params.get("id"), params.get("group")];
   const group = entries.find(({ key }) => key === groupKey);
   const isOpen = Boolean(id || group);
 
   // What is open is named in the address, so a new arrival never replaces it under the operator's hand.
-  const firstId = ordered[0]?.id;
+  const firstId = query.isPlaceholderData ? undefined : ordered[0]?.id;
+  const openFirst = useEffectEvent((first: string) => show({ id: first }, true));
   useEffect(() => {
-    if (!isOpen && firstId && hasRoomForBoth()) setParams({ id: firstId }, { replace: true });
-  }, [isOpen, firstId, setParams]);
+    if (!isOpen && firstId && hasRoomForBoth()) openFirst(firstId);
+  }, [isOpen, firstId]);
 
   /**
    * A danger case is marked as taken only when a person opens it, and not when an unattended page opens it by
@@ -48,13 +53,13 @@ export function InboxPage(): ReactNode {
    */
   function open(item: InboxItem | undefined): void {
     if (!item) return;
-    setParams({ id: item.id }, { replace: isOpen });
+    show({ id: item.id }, isOpen);
     if (may.approve && item.urgency >= DANGER && !item.takenBy) take.mutate({ id: item.id });
   }
   function finish(ids: string[]): void {
     const next = nextAfter(ordered, ids);
     setFinished({ ids, listAt: query.dataUpdatedAt });
-    setParams(next ? { id: next.id } : {}, { replace: true });
+    show(next ? { id: next.id } : {}, true);
   }
   const place = ordered.findIndex((item) => item.id === id);
   useKeys({ j: () => open(ordered[place + 1]), k: () => open(ordered[place - 1]) });
@@ -63,26 +68,27 @@ export function InboxPage(): ReactNode {
     <main className={isOpen ? "inbox open" : "inbox"}>
       <section className="list" aria-label={t.pages.inbox}>
         <h1>{t.waitingForYou}</h1>
+        <details open={isFiltered}>
+          <summary>{t.findAndFilter}</summary>
+          <Filters choices={{ fault: [t.state, t.waitingKinds] }} />
+        </details>
         <Loaded query={query}>
-          {({ items, total }) => (
+          {({ total }) => (
             <>
-              {total === 0 && <Empty>{t.inboxEmpty}</Empty>}
+              {total === 0 && <Empty>{Object.keys(filter).length > 0 ? t.noCases : t.inboxEmpty}</Empty>}
               <ItemList
                 entries={entries}
                 openId={id}
                 openGroup={groupKey}
                 onOpen={open}
-                onOpenGroup={(key) => setParams({ group: key }, { replace: isOpen })}
+                onOpenGroup={(key) => show({ group: key }, isOpen)}
               />
-              {total > items.length && (
-                <button
-                  type="button"
-                  className="more"
-                  disabled={limit >= MAX_SHOWN}
-                  onClick={() => setLimit(limit + PAGE)}
-                >
-                  {t.more} ({items.length} / {total})
-                </button>
+              {(total > PAGE || offset > 0) && (
+                <Pager
+                  page={offset / PAGE + 1}
+                  pages={Math.ceil(total / PAGE)}
+                  onTurn={(to) => setParams({ ...filter, page: `${to}` })}
+                />
               )}
             </>
           )}
@@ -92,7 +98,7 @@ export function InboxPage(): ReactNode {
         </p>
       </section>
       <div className="pane" key={id ?? groupKey}>
-        <button type="button" className="back" onClick={() => setParams({})}>
+        <button type="button" className="back" onClick={() => show({})}>
           <ArrowLeft /> {t.pages.inbox}
         </button>
         {id && <ItemPane id={id} listed={ordered[place]} onDone={() => finish([id])} />}

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import type { InboxItem } from "../../src/shapes/cases.ts";
 import { UrgencyTag } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
-import { spaced } from "../formats.ts";
+import { Tag } from "../ui/parts.tsx";
 import type { Entry } from "./entries.ts";
 
 interface ItemListProps {
@@ -17,7 +17,7 @@ interface ItemListProps {
 const keepInSight = (element: HTMLElement | null): void => void element?.scrollIntoView({ block: "nearest" });
 
 export function ItemList({ entries, openId, openGroup, onOpen, onOpenGroup }: ItemListProps): ReactNode {
-  const { t, f } = useDesk();
+  const { t, f, session } = useDesk();
   return (
     <ul>
       {entries.map(({ key, items }) => (
@@ -29,7 +29,7 @@ export function ItemList({ entries, openId, openGroup, onOpen, onOpenGroup }: It
               aria-current={key === openGroup}
               onClick={() => onOpenGroup(key)}
             >
-              <Copy /> <span className="capital">{spaced(items[0]?.question?.alike ?? "")}</span>{" "}
+              <Copy /> <span className="capital">{f.name(items[0]?.question?.alike ?? "")}</span>{" "}
               <u>{t.decideTogether(items.length)}</u>
             </button>
           )}
@@ -47,6 +47,13 @@ export function ItemList({ entries, openId, openGroup, onOpen, onOpenGroup }: It
               </strong>
               <span className="muted">
                 <span>{[item.tenant, item.subject ?? item.id].filter(Boolean).join(" · ")}</span>
+                {item.openBy
+                  .filter((name) => name !== session.name)
+                  .map((name) => (
+                    <Tag key={name} tone="warn">
+                      {name}
+                    </Tag>
+                  ))}
                 <span className={Date.parse(item.deadline) < Date.now() ? "late" : undefined}>
                   {t.due(f.fromNow(item.deadline))}
                 </span>

@@ -1,13 +1,15 @@
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import type { Case, InboxItem } from "../../src/shapes/cases.ts";
 import { useRead, useWrite } from "../api.ts";
+import { Comments } from "../case/comments.tsx";
 import { Evidence } from "../case/evidence.tsx";
 import { Files } from "../case/files.tsx";
 import { DANGER, UrgencyTag } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
-import { Card, CaseLink, Loaded, Trouble } from "../ui/parts.tsx";
+import { Card, CaseLink, Loaded, Tag, Trouble } from "../ui/parts.tsx";
 import { DecisionForm } from "./decision-form.tsx";
 import { FaultForm } from "./fault-form.tsx";
+import { usePresence } from "./hooks.ts";
 
 interface ItemPaneProps {
   id: string;
@@ -17,9 +19,10 @@ interface ItemPaneProps {
 }
 
 export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
-  const { t, f } = useDesk();
-  const query = useRead("case", { id }, { gcTime: 0 });
-  // A case can be large, so it is read again only when the list, which is polled, disagrees with it.
+  const query = useRead("case", { id }, { gcTime: 0, refetchInterval: listed ? 15_000 : 3000 });
+  usePresence(id);
+
+  // A case can be large, so it is read again early only when the list, which is polled, disagrees with it.
   const { data, refetch } = query;
   const outdated =
     data && (data.question?.shown ?? data.fault) !== (listed?.question?.shown ?? listed?.fault ?? null);
@@ -28,53 +31,70 @@ export function ItemPane({ id, listed, onDone }: ItemPaneProps): ReactNode {
   }, [outdated, refetch]);
 
   return (
-    <Loaded query={query}>
-      {(found) => {
-        const { question, fault } = found;
-        const brief = briefOf(found);
-        return (
-          <>
-            <div>
-              <h2 className="title">
-                <UrgencyTag of={found} /> {question?.title ?? (fault ? t.couldNotGoOn : id)}
-              </h2>
-              <p className="muted">
-                {[
-                  fault && `${found.type} ${id}`,
-                  found.tenant,
-                  found.subject,
-                  f.time(found.receivedAt),
-                  t.due(f.fromNow(found.deadline)),
-                  found.dueAt && t.timesOut(f.fromNow(found.dueAt)),
-                ]
-                  .filter(Boolean)
-                  .join(" · ")}{" "}
-                · <CaseLink id={id}>{t.timeline}</CaseLink>
-              </p>
-            </div>
-            {!question && !fault && <Overtaken of={found} onDone={onDone} />}
-            {listed && <TakenRow of={listed} />}
-            <div className="columns">
-              <div className="stack">
-                <Files of={found} />
-                <Evidence of={found} />
-              </div>
-              <div className="stack">
-                {brief && (
-                  <Card title={t.brief}>
-                    <p className="words">{brief}</p>
-                  </Card>
-                )}
-                {question && (
-                  <DecisionForm key={question.shown} id={id} question={question} onDone={onDone} />
-                )}
-                {fault && <FaultForm id={id} fault={fault} onDone={onDone} />}
-              </div>
-            </div>
-          </>
-        );
-      }}
-    </Loaded>
+    <Loaded query={query}>{(found) => <Item of={found} handling={listed ?? found} onDone={onDone} />}</Loaded>
+  );
+}
+
+/** What the pane shows is changed only by the operator, never under their hand by a colleague or by the flow. */
+function Item({ of: found, handling, onDone }: { of: Case; handling: InboxItem; onDone(): void }): ReactNode {
+  const { t, f, session } = useDesk();
+  const [opened, setOpened] = useState(found);
+  const overtaken =
+    opened.question?.step !== found.question?.step || Boolean(opened.fault) !== Boolean(found.fault);
+  if (!overtaken && opened !== found) setOpened(found);
+  const { id, question, fault } = overtaken ? opened : found;
+  const brief = briefOf(overtaken ? opened : found);
+  const others = handling.openBy.filter((name) => name !== session.name);
+  const facts = [
+    fault && `${f.name(found.type)} ${id}`,
+    found.tenant,
+    found.subject,
+    found.tag,
+    f.time(found.receivedAt),
+    t.due(f.fromNow(found.deadline)),
+    found.dueAt && t.timesOut(f.fromNow(found.dueAt)),
+  ];
+  return (
+    <>
+      <div>
+        <h2 className="title">
+          <UrgencyTag of={found} /> {question?.title ?? (fault ? t.couldNotGoOn : id)}
+        </h2>
+        <p className="muted">
+          {facts.filter(Boolean).join(" · ")} · <CaseLink id={id}>{t.timeline}</CaseLink>{" "}
+          {others.length > 0 && <Tag tone="warn">{t.alsoOpenBy(others.join(", "))}</Tag>}
+        </p>
+      </div>
+      {overtaken || (!question && !fault) ? (
+        <Overtaken of={found} step={question?.step} onDone={onDone} onReopen={() => setOpened(found)} />
+      ) : (
+        <TakenRow of={handling} />
+      )}
+      <div className="columns">
+        <div className="stack">
+          <Files of={found} />
+          <Evidence of={found} />
+          <Comments of={found} />
+        </div>
+        <div className="stack">
+          {brief && (
+            <Card title={t.brief}>
+              <p className="words">{brief}</p>
+            </Card>
+          )}
+          {question && (
+            <DecisionForm
+              key={question.step}
+              of={found}
+              question={question}
+              overtaken={overtaken}
+              onDone={onDone}
+            />
+          )}
+          {fault && <FaultForm id={id} fault={fault} overtaken={overtaken} onDone={onDone} />}
+        </div>
+      </div>
+    </>
   );
 }
 
@@ -107,18 +127,25 @@ function TakenRow({ of: { id, urgency, takenBy } }: { of: InboxItem }): ReactNod
   );
 }
 
-function Overtaken({ of: { steps }, onDone }: { of: Case; onDone(): void }): ReactNode {
+interface OvertakenProps {
+  of: Case;
+  step: string | undefined;
+  onDone(): void;
+  onReopen(): void;
+}
+
+function Overtaken({ of: { steps, state }, step, onDone, onReopen }: OvertakenProps): ReactNode {
   const { t, f } = useDesk();
-  const decision = steps.findLast((step) => step.decision)?.decision;
+  const decision = steps.findLast(({ name, decision }) => decision && name === (step ?? name))?.decision;
   return (
-    <div className="notice warn" role="alert">
+    <div className="notice warn overtaken" role="alert">
       <p>
         {decision && !decision.timedOut
           ? t.overtaken(decision.approved, decision.by, f.time(decision.at))
           : t.noLongerWaiting}
       </p>
-      <button type="button" onClick={onDone}>
-        {t.nextItem}
+      <button type="button" onClick={state === "waiting" ? onReopen : onDone}>
+        {state === "waiting" ? t.asksAgain : t.nextItem}
       </button>
     </div>
   );

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Budget } from "../../src/shapes/overview.ts";
 import { useDesk } from "../context.ts";
-import { Bar } from "../ui/parts.tsx";
+import { Bar, Tag } from "../ui/parts.tsx";
 
 export function Budgets({ budgets }: { budgets: Budget[] }): ReactNode {
   const shown = budgets.filter(
@@ -11,7 +11,7 @@ export function Budgets({ budgets }: { budgets: Budget[] }): ReactNode {
 }
 
 function BudgetLine({
-  of: { budget, tenant, span, limitUsd, raisedUsd, spentUsd, heldUsd, leftUsd },
+  of: { budget, tenant, span, limitUsd, raisedUsd, spentUsd, heldUsd, leftUsd, deferring },
 }: {
   of: Budget;
 }): ReactNode {
@@ -27,11 +27,16 @@ function BudgetLine({
   return (
     <div className="share">
       <span>
-        <strong>{tenant ?? t.budgetNames[budget]}</strong>, {t.spans[span]}
+        <strong>{tenant ?? t.budgetNames[budget]}</strong>, {t.spans[span]}{" "}
+        {deferring && <Tag tone="bad">{t.deferring}</Tag>}
       </span>
       <span className="figure">{limitUsd === null ? t.noLimit : f.usd(limitUsd)}</span>
       {leftUsd !== null && (
-        <Bar share={shareOf(spentUsd)} held={shareOf(heldUsd)} tone={used >= 0.8 ? "bad" : "good"} />
+        <Bar
+          share={shareOf(spentUsd)}
+          held={shareOf(heldUsd)}
+          tone={deferring || used >= 0.8 ? "bad" : "good"}
+        />
       )}
       {figures.length > 0 && <p className="muted">{figures.join(" · ")}</p>}
     </div>

@@ -1,10 +1,11 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
-import type { Basis, Overview } from "../../src/shapes/overview.ts";
+import type { ReactNode } from "react";
+import { useSearchParams } from "wouter";
+import type { Overview } from "../../src/shapes/overview.ts";
 import { useRead } from "../api.ts";
 import { useDesk } from "../context.ts";
 import { DayCosts } from "../ui/lazy-charts.tsx";
-import { Bar, Card, Empty, Loaded, Tag } from "../ui/parts.tsx";
+import { Bar, Card, CsvLink, Empty, Loaded, Tag } from "../ui/parts.tsx";
 import { Attention } from "./attention.tsx";
 import { Budgets } from "./budgets.tsx";
 import { Night } from "./night.tsx";
@@ -13,32 +14,61 @@ const ROUTES = ["template", "model", "human", "none"] as const;
 
 export function OverviewPage(): ReactNode {
   const { t, f } = useDesk();
-  const [day, setDay] = useState("");
-  const query = useRead("overview", { day }, { refetchInterval: 10_000, placeholderData: keepPreviousData });
+  const [params, setParams] = useSearchParams();
+  const { day, month, from, to } = Object.fromEntries(params);
+  const query = useRead(
+    "overview",
+    { day, month, from, to },
+    { refetchInterval: 10_000, placeholderData: keepPreviousData },
+  );
+  const range = { from: from ?? query.data?.report.from ?? "", to: to ?? query.data?.report.to ?? "" };
   return (
     <main className="page">
       <div className="spread">
         <h1>{t.pages.overview}</h1>
-        <input
-          type="date"
-          aria-label={t.day}
-          value={day || (query.data?.report.day ?? "")}
-          onChange={({ target }) => setDay(target.value)}
-        />
+        <form
+          className="inputs"
+          onSubmit={(event) => {
+            event.preventDefault();
+            setParams(
+              [...new FormData(event.currentTarget)].map(([name, value]): [string, string] => [
+                name,
+                String(value),
+              ]),
+            );
+          }}
+        >
+          <label>
+            {t.month}
+            <input
+              type="month"
+              value={month ?? ""}
+              onChange={({ target }) => setParams(target.value ? { month: target.value } : {})}
+            />
+          </label>
+          {(["from", "to"] as const).map((end) => (
+            <label key={end}>
+              {t[end]}
+              <input type="date" key={range[end]} name={end} required defaultValue={range[end]} />
+            </label>
+          ))}
+          <button type="submit">{t.show}</button>
+          <CsvLink path="ledger" query={range} />
+        </form>
       </div>
       <Loaded query={query}>
         {(overview) => {
-          const { report, days, models, flows, budgets, night } = overview;
+          const { report, previous, days, models, flows, budgets, night } = overview;
           const costs = (shares: Overview["models"]): Share[] =>
             shares.map(({ name, calls, costUsd }) => ({
-              name: `${name} (${f.number(calls)})`,
+              name: `${f.say(name)} (${f.number(calls)})`,
               size: Number(costUsd),
               figure: f.usd(costUsd),
             }));
           const routes = ROUTES.map((route) => ({ name: t.routes[route], size: report.routes[route] }));
           return (
             <>
-              <Figures report={report} />
+              <Figures report={report} previous={previous} />
               {(report.held.givenBack > 0 || report.held.lot) && (
                 <p className="notice plain">
                   {t.givenBack(f.number(report.held.replies), f.number(report.held.givenBack))}{" "}
@@ -83,40 +113,43 @@ export function OverviewPage(): ReactNode {
   );
 }
 
-function Figures({ report }: Pick<Overview, "report">): ReactNode {
+function Figures({ report, previous }: Pick<Overview, "report" | "previous">): ReactNode {
   const { t, f, session } = useDesk();
-  const { basis } = report;
-  const money = (amount: string): string => f.money(amount, session.currency);
-  const minutes = (count: number): string => `${f.rough(count)}\u00a0min`;
-  const figures: [string, string, string, Basis][] = [
-    [t.net, money(report.net), t.netHelp, basis.net],
+  const money = (amount: string | number): string => f.money(amount, session.currency);
+  const minutes = (count: string | number): string => `${f.rough(count)}\u00a0min`;
+  const figures = [
+    ["net", t.net, money, t.netHelp],
     [
+      "cost",
       t.cost,
-      money(report.cost),
+      money,
       t.costHelp(f.usd(report.costUsd), f.number(report.calls), f.number(report.cases)),
-      basis.cost,
     ],
-    [t.timeSaved, minutes(report.savedMinutes), t.savedHelp(money(report.value)), basis.savedMinutes],
-    [
-      t.timeSpent,
-      minutes(report.operatorMinutes),
-      t.spentHelp(minutes(report.measuredMinutes)),
-      basis.operatorMinutes,
-    ],
-    [t.avoided, money(report.avoided), t.avoidedHelp, basis.avoided],
-  ];
+    ["savedMinutes", t.timeSaved, minutes, t.savedHelp(money(report.value))],
+    ["operatorMinutes", t.timeSpent, minutes, t.spentHelp(minutes(report.measuredMinutes))],
+    ["avoided", t.avoided, money, t.avoidedHelp],
+  ] as const;
+  const daysOf = ({ from, to }: Overview["report"]): string =>
+    from === to ? f.day(from) : `${f.day(from)} – ${f.day(to)}`;
   return (
-    <div className="figures">
-      {figures.map(([title, figure, help, source]) => (
-        <Card key={title} title={title}>
-          <p className="big">{figure}</p>
-          <p className="muted words">{help}</p>
-          <Tag tone={source === "measured" ? "good" : source === "simulated" ? "warn" : "plain"}>
-            {t.bases[source]}
-          </Tag>
-        </Card>
-      ))}
-    </div>
+    <>
+      <p className="muted">{t.beside(daysOf(report), daysOf(previous))}</p>
+      <div className="figures">
+        {figures.map(([field, title, written, help]) => {
+          const source = report.basis[field];
+          return (
+            <Card key={field} title={title}>
+              <p className="big">{written(report[field])}</p>
+              <p>{t.before(written(previous[field]))}</p>
+              <p className="muted words">{help}</p>
+              <Tag tone={source === "measured" ? "good" : source === "simulated" ? "warn" : "plain"}>
+                {t.bases[source]}
+              </Tag>
+            </Card>
+          );
+        })}
+      </div>
+    </>
   );
 }
 

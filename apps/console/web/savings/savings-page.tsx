@@ -78,7 +78,7 @@ function Saving({ of, basis }: { of: StepSaving; basis: Savings["basis"] }): Rea
           />
           {of.endedBecause && (
             <p className="muted words">
-              {t.takenBack} {of.endedBecause}
+              {t.takenBack} {f.say(of.endedBecause)}
             </p>
           )}
         </div>

@@ -1,10 +1,9 @@
-import { Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link } from "wouter";
 import type { Tenant } from "../../src/shapes/tenants.ts";
 import { useRead, useWrite, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { Bar, Card, Empty, Loaded, Table, Tag, Trouble } from "../ui/parts.tsx";
+import { Bar, Card, CsvLink, Empty, Loaded, Table, Tag, Trouble } from "../ui/parts.tsx";
 
 const MAX_LISTED = 100;
 
@@ -45,29 +44,32 @@ export function TenantsPage(): ReactNode {
                     </tr>
                   </thead>
                   <tbody>
-                    {found.slice(0, MAX_LISTED).map(({ tenant, paused, weight, openCases, day, month }) => (
-                      <tr key={tenant}>
-                        <td className="words">
-                          <Link href={withQuery("/cases", { tenant })}>{tenant}</Link>{" "}
-                          {paused && <Tag tone="warn">{t.paused}</Tag>}
-                        </td>
-                        <td className="figure desk">{f.number(weight)}</td>
-                        <td className="figure desk">{f.number(openCases)}</td>
-                        <Spending of={day} />
-                        <Spending of={month} />
-                        {may.administer && (
-                          <td>
-                            <button
-                              type="button"
-                              aria-label={`${t.edit} ${tenant}`}
-                              onClick={() => setEdited(tenant)}
-                            >
-                              {t.edit}
-                            </button>
+                    {found
+                      .slice(0, MAX_LISTED)
+                      .map(({ tenant, paused, deferring, weight, openCases, day, month }) => (
+                        <tr key={tenant}>
+                          <td className="words">
+                            <Link href={withQuery("/cases", { tenant })}>{tenant}</Link>{" "}
+                            {paused && <Tag tone="warn">{t.paused}</Tag>}{" "}
+                            {deferring && <Tag tone="bad">{t.deferring}</Tag>}
                           </td>
-                        )}
-                      </tr>
-                    ))}
+                          <td className="figure desk">{f.number(weight)}</td>
+                          <td className="figure desk">{f.number(openCases)}</td>
+                          <Spending of={day} deferring={deferring} />
+                          <Spending of={month} deferring={deferring} />
+                          {may.administer && (
+                            <td>
+                              <button
+                                type="button"
+                                aria-label={`${t.edit} ${tenant}`}
+                                onClick={() => setEdited(tenant)}
+                              >
+                                {t.edit}
+                              </button>
+                            </td>
+                          )}
+                        </tr>
+                      ))}
                   </tbody>
                 </Table>
                 {found.length > MAX_LISTED && (
@@ -83,7 +85,13 @@ export function TenantsPage(): ReactNode {
   );
 }
 
-function Spending({ of: { spentUsd, limitUsd } }: { of: Tenant["day"] }): ReactNode {
+function Spending({
+  of: { spentUsd, limitUsd },
+  deferring,
+}: {
+  of: Tenant["day"];
+  deferring: boolean;
+}): ReactNode {
   const { f } = useDesk();
   const share = Number(limitUsd) > 0 ? Number(spentUsd) / Number(limitUsd) : 1;
   return (
@@ -93,7 +101,7 @@ function Spending({ of: { spentUsd, limitUsd } }: { of: Tenant["day"] }): ReactN
         <>
           {" "}
           / {f.usd(limitUsd)}
-          <Bar share={share} tone={share >= 0.8 ? "bad" : "good"} />
+          <Bar share={share} tone={deferring || share >= 0.8 ? "bad" : "good"} />
         </>
       )}
     </td>
@@ -185,9 +193,7 @@ function MonthBill(): ReactNode {
             onChange={({ target }) => setMonth(target.value)}
           />
         </label>
-        <a className="button" download href={withQuery("/api/bill.csv", { month })}>
-          <Download /> {t.exportCsv}
-        </a>
+        <CsvLink path="bill" query={{ month }} />
       </div>
       <Loaded query={query}>
         {({ tenants, currency }) =>

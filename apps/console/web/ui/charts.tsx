@@ -44,7 +44,7 @@ export function Curves({ series }: { series: Extract<Exhibit, { kind: "series" }
           type="number"
           domain={[fromMs, toMs]}
           minTickGap={32}
-          tickFormatter={toMs - fromMs > 4 * DAY_MS ? f.date : f.time}
+          tickFormatter={toMs - fromMs > 4 * DAY_MS ? f.axisDay : f.axisTime}
         />
         <YAxis {...AXIS} width="auto" tickFormatter={(value) => `${f.number(value)}\u00a0${unit}`} />
         <Tooltip

@@ -1,9 +1,9 @@
 import type { UseQueryResult } from "@tanstack/react-query";
+import { Download } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "wouter";
 import { ApiError, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { spaced } from "../formats.ts";
 
 interface LoadedProps<Data> {
   query: Pick<UseQueryResult<Data>, "data" | "error"> & { refetch(): unknown };
@@ -36,11 +36,11 @@ export function Empty({ children }: { children: ReactNode }): ReactNode {
 }
 
 export function Trouble({ error, children }: { error: Error | null; children?: ReactNode }): ReactNode {
-  const { t } = useDesk();
+  const { t, f } = useDesk();
   if (!error) return null;
   return (
     <div className="notice bad" role="alert">
-      <p>{error instanceof ApiError ? `${t.failed} ${error.message}` : t.unreachable}</p>
+      <p>{error instanceof ApiError ? `${t.failed} ${f.say(error.message)}` : t.unreachable}</p>
       {children}
     </div>
   );
@@ -104,15 +104,22 @@ export function Facts({ facts }: { facts: [label: string, value: string][] }): R
 const isBlank = (value: unknown): boolean =>
   value === null || value === undefined || (typeof value === "object" && Object.keys(value).length === 0);
 
-const TIME = /^\d{4}-\d\d-\d\dT[\d:.]+Z$/;
+const DATE = /^\d{4}-\d\d-\d\d(T\S+)?$/;
+const CODE = /^[a-z]+(_[a-z]+)*$/;
 
 /** Any JSON that a flow made, laid out for a person. */
 export function Value({ value }: { value: unknown }): ReactNode {
-  const { f } = useDesk();
-  if (typeof value === "string" && TIME.test(value) && Date.parse(value))
-    return <span title={value}>{f.moment(value)}</span>;
-  if (typeof value !== "object" || value === null)
-    return <span className="words">{String(value ?? "–")}</span>;
+  const { t, f } = useDesk();
+  if (typeof value === "boolean") return value ? t.yes : t.no;
+  if (typeof value === "number") return Number.isInteger(value) ? value : f.written(String(value));
+  if (typeof value !== "object" || value === null) {
+    const text = String(value ?? "–");
+    return (
+      <span className="words">
+        {CODE.test(text) ? f.name(text) : DATE.test(text) ? f.written(text) : text}
+      </span>
+    );
+  }
   if (Array.isArray(value)) {
     return (
       <ul className="values">
@@ -130,7 +137,7 @@ export function Value({ value }: { value: unknown }): ReactNode {
         .filter(([, field]) => !isBlank(field))
         .map(([name, field]) => (
           <Fragment key={name}>
-            <dt>{spaced(name)}</dt>
+            <dt>{f.name(name)}</dt>
             <dd>
               <Value value={field} />
             </dd>
@@ -155,6 +162,61 @@ export function Table({ label, children }: { label: string; children: ReactNode 
     // biome-ignore lint/a11y/noNoninteractiveTabindex: a region that scrolls must take the focus.
     <div className="scroll" tabIndex={0}>
       <table aria-label={label}>{children}</table>
+    </div>
+  );
+}
+
+export function Shortcuts({ keys }: { keys: Record<string, string> }): ReactNode {
+  return (
+    <p className="keys desk">
+      {Object.entries(keys).map(([key, does]) => (
+        <span key={key}>
+          <kbd>{key}</kbd> {does}
+        </span>
+      ))}
+    </p>
+  );
+}
+
+/** A download in the page's language. */
+export function CsvLink({
+  path,
+  query,
+}: {
+  path: string;
+  query: Record<string, string | undefined>;
+}): ReactNode {
+  const { t, f } = useDesk();
+  return (
+    <a className="button" download href={withQuery(`/api/${path}.csv`, { ...query, language: f.language })}>
+      <Download /> {t.exportCsv}
+    </a>
+  );
+}
+
+export function Pager({
+  page,
+  pages,
+  onTurn,
+}: {
+  page: number;
+  pages: number;
+  onTurn(to: number): void;
+}): ReactNode {
+  const { t } = useDesk();
+  return (
+    <div className="spread pager">
+      <button
+        type="button"
+        disabled={page <= 1}
+        onClick={() => onTurn(Math.max(Math.min(page - 1, pages), 1))}
+      >
+        {t.previous}
+      </button>
+      <span className="muted">{t.pageOf(page, pages)}</span>
+      <button type="button" disabled={page >= pages} onClick={() => onTurn(page + 1)}>
+        {t.next}
+      </button>
     </div>
   );
 }

@@ -63,8 +63,14 @@ export async function changeDeferrals(sql: Sql, changes: DeferralChange[]): Prom
     where d.case_id = r.case_id`;
 }
 
-/** Gives deferred steps of locked cases their result, and lets their flows go on. */
+/** Gives up deferred steps of locked cases, and lets their flows go on. */
 export async function endSteps(tx: Tx, ended: [DeferredStep, Failure][]): Promise<void> {
+  if (ended.length === 0) return;
+  await tx.sql`
+    update worthit.nights set given_up = given_up || (
+      select jsonb_object_agg(reason, steps + coalesce((given_up ->> reason)::int, 0))
+      from (select reason, count(*) as steps from unnest(${ended.map(([, { reason }]) => reason)}::text[]) as reason group by 1) counts)
+    where finished_at is null`;
   await writeSteps(
     tx.sql,
     ended.map(([step, result]) => ({ ...step, result })),

@@ -74,6 +74,7 @@ export async function eraseCases(tx: Tx, own: ErasableCase[], onStreamSince: Dat
          parts as (delete from worthit.prompt_parts where case_id = any(${ids}::bigint[])),
          signals as (delete from worthit.signals where addressee = any(${cases.map(({ eventId }) => escapeText(eventId))}::text[])),
          labels as (delete from worthit.labels where case_id = any(${ids}::bigint[])),
+      comments as (delete from worthit.comments where case_id = any(${ids}::bigint[])),
          alarms as (delete from worthit.alarms where case_id = any(${ids}::bigint[]))
     update worthit.cases c
     set ${atRest(sql)}, event_id = r.erased_id, data = 'null', data_bytes = 0, defaults = null, fingerprint = '',

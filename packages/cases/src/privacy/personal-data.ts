@@ -2,6 +2,7 @@ import { isObject, parseJson } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { DEFAULT_TENANT } from "@worthit/ledger";
 import { z } from "zod";
+import { commentsOn } from "../decisions/comments.ts";
 import { readCaseFile } from "../files.ts";
 import { CANCEL, parseEvent, SIGNAL, tenantOf } from "../intake/parse-event.ts";
 import { envelopeOf } from "../outbox.ts";
@@ -246,6 +247,7 @@ export async function* exportOf(store: Store, found: PersonalData): AsyncIterabl
       ...view,
       files,
       label,
+      comments: await commentsOn(store.db.sql, id),
       outcomes: outcomes.map((outcome) => envelopeOf(outcome, originOf(store))),
     };
     yield `${index > 0 ? "," : ""}${JSON.stringify(whole)}`;

@@ -1,4 +1,5 @@
 import type { BudgetName, Sql } from "@worthit/ledger";
+import { type BudgetRules, limitOf, toPico, toUsd } from "@worthit/ledger";
 import type postgres from "postgres";
 import { lockCases, type Requeue, requeueCases } from "../lifecycle.ts";
 import type { System } from "../system.ts";
@@ -17,6 +18,31 @@ export async function raiseBudget(sql: Sql, budget: BudgetName, day: string, usd
     update worthit.windows set limit_usd = limit_usd + ${usd}::numeric, warned = false
     where key in (
       select key from worthit.windows where starts_with(key, ${key}) order by key for no key update)`;
+}
+
+/** Takes back what was added to a day's limit, except the part that is spent or held. Returns how much that was. */
+export async function takeBackRaise(
+  sql: Sql,
+  budget: BudgetName,
+  day: string,
+  rules: BudgetRules,
+): Promise<string> {
+  const key = `${budget}/${day}`;
+  const [raise] = await sql<
+    { raisedUsd: string }[]
+  >`select raised_usd from worthit.raises where key = ${key} for update`;
+  const [{ usedUsd }] = await sql<[{ usedUsd: string }]>`
+    select coalesce(max(spent_usd + held_usd + batch_held_usd), 0) as used_usd
+    from (select * from worthit.windows where starts_with(key, ${key}) order by key for no key update) w`;
+  const raised = toPico(raise?.raisedUsd ?? 0);
+  const unused = (limitOf(key, rules) ?? 0n) + raised - toPico(usedUsd);
+  const usd = toUsd(unused > raised ? raised : unused > 0n ? unused : 0n);
+  await sql`delete from worthit.raises where key = ${key} and raised_usd = ${usd}::numeric`;
+  await sql`update worthit.raises set raised_usd = raised_usd - ${usd}::numeric where key = ${key}`;
+  await sql`
+    update worthit.windows set limit_usd = greatest(limit_usd - ${usd}::numeric, spent_usd + held_usd + batch_held_usd)
+    where starts_with(key, ${key}) and limit_usd is not null`;
+  return usd;
 }
 
 export async function raisesOfDay(sql: Sql, day: string): Promise<Map<string, string>> {

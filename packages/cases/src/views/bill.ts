@@ -1,11 +1,7 @@
-import { ledger, plain } from "@worthit/ledger";
-import Big from "big.js";
-import { and, notInArray, sql } from "drizzle-orm";
-import { OWN_TYPES } from "../lifecycle.ts";
-import { cases } from "../postgres/schema/cases.ts";
-import type { Store } from "../store.ts";
-import { casesInScope, type TenantScope, tenantField } from "../tenants/scope.ts";
-import { arrivedOn, bookedOn, type Days } from "./days.ts";
+import { type BudgetRules, plain } from "@worthit/ledger";
+import type Big from "big.js";
+import { tenantField } from "../tenants/scope.ts";
+import { type Sums, totalOf } from "./sums.ts";
 
 /** Exact sums of ledger rows. `cost`, `value`, `avoided` and `net` are in the configured currency, and are not rounded. */
 export interface BillFigures {
@@ -36,46 +32,54 @@ export interface Bill {
   models: (BillFigures & { model: string })[];
 }
 
-type Sums = Record<Exclude<keyof BillFigures, "net">, string | number>;
+type Line = Pick<BillLine, "flow" | "model"> & { tenant: string } & Record<
+    Exclude<keyof BillFigures, "net">,
+    string | number
+  >;
 
-export async function billOf({ db, rules }: Store, days: Days, scope: TenantScope): Promise<Bill> {
-  const rows = await db.read.execute<Sums & { tenant: string; flow: string; model: string | null }>(sql`
-    select tenant, flow, model, sum(cases) as cases, sum(calls) as calls, sum(cost_usd) as "costUsd", sum(cost) as cost,
-      sum(operator_minutes) as "operatorMinutes", sum(saved_minutes) as "savedMinutes", sum(value) as value,
-      sum(avoided) as avoided
-    from (
-      select ${rules.tenants ? cases.tenant : sql`''`} as tenant, type as flow, model, 0 as cases,
-        (kind in ('call', 'presumed'))::int as calls, cost_usd, cost_usd * usd_rate as cost, operator_minutes, saved_minutes,
-        round(round(saved_minutes * coalesce(operator_per_hour, 0), 20) / 60, 12) as value, avoided
-      from ${ledger} join ${cases} on ${cases.id} = case_id where ${and(sql`true`, bookedOn(days), casesInScope(scope))}
-      union all
-      select ${rules.tenants ? cases.tenant : sql`''`}, type, null, count(*), 0, 0, 0, 0, 0, 0, 0 from ${cases}
-      where ${and(notInArray(cases.type, OWN_TYPES), arrivedOn(days, rules.timeZone), casesInScope(scope))} group by 1, 2
-    ) booked group by 1, 2, 3 order by 1, 2, 3 nulls first`);
+const NO_MONEY = { calls: 0, costUsd: 0, cost: 0, operatorMinutes: 0, savedMinutes: 0, value: 0, avoided: 0 };
 
-  function sumsBy(field: "tenant" | "flow" | "model"): [string, BillFigures][] {
-    const groups = new Map<string, Sums[]>();
+export function billOf({ booked, arrived }: Sums, rules: BudgetRules): Bill {
+  const rows: Line[] = [
+    ...booked.map((row) => ({ ...row, cases: 0 })),
+    ...arrived.map((row) => ({ ...row, ...NO_MONEY, model: null })),
+  ];
+  /** A row whose key is empty is left out. */
+  function sumsBy<Name extends object>(
+    keyOf: (row: Line) => string | null,
+    nameOf: (row: Line) => Name,
+  ): (Name & BillFigures)[] {
+    const groups = new Map<string, [Line, ...Line[]]>();
     for (const row of rows) {
-      const name = row[field];
-      if (name && !groups.get(name)?.push(row)) groups.set(name, [row]);
+      const key = keyOf(row);
+      if (key && !groups.get(key)?.push(row)) groups.set(key, [row]);
     }
-    return [...groups].map(([name, group]) => [name, figuresOf(group)]);
+    return [...groups]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, group]) => ({ ...nameOf(group[0]), ...figuresOf(group) }));
   }
   return {
-    lines: rows.map((row) => ({
-      ...tenantField(rules, row.tenant),
-      flow: row.flow,
-      model: row.model,
-      ...figuresOf([row]),
-    })),
-    tenants: sumsBy("tenant").map(([tenant, figures]) => ({ tenant, ...figures })),
-    flows: sumsBy("flow").map(([flow, figures]) => ({ flow, ...figures })),
-    models: sumsBy("model").map(([model, figures]) => ({ model, ...figures })),
+    lines: sumsBy(
+      ({ tenant, flow, model }) => [tenant, flow, model].join("\n"),
+      ({ tenant, flow, model }) => ({ ...tenantField(rules, tenant), flow, model }),
+    ),
+    tenants: sumsBy(
+      ({ tenant }) => tenant,
+      ({ tenant }) => ({ tenant }),
+    ),
+    flows: sumsBy(
+      ({ flow }) => flow,
+      ({ flow }) => ({ flow }),
+    ),
+    models: sumsBy(
+      ({ model }) => model,
+      ({ model }) => ({ model: model ?? "" }),
+    ),
   };
 }
 
-function figuresOf(rows: Sums[]): BillFigures {
-  const total = (field: keyof Sums): Big => rows.reduce((sum, row) => sum.plus(row[field]), new Big(0));
+function figuresOf(rows: Line[]): BillFigures {
+  const total = (field: Exclude<keyof BillFigures, "net">): Big => totalOf(rows, field);
   return {
     cases: total("cases").toNumber(),
     calls: total("calls").toNumber(),

@@ -1,3 +1,4 @@
+import { daysBetween } from "@worthit/flow";
 import { ledger } from "@worthit/ledger";
 import { and, gte, lt, lte, type SQL } from "drizzle-orm";
 import { DateTime } from "luxon";
@@ -15,6 +16,14 @@ export const daysOfMonth = (month: string): Days => ({
   from: `${month}-01`,
   to: DateTime.fromISO(month).endOf("month").toFormat("yyyy-MM-dd"),
 });
+
+/** The month before a whole month, or else as many days before. */
+export function daysBefore({ from, to }: { from: string; to: string }): { from: string; to: string } {
+  const back = (days: number): string => DateTime.fromISO(from).minus({ days }).toFormat("yyyy-MM-dd");
+  const month = daysOfMonth(from.slice(0, 7));
+  const isMonth = month.from === from && month.to === to;
+  return { from: isMonth ? `${back(1).slice(0, 7)}-01` : back(daysBetween(from, to) + 1), to: back(1) };
+}
 
 /** The days that a command's or a route's options name, or why they cannot be read together. */
 export function daysIn({

@@ -1,9 +1,4 @@
-import { wasAutomatic } from "../savings/wrong-replies.ts";
-import type { Store } from "../store.ts";
-import type { TenantScope } from "../tenants/scope.ts";
-import { inScope } from "../tenants/scope.ts";
-import type { Days } from "./days.ts";
-import { momentsOf } from "./days.ts";
+import { type Sums, totalOf } from "./sums.ts";
 
 /** How the automatic replies to the cases that arrived on some days have held. */
 export interface Held {
@@ -14,15 +9,18 @@ export interface Held {
   lot: { replies: number; held: number; share: number; low: number; high: number } | null;
 }
 
-export async function heldOf({ db: { sql }, rules }: Store, days: Days, scope: TenantScope): Promise<Held> {
-  const { from, to } = momentsOf(days, rules.timeZone);
-  const [{ replies, givenBack, drawn, held }] = await sql<
-    [Record<"replies" | "givenBack" | "drawn" | "held", number>]
-  >`
-    select count(*) as replies, count(w.case_id) as given_back, count(l.case_id) as drawn, count(l.case_id) filter (where w.case_id is null) as held
-    from worthit.cases c left join worthit.wrong_replies w on w.case_id = c.id left join worthit.labels l on l.case_id = c.id and l.sampled
-    where ${wasAutomatic(sql)} and ${inScope(sql, scope)}
-      and received_at >= coalesce(${from ?? null}::timestamptz, '-infinity') and received_at < coalesce(${to ?? null}::timestamptz, 'infinity')`;
+export function heldOf({ arrived }: Sums): Held {
+  const automatic = arrived.filter(
+    ({ state, route }) => state === "done" && (route === "template" || route === "model"),
+  );
+  const count = (field: "cases" | "givenBack" | "drawn" | "held"): number =>
+    totalOf(automatic, field).toNumber();
+  const [replies, givenBack, drawn, held] = [
+    count("cases"),
+    count("givenBack"),
+    count("drawn"),
+    count("held"),
+  ];
   return {
     replies,
     givenBack,

@@ -1,25 +1,40 @@
 import type { CaseState, Route } from "@worthit/flow";
 import { dayOf } from "@worthit/flow";
-import type { LedgerTotals } from "@worthit/ledger";
-import { ledgerTotals, plain } from "@worthit/ledger";
-import Big from "big.js";
-import { and, count, type SQL, sql } from "drizzle-orm";
+import { plain } from "@worthit/ledger";
+import type Big from "big.js";
+import { and, type SQL, sql } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
-import { CALIBRATION_TYPE, isOwnType } from "../lifecycle.ts";
+import { CALIBRATION_TYPE } from "../lifecycle.ts";
 import { appliedThresholds } from "../policies.ts";
-import { cases } from "../postgres/schema/cases.ts";
 import type { Store } from "../store.ts";
 import { isSimulated, today } from "../store.ts";
 import type { TenantScope } from "../tenants/scope.ts";
-import { casesInScope, ledgerInScope } from "../tenants/scope.ts";
+import { ledgerInScope } from "../tenants/scope.ts";
 import type { Bill } from "./bill.ts";
 import { billOf } from "./bill.ts";
 import type { Days } from "./days.ts";
-import { arrivedOn, bookedOn, oneDay } from "./days.ts";
+import { bookedOn, oneDay } from "./days.ts";
 import type { Held } from "./held.ts";
 import { heldOf } from "./held.ts";
+import { type Sums, sumsOf, totalOf } from "./sums.ts";
 
-export interface Report extends LedgerTotals, Bill {
+/** `cost`, `value`, `avoided` and `net` are in the configured currency. */
+interface LedgerTotals {
+  calls: number;
+  costUsd: string;
+  cost: string;
+  /** The part of `costUsd` that was booked at its hold, because no bill came. */
+  presumedUsd: string;
+  operatorMinutes: number;
+  /** The part of `operatorMinutes` that was given with a decision. The rest is assumed. */
+  measuredMinutes: number;
+  savedMinutes: number;
+  value: string;
+  avoided: string;
+  net: string;
+}
+
+export interface ReportFigures extends LedgerTotals, Bill {
   /** The first day, as `from` is. */
   day: string;
   from: string;
@@ -36,74 +51,101 @@ export interface Report extends LedgerTotals, Bill {
   routes: Record<Route, number>;
   states: Record<CaseState, number>;
   types: Record<string, number>;
-  steps: StepCost[];
-  /** What prompt caching took off the cost, net of its writes. */
-  cacheSavedUsd: string;
   held: Held;
-  /** Measured thresholds that new cases take now, in place of the config's. */
-  appliedThresholds: Record<string, number>;
   /** Where each figure comes from. */
   basis: Record<"cost" | "operatorMinutes" | "savedMinutes" | "avoided" | "net", Basis>;
 }
 
+export interface Report extends ReportFigures {
+  steps: StepCost[];
+  /** What prompt caching took off the cost, net of its writes. */
+  cacheSavedUsd: string;
+  /** Measured thresholds that new cases take now, in place of the config's. */
+  appliedThresholds: Record<string, number>;
+}
+
 type Basis = "measured" | "assumed" | "mixed" | "simulated";
 
-/** With no first day it begins with the ledger, and with no last day it ends today. */
 export async function reportOf(store: Store, when: string | Days, scope?: TenantScope): Promise<Report> {
-  const { db, rules } = store;
-  const given = typeof when === "string" ? oneDay(when) : when;
-  const to = given.to ?? (await today(store));
-  const days = { from: given.from ?? (await firstDay(store, to)), to };
-  const booked = and(bookedOn(days), ledgerInScope(scope));
-  const [totals, bill, all, steps, applied, held] = await Promise.all([
-    ledgerTotals(db.read, booked),
-    billOf(store, days, scope),
-    countCases(db.read, and(arrivedOn(days, rules.timeZone), casesInScope(scope))),
-    stepCosts(db.read, booked),
-    appliedThresholds(db.sql),
-    heldOf(store, days, scope),
+  const days = await withBothEnds(store, typeof when === "string" ? oneDay(when) : when);
+  const [sums, steps, applied] = await Promise.all([
+    sumsOf(store, days, scope),
+    stepCosts(store.db.read, and(bookedOn(days), ledgerInScope(scope))),
+    appliedThresholds(store.db.sql),
   ]);
-  const counts = all.filter(({ type }) => !isOwnType(type));
+  return {
+    ...figuresFrom(store, sums, days, scope),
+    steps,
+    cacheSavedUsd: plain(totalOf(steps, "cacheSavedUsd")),
+    appliedThresholds: applied,
+  };
+}
 
+/** With no first day they begin with the first case, and with no last day they end today. */
+export async function withBothEnds(store: Store, { from, to }: Days): Promise<{ from: string; to: string }> {
+  to ??= await today(store);
+  if (from) return { from, to };
+  const [first] = await store.db.sql<{ at: Date | null }[]>`select min(received_at) as at from worthit.cases`;
+  const day = first?.at ? dayOf(first.at, store.rules.timeZone) : to;
+  return { from: day < to ? day : to, to };
+}
+
+export function figuresFrom(
+  store: Store,
+  sums: Sums,
+  days: { from: string; to: string },
+  scope: TenantScope,
+): ReportFigures {
   const routes = { template: 0, model: 0, human: 0, none: 0 };
   const states = { active: 0, deferred: 0, waiting: 0, sleeping: 0, done: 0 };
   const types = new Map<string, number>();
-  for (const { type, state, route, count } of counts) {
-    if (route) routes[route] += count;
-    states[state] += count;
-    types.set(type, (types.get(type) ?? 0) + count);
+  for (const { flow, state, route, cases } of sums.arrived) {
+    if (route) routes[route] += cases;
+    states[state] += cases;
+    types.set(flow, (types.get(flow) ?? 0) + cases);
   }
-  const simulated = isSimulated(store);
+  const [simulated, totals] = [isSimulated(store), totalsOf(sums)];
   return {
     day: days.from,
     ...days,
     ...(scope?.length === 1 && { tenant: scope[0] }),
     simulated,
-    currency: rules.currency,
-    cases: counts.reduce((sum, { count }) => sum + count, 0),
+    currency: store.rules.currency,
+    cases: totalOf(sums.arrived, "cases").toNumber(),
     routes,
     states,
     types: Object.fromEntries(types),
     ...totals,
-    ...bill,
-    steps,
-    cacheSavedUsd: plain(steps.reduce((sum, step) => sum.plus(step.cacheSavedUsd), new Big(0))),
-    held,
-    appliedThresholds: applied,
+    ...billOf(sums, store.rules),
+    held: heldOf(sums),
     basis: basisOf(totals, simulated),
   };
 }
 
-async function firstDay({ db, rules }: Store, latest: string): Promise<string> {
-  const [first] = await db.sql<{ at: Date | null }[]>`select min(received_at) as at from worthit.cases`;
-  const day = first?.at ? dayOf(first.at, rules.timeZone) : latest;
-  return day < latest ? day : latest;
+function totalsOf({ booked }: Sums): LedgerTotals {
+  // Each row's value was rounded at the twelfth decimal. This keeps that from moving a half cent to the wrong side.
+  const [value, cost] = [totalOf(booked, "value").round(6), totalOf(booked, "cost")];
+  return {
+    calls: totalOf(booked, "calls").toNumber(),
+    costUsd: plain(totalOf(booked, "costUsd")),
+    cost: plain(cost),
+    presumedUsd: plain(totalOf(booked, "presumedUsd")),
+    operatorMinutes: totalOf(booked, "operatorMinutes").toNumber(),
+    measuredMinutes: totalOf(booked, "measuredMinutes").toNumber(),
+    savedMinutes: totalOf(booked, "savedMinutes").toNumber(),
+    value: cents(value),
+    avoided: cents(totalOf(booked, "avoided")),
+    net: cents(value.minus(cost)),
+  };
 }
+
+// The amount is rounded first, or a tiny loss would be written "-0.00".
+const cents = (amount: Big): string => amount.round(2).toFixed(2);
 
 function basisOf(
   { presumedUsd, operatorMinutes, measuredMinutes }: LedgerTotals,
   simulated: boolean,
-): Report["basis"] {
+): ReportFigures["basis"] {
   const allMeasured = measuredMinutes === operatorMinutes ? "measured" : "mixed";
   return {
     cost: simulated ? "simulated" : presumedUsd === "0" ? "measured" : "mixed",
@@ -112,21 +154,6 @@ function basisOf(
     avoided: simulated ? "simulated" : "measured",
     net: simulated ? "simulated" : "assumed",
   };
-}
-
-interface CaseCount {
-  type: string;
-  state: CaseState;
-  route: Route | null;
-  count: number;
-}
-
-async function countCases(db: PostgresJsDatabase, where: SQL | undefined): Promise<CaseCount[]> {
-  return db
-    .select({ type: cases.type, state: cases.state, route: cases.route, count: count() })
-    .from(cases)
-    .where(where)
-    .groupBy(cases.type, cases.state, cases.route);
 }
 
 export type StepCost = {

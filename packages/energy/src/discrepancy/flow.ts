@@ -18,6 +18,7 @@ import { DIRECTIONS } from "./intervals.ts";
 import { reader } from "./reader/index.ts";
 import { type Reconciliation, reconcile } from "./reconcile.ts";
 import { proposedBefore, register } from "./register.ts";
+import { romanian } from "./romanian.ts";
 
 /** Compares the distributor's meter with the gateway. Code diagnoses, Claude explains and a person decides. */
 export const discrepancy = defineFlow({
@@ -30,6 +31,18 @@ export const discrepancy = defineFlow({
   gates,
   reader,
   columns: { corrections },
+  explain: {
+    text: {
+      en: "This is the letter to the distributor. Your platform gets it only with an approval, and the member never does.",
+      ro: "Aceasta este scrisoarea către distribuitor. Platforma o primește doar la aprobare, iar membrul nu o primește.",
+    },
+    noText: { en: "A rejection sends nothing.", ro: "La respingere nu se trimite nimic." },
+    noTriage: {
+      en: "A meter difference waits for triage until its deadline, and then goes to a person with a plain letter.",
+      ro: "O diferență de contor așteaptă triajul până la termen, apoi ajunge la o persoană, cu o scrisoare simplă.",
+    },
+  },
+  romanian,
 
   async run({ id, data }, { step, settings: { meters }, currency, timeZone, language }) {
     const meter = String(data.meter);

@@ -13,6 +13,7 @@ import { readFromFiles } from "./from-file.ts";
 import { inboxItemOf, isOwed, unreadItemOf } from "./inbox.ts";
 import { payments } from "./payments.ts";
 import { reader } from "./reader.ts";
+import { romanian } from "./romanian.ts";
 import { InvoiceSettings } from "./settings.ts";
 import { timingOf } from "./timing.ts";
 import { maskerFor, screen, THRESHOLDS } from "./triage.ts";
@@ -29,6 +30,21 @@ export const invoice = defineFlow<InvoiceData, typeof THRESHOLDS, InvoiceSetting
   exhibits,
   reader,
   columns: { payments },
+  explain: {
+    text: {
+      en: "This is a letter to the supplier. Your platform gets it only with an approval.",
+      ro: "Aceasta este o scrisoare către furnizor. Platforma o primește doar la aprobare.",
+    },
+    noText: {
+      en: "A rejection sends nothing, and pays nothing.",
+      ro: "La respingere nu se trimite și nu se plătește nimic.",
+    },
+    noTriage: {
+      en: "An invoice is still checked, and reaches a person without a category.",
+      ro: "O factură este verificată în continuare și ajunge la o persoană fără categorie.",
+    },
+  },
+  romanian,
 
   async run({ id, subject, data, files }, { step, thresholds, settings, currency, timeZone, language }) {
     const read = "fromFile" in data ? await readFromFiles(step, files) : { invoice: data, modelRead: false };

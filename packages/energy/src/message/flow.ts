@@ -14,6 +14,7 @@ import { lengthCheck, type ModelInput, modelInputOf, questions } from "./model-i
 import { handOver, handOverUrgently, handOverWithBrief, type MessageContext, raiseAlarm } from "./people.ts";
 import { readMemberMessage } from "./reading.ts";
 import { complaints } from "./register.ts";
+import { romanian } from "./romanian.ts";
 import { type Template, templateFor } from "./template.ts";
 
 const THRESHOLDS = {
@@ -46,6 +47,21 @@ export const message = defineFlow({
   exhibits,
   gates,
   columns: { complaints },
+  explain: {
+    text: {
+      en: "The member gets this text, whether you approve or reject.",
+      ro: "Membrul primește acest text, fie că aprobați, fie că respingeți.",
+    },
+    noText: {
+      en: "With no text, the member gets at most a notice that a person has looked at the message.",
+      ro: "Fără text, membrul primește cel mult o înștiințare că o persoană a citit mesajul.",
+    },
+    noTriage: {
+      en: "After two minutes each new message goes to a person, and is registered as a complaint. The member is told to call 112 if anyone is in danger.",
+      ro: "După două minute, fiecare mesaj nou ajunge la o persoană și este înregistrat ca reclamație. Membrului i se spune să sune la 112 dacă cineva este în pericol.",
+    },
+  },
+  romanian,
   // This only orders the queue, so it errs towards haste. The first note sets the urgency that the case keeps.
   urgency: ({ text }) => (findDanger(text) ? TOP_URGENCY : 0),
 

@@ -9,11 +9,11 @@ const ofCase = {
 
 /** Only a case's last outcome has these. */
 const ending = {
-  final: z.literal(true).optional().describe("Present on the case's last outcome."),
+  final: z.literal(true).optional().describe("Present on the outcome that ends the case."),
   route: z.enum(["template", "model", "human", "none"]).optional(),
   result: z.record(z.string(), z.unknown()).optional(),
   findings: z.array(z.looseObject({ code: z.string(), message: z.string() })).optional(),
-  by: z.string().optional().describe("Who cancelled the case, or closed it after a fault."),
+  by: z.string().optional().describe("Who cancelled the case, closed it after a fault or wrote a follow-up."),
 };
 
 const proposal = z.looseObject({
@@ -66,6 +66,7 @@ export const Outcome = z.discriminatedUnion("type", [
     ...ending,
     text: z.string(),
     automatic: z.boolean().describe("False when the words are a person's."),
+    followUp: z.literal(true).optional().describe("A person wrote this after the case had ended."),
   }),
   outcome("case.waiting", "A person has the case.", {
     ...ofCase,

@@ -25,7 +25,8 @@ export function structuredAnswer(
     schema,
     schema,
     (name, property) =>
-      (triage && standIn(name, property, schema, triage)) ?? classified(name, property, reading),
+      (triage && (standIn(name, property, schema, triage) ?? classified(name, property, triage.reading))) ??
+      classified(name, property, reading),
   );
 }
 

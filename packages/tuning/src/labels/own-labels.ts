@@ -18,9 +18,16 @@ import { calibrateGates, Evidence, NO_TRIAGE } from "./gate-samples.ts";
 import { gatedTypes, passedOver } from "./sample.ts";
 import { heldBy, sentUnchanged } from "./shadow.ts";
 
+type OnProgress = (done: number, total: number) => void;
+
 /** Calibrates on what operators said of the sample, and of the replies that shadow mode held. */
-export async function calibrateOwnLabels(store: Store, aim: Aim, scope?: TenantScope): Promise<Calibration> {
-  const evidence = await ownLabels(store, new Date(0), await passedOver(store, scope), scope);
+export async function calibrateOwnLabels(
+  store: Store,
+  aim: Aim,
+  scope?: TenantScope,
+  onProgress?: OnProgress,
+): Promise<Calibration> {
+  const evidence = await ownLabels(store, new Date(0), await passedOver(store, scope), scope, onProgress);
   const about = { source: "The operators' labels", simulated: isSimulated(store), byLot: true };
   return calibrateGates(evidence, { ...about, aim, thresholds: await thresholdsInForce(store) });
 }
@@ -31,6 +38,7 @@ export async function ownLabels(
   since: Date,
   owing: number[] = [],
   scope?: TenantScope,
+  onProgress?: OnProgress,
 ): Promise<Evidence> {
   const { sql } = store.db;
   const load = caseLoader(store);
@@ -44,7 +52,9 @@ export async function ownLabels(
   const ids = [...new Set([...labelled, ...owing])].sort((a, b) => a - b);
   const owed = new Set(owing);
 
+  let done = 0;
   for await (const recorded of eachRecorded(sql, ids)) {
+    onProgress?.(done++, ids.length);
     if (recorded.sampled === false)
       evidence.leaveOut(
         "labels of cases that were not drawn by lot",

@@ -1,4 +1,4 @@
-import type { CaseRow } from "@worthit/cases";
+import type { CaseRow, labels } from "@worthit/cases";
 import {
   type Declined,
   escapeText,
@@ -7,6 +7,7 @@ import {
   nowIn,
   type Store,
   type TenantScope,
+  unescapeText,
 } from "@worthit/cases";
 import type { Label } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
@@ -101,13 +102,13 @@ const wasTriagedByJev = ({ steps }: RecordedCase): boolean =>
 
 /**
  * Stores yes or no for each gate of the case's flow. One that speaks against an automatic reply marks it wrong.
- * `counts` is false for a case that is not in the random sample.
+ * `counts` is false for a case that is not in the random sample, and `corrects` names whoever had labelled it before.
  */
 export async function labelCase(
   store: Store,
   eventId: string,
   { answers, by }: { answers: Record<string, boolean>; by: string },
-): Promise<{ ok: true; counts: boolean } | Declined> {
+): Promise<({ ok: true } & Labelled) | Declined> {
   const row = await caseOfEvent(store.db.sql, eventId);
   if (!row) return { ok: false, code: "not_found", message: `There is no case ${JSON.stringify(eventId)}.` };
   const draw = (await drawsOf(store)).find(({ type }) => type === row.type);
@@ -128,7 +129,7 @@ export async function labelCase(
     .get(row.type)
     ?.gates?.some((gate) => speaksAgainst({ ...gate, shouldOpen: answers[gate.name] === true }, row.route));
   if (isWrong) await markWrong(store, eventId, by);
-  return { ok: true, counts: await saveLabel(store.db.sql, { caseRowId: row.id, answers, by }, draw) };
+  return { ok: true, ...(await saveLabel(store.db.sql, { caseRowId: row.id, answers, by }, draw)) };
 }
 
 /** The first and last case among a flow's sampled labels. The ids are null while it has none. */
@@ -195,18 +196,36 @@ async function caseOfEvent(
   return row;
 }
 
-/** Replaces an earlier label's answers. Returns whether the case was in the sample when it was first labelled. */
+interface Labelled {
+  /** Whether the case was in the sample when it was first labelled. */
+  counts: boolean;
+  corrects?: string;
+}
+
+/** The new answers stand, and an earlier label is kept beside them with its author's name. */
 async function saveLabel(
   sql: Sql,
   label: { caseRowId: number; answers: Record<string, boolean>; by: string },
   draw: Draw,
-): Promise<boolean> {
-  const [{ sampled }] = await sql<[{ sampled: boolean }]>`
-    insert into worthit.labels (case_id, answers, labelled_by, sampled)
+): Promise<Labelled> {
+  const [{ sampled, corrects }] = await sql<[{ sampled: boolean; corrects: string | null }]>`
+    insert into worthit.labels as l (case_id, answers, labelled_by, sampled)
     select c.id, ${JSON.stringify(label.answers)}::text::json, ${escapeText(label.by)}, ${drawn(sql, draw)}
     from worthit.cases c where c.id = ${label.caseRowId}
-    on conflict (case_id) do update
-    set answers = excluded.answers, labelled_by = excluded.labelled_by
-    returning sampled`;
-  return sampled;
+    on conflict (case_id) do update set answers = excluded.answers, labelled_by = excluded.labelled_by,
+      earlier = l.earlier || jsonb_build_object('by', l.labelled_by, 'answers', l.answers)
+    returning sampled, earlier -> -1 ->> 'by' as corrects`;
+  return { counts: sampled, ...(corrects !== null && { corrects: unescapeText(corrects) }) };
+}
+
+/** Every label that a case has had, oldest first. The last one stands. */
+export async function labelsOn(
+  sql: Sql,
+  caseRowId: number,
+): Promise<{ by: string; answers: Record<string, boolean> }[]> {
+  const [row] = await sql<
+    (typeof labels.$inferSelect)[]
+  >`select * from worthit.labels where case_id = ${caseRowId}`;
+  const all = row ? [...row.earlier, { by: row.labelledBy, answers: row.answers }] : [];
+  return all.map(({ by, answers }) => ({ by: unescapeText(by), answers }));
 }

@@ -1,7 +1,7 @@
 import { caseRowId, id, instant, now, worthit } from "@worthit/ledger";
 import { sql } from "drizzle-orm";
 import { check, index, text } from "drizzle-orm/pg-core";
-import { document } from "./columns.ts";
+import { anyText, document } from "./columns.ts";
 
 export { raises } from "@worthit/ledger";
 
@@ -20,6 +20,9 @@ export const operators = worthit.table(
     tenants: text().array(),
     passwordHash: text().notNull(),
     addedAt: instant().notNull().default(now),
+    /** The case that they have open in the inbox, which counts until `viewingUntil`. */
+    viewingId: id(),
+    viewingUntil: instant(),
   },
   () => [check("operators_role", sql`role in ('viewer', 'approver', 'admin')`)],
 );
@@ -72,3 +75,16 @@ export const reviews = worthit.table("reviews", {
   operator: text().notNull(),
   at: instant().notNull().default(now),
 });
+
+/** What operators write to each other about a case. No flow, model or platform gets it. */
+export const comments = worthit.table(
+  "comments",
+  {
+    id: id().primaryKey().generatedAlwaysAsIdentity(),
+    caseRowId: caseRowId().notNull(),
+    operator: text().notNull(),
+    text: anyText().notNull(),
+    at: instant().notNull().default(now),
+  },
+  (row) => [index("comments_of_case").on(row.caseRowId)],
+);

@@ -7,6 +7,7 @@ import {
   doublePrecision,
   index,
   integer,
+  jsonb,
   text,
   uniqueIndex,
   uuid,
@@ -50,6 +51,8 @@ export const nights = worthit.table(
     endedBatches: integer().notNull().default(0),
     /** Set when batches under way hold the money that the next step needs. None is added until one ends, or until then. */
     fullUntil: instant(),
+    /** How many steps it has ended with no answer, by the reason of their failure. */
+    givenUp: jsonb().$type<Record<string, number>>().notNull().default({}),
   },
   () => [uniqueIndex("nights_one_open").on(sql`(true)`).where(sql`finished_at is null`)],
 );

@@ -1,6 +1,6 @@
 import { caseRowId, id, instant, now, worthit } from "@worthit/ledger";
 import { sql } from "drizzle-orm";
-import { boolean, check } from "drizzle-orm/pg-core";
+import { boolean, check, jsonb } from "drizzle-orm/pg-core";
 import { anyText, document } from "./columns.ts";
 
 /** What operators said of cases: yes or no, by gate. */
@@ -11,6 +11,8 @@ export const labels = worthit.table("labels", {
   sampled: boolean().notNull(),
   labelledBy: anyText().notNull(),
   labelledAt: instant().notNull().default(now),
+  /** The labels that this one corrects, oldest first. Like `labelledBy`, each name is kept with JSON's escapes. */
+  earlier: jsonb().$type<{ by: string; answers: Record<string, boolean> }[]>().notNull().default([]),
 });
 
 export const calibrations = worthit.table("calibrations", {

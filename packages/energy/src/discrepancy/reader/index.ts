@@ -34,11 +34,24 @@ export const reader: Reader<Settings> = {
       );
     }
     for (const paired of pairFiles(parts, meter !== undefined)) {
-      if (paired.kind === "pair") yield readPair(paired, context);
+      if (paired.kind === "pair") yield { ...readPair(swapped(paired, context), context), roles: ROLES };
       else yield paired.kind === "unpaired" ? unlessUnreadable(paired, parts) : paired;
     }
   },
 };
+
+const ROLES = [
+  { en: "The distributor's", ro: "Al distribuitorului" },
+  { en: "The gateway's", ro: "Al gateway-ului" },
+];
+
+function swapped(pair: FilePair, { options }: ReadContext<Settings>): FilePair {
+  const { distributor, gateway } = pair;
+  const named = options.swap?.split(/\r?\n/) ?? [];
+  return named.includes(distributor.name) || named.includes(gateway.name)
+    ? { ...pair, distributor: gateway, gateway: distributor }
+    : pair;
+}
 
 function asRefusal(error: unknown): UnreadableFile {
   if (error instanceof UnreadableFile) return error;

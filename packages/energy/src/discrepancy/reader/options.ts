@@ -8,6 +8,7 @@ import { quoted, UnreadableFile } from "./refusal.ts";
 export const OPTIONS = {
   price: "The price of a kWh: 1.30, or import=1.30,export=0.45",
   meter: "The meter's id, if the names of the two files do not give it",
+  swap: "The name of a file whose pair was taken the wrong way round. Give several on separate lines",
   layout:
     "A layout that settings.meters.layouts names. Like all options below, it can be for one side: gateway=shelly",
   unit: "kWh, Wh, MWh, or average kW, W or MW",

@@ -1,0 +1,72 @@
+import { ROMANIAN_NAMES } from "./findings.ts";
+
+/** For the console: this flow's sentences, each without its full stop, and its names. */
+export const romanian: Record<string, string> = {
+  "It has been read, with {} {} printed as payable": "A fost citită, cu {} {} trecuți ca sumă de plată",
+  "It has been read by {}, with {} {} printed as payable":
+    "A fost citită de {}, cu {} {} trecuți ca sumă de plată",
+  "The checks found {}": "Verificările au găsit: {}",
+  "{}, {}": "{}, {}",
+  nothing: "nimic",
+  "There was no triage ({})": "Nu a existat triaj ({})",
+  "The expense is {}, and the text looks {}": "Cheltuiala este de tip {}, iar textul pare {}",
+  ordinary: "obișnuit",
+  unusual: "neobișnuit",
+  "No e-invoice could be taken from the PDF": "Din PDF nu s-a putut extrage o e-factură",
+  "The invoice cannot be read: {}": "Factura nu poate fi citită: {}",
+  "This is ANAF's error report, not an invoice": "Acesta este raportul de erori ANAF, nu o factură",
+  "ANAF rejected the upload with: {}": "ANAF a respins încărcarea cu: {}",
+  "This is ANAF's signature, not an invoice": "Aceasta este semnătura ANAF, nu o factură",
+  "This is only ANAF's signature": "Aceasta este doar semnătura ANAF",
+  "Send the other XML from its ZIP": "Trimiteți celălalt XML din ZIP",
+  "Send the whole ZIP, or the other XML from it": "Trimiteți tot ZIP-ul sau celălalt XML din el",
+  "The XML is not a UBL Invoice or CreditNote, nor a CrossIndustryInvoice: its root is {}, in {}":
+    "XML-ul nu este o factură UBL sau CII: rădăcina lui este {}, în {}",
+  "The XML is broken at line {}, column {}: {}": "XML-ul este stricat la linia {}, coloana {}: {}",
+  "The XML has a DOCTYPE, which no e-invoice has and which is refused as unsafe":
+    "XML-ul are un DOCTYPE, pe care nicio e-factură nu îl are, și este refuzat ca nesigur",
+  "The XML is too deep, or has too many elements, to be an invoice":
+    "XML-ul este prea stufos ca să fie o factură",
+  "The XML is empty": "XML-ul este gol",
+  "Even without attachments, the invoice is over the 4 MiB limit of an event":
+    "Chiar fără atașamente, factura depășește limita de 4 MiB",
+  "must have at least one line": "trebuie să aibă cel puțin o linie",
+  "must have at most two decimals": "trebuie să aibă cel mult două zecimale",
+  "must not be empty": "nu poate fi gol",
+
+  // Names
+  invoice: "factură",
+  read: "citire",
+  register: "înregistrare",
+  checks: "verificări",
+  analysis: "analiză",
+  release: "eliberare",
+  copy: "copiere",
+  category: "categorie",
+  screening: "examinare",
+  kind: "tip",
+  payment: "plată",
+  "held payment": "plată reținută",
+  credit: "storno",
+  "nothing to pay": "nimic de plată",
+  holds: "reținută pentru",
+  number: "număr",
+  supplier: "furnizor",
+  cui: "CUI",
+  iban: "IBAN",
+  "due date": "scadență",
+  payable: "de plată",
+  lines: "linii",
+  "paid by": "plătită prin",
+  "direct debit": "debitare directă",
+  energy: "energie",
+  network: "rețea",
+  equipment: "echipament",
+  maintenance: "întreținere",
+  services: "servicii",
+  other: "altceva",
+  ...ROMANIAN_NAMES,
+  ...Object.fromEntries(
+    Object.entries(ROMANIAN_NAMES).map(([code, name]) => [code.replaceAll("_", " "), name]),
+  ),
+};
