@@ -1,9 +1,10 @@
 import { demoDay, demoDiscrepancies, demoInvoices } from "@worthit/energy";
 import { expect, onTestFinished, test } from "vitest";
+import { until } from "../support/site.ts";
 import { executablePath, launchBrowser, signIn, violations } from "./browser.ts";
 import { openConsole } from "./support.ts";
 
-const ENGLISH = /\b(?:the|is|was|has|and|not|with|for|of)\b/i;
+const ENGLISH = /(?<!\p{L})(?:the|is|was|has|and|not|with|for|of)(?!\p{L})/iu;
 const WIDTHS = { desktop: 1366, phone: 390 };
 
 // With WORTHIT_TEST_SCREENSHOTS set to a folder, it also saves a picture of each page there.
@@ -22,6 +23,8 @@ test.skipIf(!executablePath).each(["en", "ro"])(
     for (const id of ["d-3", "invoice-1"]) await site.decide(id);
     await site.rests(events.length);
     const admin = await site.as("admin-2");
+    for (const { id, questions } of (await admin("labels")).body.cases.slice(0, 6))
+      await admin("labels", { id, answers: Object.fromEntries(questions.map(({ gate }) => [gate, true])) });
     await admin("calibration/run", { target: 0.9 });
     const page = await signIn(browser, site, "admin");
     if (language === "ro") await page.getByTitle("Română").click();
@@ -50,7 +53,7 @@ test.skipIf(!executablePath).each(["en", "ro"])(
       for (const [name, [path, sign]] of Object.entries(pages)) {
         await page.goto(path);
         await page.locator(sign).first().waitFor();
-        await page.waitForLoadState("networkidle");
+        await until(async () => expect(await page.getByText(/^(Loading|Se încarcă)…$/).count()).toBe(0));
         const folder = process.env.WORTHIT_TEST_SCREENSHOTS;
         if (folder)
           await page.screenshot({ path: `${folder}/${language}-${size}-${name}.png`, fullPage: true });

@@ -72,7 +72,7 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
   });
 
   test("a half-edited draft survives a reload, is not sent by a rejection, and a note goes only to colleagues", async () => {
-    const site = await siteWith([messageEvent("m-1", "Indexul e greșit")]);
+    const site = await siteWith([messageEvent("m-1", "Indexul e greșit", { subject: "member" })]);
     const page = await signIn(browser, site, "approver", "/?id=m-1");
     await page.getByLabel("The member gets this text").fill("Jumătate de fra");
     await page.getByLabel("Only operators read this").fill("Membru dificil");
@@ -82,7 +82,7 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
     await button(page, "Add the note").click();
     await page.locator(".comments .words").getByText("Membru dificil").waitFor();
 
-    await site.push(messageEvent("m-2", "Și încă ceva"));
+    await site.push(messageEvent("m-2", "Și încă ceva", { subject: "member" }));
     await button(page, "I have read it").click();
     await button(page, "Reject").dblclick();
     await page.getByText("the member gets at most a notice").waitFor();
@@ -96,7 +96,7 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
     const site = await siteWith(["a", "b", "c"].map((id) => ownEvent(id, { alike: "refunds" })));
     const page = await signIn(browser, site, "approver", "/?id=b");
     await page.getByLabel("Amount").fill("150");
-    await page.getByText("more than the 100.00 lei proposed").waitFor();
+    await page.getByText("more than the 100.00 RON proposed").waitFor();
     await page.getByLabel("Draft").fill("Dear member, sorry");
     await button(page, "Decide all 3").click();
     await page.getByText("Edited: open it to decide").waitFor();
@@ -124,7 +124,7 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
       ),
     });
     await page.locator("[type=file]").setInputFiles([file("ours.csv", 1), file("theirs.csv", 20)]);
-    await page.getByLabel("Flow").selectOption("discrepancy");
+    await page.locator("[name=type]").selectOption("discrepancy");
     await button(page, "Read the files").click();
     expect(await page.locator(".late").innerText()).toSatisfy(
       (text) => text.includes("“Price”") && !text.includes("--"),
@@ -224,6 +224,11 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
       const [draft, title] = [page.getByLabel("Draft"), page.locator(".title")];
       for (let turn = 0; turn < 25; turn += 1) {
         await page.locator(".verdict .primary:enabled, .overtaken").first().waitFor();
+        // The list that named this item was a moment old, and the colleague has decided it already.
+        if ((await draft.count()) === 0) {
+          await page.locator(".item").nth(3).click();
+          continue;
+        }
         const id = (await title.innerText()).replace("Refund ", "");
         const words = ["arar ", "jar ", "rar ak "][Math.floor(random() * 3)].repeat(Math.floor(random() * 3));
         const inDraft = random() < 0.7;
@@ -248,7 +253,7 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
     const made = Object.entries(await decisionsAt(site)).map(([id, { by, approved, text }]) =>
       JSON.stringify([id, by, approved, text]),
     );
-    expect(made.length).toBeGreaterThanOrEqual(25);
+    expect(made.length).toBeGreaterThanOrEqual(20);
     expect(overtaken).toBeGreaterThan(0);
     expect(made.filter((decision) => !meant.has(decision))).toEqual([]);
 

@@ -28,7 +28,7 @@ test("promtool shows each rule quiet, and firing", () => {
 });
 
 test("a worker exposes each metric and label that the rules name, and just those that the docs list", async () => {
-  const text = await (await openBusySite()).scrape();
+  const text = await (await openBusySite({ tenants: {} })).scrape();
   promtool(["check", "metrics"], text);
 
   const series = Object.keys(samplesIn(text));

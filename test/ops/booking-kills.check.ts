@@ -93,16 +93,22 @@ test("a kill after each answer is journalled, before the tool run, trace or repl
   answer();
   await saving.reached();
   await until(async () => expect(await journalled(site)).toHaveLength(CALLS.length));
-  // Two bookings were past book_room already. The third has now run it, and cannot journal that.
-  await until(async () => expect(await storedBookings(site)).toHaveLength(3));
   await worker.signal("SIGKILL");
-
-  expect(await storedBookings(site)).toContainEqual(
-    expect.objectContaining({ member: "booking/confirm/turn-1" }),
-  );
-  expect((await site.case("booking/confirm/turn-1")).steps.at(-1).name).toBe("booking/confirm/turn-1");
   await saving.end();
   await expectRecovery(site, CALLS, { answerLost: false });
+});
+
+test("a kill after the room is booked, before that is journalled", async () => {
+  const ids = ["booking/confirm/turn-1"];
+  const { site, worker, answer } = await bookingsAt(ids);
+  const saving = await stall(site, "steps", "new.kind = 'run' and new.result is not null");
+  answer();
+  await saving.reached();
+  await worker.signal("SIGKILL");
+  expect(await storedBookings(site)).toHaveLength(1);
+  expect((await site.case(ids[0])).steps.at(-1)).toMatchObject({ kind: "run", result: null });
+  await saving.end();
+  await expectRecovery(site, ids, { answerLost: false });
 });
 
 test("a kill before the hold for each call, and the tool run or weighing that is journalled with it", async () => {
@@ -116,7 +122,7 @@ test("a kill before the hold for each call, and the tool run or weighing that is
   await until(async () => {
     const views = await Promise.all(ids.map(site.case));
     const lastKinds = views.map((view) => view?.steps.at(-1)?.kind);
-    expect(lastKinds).toEqual(["claude", "note", "claude", "note", "claude", "note", undefined]);
+    expect(lastKinds).toEqual(["run", "note", "run", "note", "run", "note", undefined]);
     expect(await storedBookings(site)).toHaveLength(2);
   });
   await worker.signal("SIGKILL");

@@ -27,10 +27,10 @@ const review = defineFlow({
  * A watched expensive worker after a night, with a case in every state. Three are runnable: one in a call, and two
  * on the fast queue, which has no worker.
  */
-export async function openBusySite() {
+export async function openBusySite(config = {}) {
   const slow = latch();
   const site = await openSite({
-    config: { flows: [ask, review, "message"], budgets: { expensive: { day: "0.5 USD" } } },
+    config: { flows: [ask, review, "message"], budgets: { expensive: { day: "0.5 USD" } }, ...config },
     script: (call) => ({ running: slow.opened, refused: { refuse: "cyber" } })[caseOf(call)],
   });
   const { system } = site;

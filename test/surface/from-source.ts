@@ -77,12 +77,16 @@ function* namesOfCall(checker, { expression, arguments: [first, second] }, path)
   if (METHODS.includes(method) && first?.text?.startsWith("/") && !path.includes("/api/"))
     yield `route ${part} ${method.toUpperCase()} ${first.text}`;
 
-  if (!path.startsWith("apps/cli/src/commands/")) return;
+  const command =
+    path === "apps/cli/src/personal-data.ts"
+      ? "erase"
+      : /^apps\/cli\/src\/commands\/(.+)\.ts$/.exec(path)?.[1];
+  if (!command) return;
   const printed =
     expression.text === "printJson"
       ? checker.getTypeAtLocation(first)
       : expression.text === "printList" && checker.getTypeAtLocation(second);
   if (!printed) return;
   const row = expression.text === "printList" ? checker.getTypeArguments(printed)[0] : printed;
-  for (const field of pathsOf(checker, row, 4)) yield `json ${basename(path, ".ts")} ${field}`;
+  for (const field of pathsOf(checker, row, 4)) yield `json ${command} ${field}`;
 }

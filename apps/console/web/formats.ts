@@ -27,8 +27,9 @@ const spaced = (code: string): string =>
 export function formatsFor(language: Language, timeZone: string, romanian: Phrases = {}) {
   const locale = { en: "en-GB", ro: "ro-RO" }[language];
   const numbers = (options: Intl.NumberFormatOptions) => {
-    const format = new Intl.NumberFormat(locale, options);
-    return (figure: Figure): string => format.format(exact(figure));
+    // The flows' Romanian texts have no thousands marks, and no space before a percent sign.
+    const format = new Intl.NumberFormat(locale, { useGrouping: language === "en", ...options });
+    return (figure: Figure): string => format.format(exact(figure)).replace(/\s%/, "%");
   };
   const times = (options: Intl.DateTimeFormatOptions) => {
     const format = new Intl.DateTimeFormat(locale, { timeZone, ...options });
@@ -37,7 +38,6 @@ export function formatsFor(language: Language, timeZone: string, romanian: Phras
   const cents = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
   const tiny = numbers({ minimumSignificantDigits: 2, maximumSignificantDigits: 2 });
   const whole = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 6 });
-  const unit = (currency: string): string => (currency === "RON" ? "lei" : currency);
   /** Two decimals, or the first digits of a tiny amount. */
   const amount = (figure: Figure): string =>
     Number(figure) !== 0 && Math.abs(Number(figure)) < 0.1 ? tiny(figure) : cents(figure);
@@ -50,6 +50,8 @@ export function formatsFor(language: Language, timeZone: string, romanian: Phras
     const [, sign, figure, decimals = "", rest = ""] =
       /^(\$?)(-?\d+\.(\d{1,20}))( ?[%×]| \/ \d+| [A-Za-z]{1,4})?$/.exec(text) ?? [];
     const digits = { minimumFractionDigits: decimals.length, maximumFractionDigits: decimals.length };
+    if (/^2\d{3}-(0[1-9]|1[0-2])$/.test(text))
+      return times({ month: "long", year: "numeric", timeZone: "UTC" })(text);
     if (figure) return `${sign}${numbers(digits)(figure)}${rest}`;
     return text.replace(
       /(?<![\w"-])\d{4}-\d\d-\d\d(T[\d:.]*\d(?:Z|[+-]\d\d:\d\d))?(?![\w"-])/g,
@@ -63,11 +65,10 @@ export function formatsFor(language: Language, timeZone: string, romanian: Phras
     say,
     /** A code or a field's name, as words. */
     name: (code: string): string => say(spaced(code)),
-    unit,
     amount,
-    money: (figure: Figure, currency: string): string => `${amount(figure)}\u00a0${unit(currency)}`,
+    money: (figure: Figure, currency: string): string => `${amount(figure)}\u00a0${currency}`,
     /** Never rounded: for what a person approves. */
-    proposed: (figure: Figure, currency = ""): string => `${whole(figure)}\u00a0${unit(currency)}`,
+    proposed: (figure: Figure, currency = ""): string => `${whole(figure)}\u00a0${currency}`,
     /** With no thousands marks, since a person may edit it. */
     forTyping: (figure: string): string => (language === "ro" ? figure.replace(".", ",") : figure),
     usd: (figure: Figure): string => `$${amount(figure)}`,

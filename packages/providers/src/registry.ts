@@ -15,7 +15,7 @@ const KINDS = [openai, bedrock, vertex] as const;
 const DEFAULT_PROVIDER = "claude";
 
 /** A built-in provider's name, or one from the config. */
-export type ProviderName = string;
+export type ProviderName = "jev" | "claude" | (string & {});
 export type Provider = ProviderApi & { name: ProviderName; label: string };
 
 export const PROVIDER_NAMES = Object.keys(PROVIDERS) as (keyof typeof PROVIDERS)[];

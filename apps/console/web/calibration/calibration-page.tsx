@@ -57,6 +57,7 @@ function Latest({ of, newest }: { of: LatestCalibration; newest: Version | undef
       {!applied && whyNotApplicable && (
         <p className="notice warn words">{`${t.cannotApply} ${f.say(whyNotApplicable)}`}</p>
       )}
+      {of.gates.length === 0 && <p>{t.noCalibration}</p>}
       <Trouble error={apply.error} />
       <div className="buttons">
         {may.administer && !applied && !whyNotApplicable && (

@@ -76,12 +76,14 @@ export function Remedies({ of }: { of: Case }): ReactNode {
             </div>
           )}
           <Trouble error={wrong.error} />
-          <details>
-            <summary>{t.writeToSubject}</summary>
-            <div className="stack">
-              <TextForm id={id} path="cases/follow-up" label={t.subjectReads} action={t.send} />
-            </div>
-          </details>
+          {of.reply !== null && (
+            <details>
+              <summary>{t.writeToSubject}</summary>
+              <div className="stack">
+                <TextForm id={id} path="cases/follow-up" label={t.subjectReads} action={t.send} />
+              </div>
+            </details>
+          )}
           {gates.length > 0 && (
             <details>
               <summary>{standing ? t.correctLabel : t.yourLabel}</summary>

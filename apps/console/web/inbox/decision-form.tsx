@@ -105,7 +105,7 @@ export function DecisionForm({
         {proposal?.amount !== undefined && (
           <div className="inputs">
             <label>
-              {t.amountIn(f.unit(proposal.currency ?? ""))}
+              {t.amountIn(proposal.currency ?? "")}
               <input
                 className="amount"
                 value={fields.amount}

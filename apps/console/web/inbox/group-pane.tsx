@@ -48,7 +48,7 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
   return (
     <>
       <div>
-        <h2 className="title capital">{title}</h2>
+        <h1 className="title capital">{title}</h1>
         <p className="muted">{t.groupHelp}</p>
       </div>
       <div className="card">

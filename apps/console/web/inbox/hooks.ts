@@ -46,7 +46,12 @@ export function usePresence(id: string | null): void {
   useEffect(() => {
     if (!may.approve || id === null) return undefined;
     // Nothing depends on it, and the next one follows in a moment, so a failure is not shown.
-    const say = (): unknown => document.hidden || post("inbox/presence", { id }).catch(() => {});
+    const say = (): unknown =>
+      document.hidden ||
+      post("inbox/presence", { id }).then(
+        (answer) => answer.text(),
+        () => {},
+      );
     say();
     const timer = setInterval(say, PRESENCE_MS);
     return () => clearInterval(timer);

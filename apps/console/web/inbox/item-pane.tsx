@@ -57,9 +57,9 @@ function Item({ of: found, handling, onDone }: { of: Case; handling: InboxItem; 
   return (
     <>
       <div>
-        <h2 className="title">
+        <h1 className="title">
           <UrgencyTag of={found} /> {question?.title ?? (fault ? t.couldNotGoOn : id)}
-        </h2>
+        </h1>
         <p className="muted">
           {facts.filter(Boolean).join(" · ")} · <CaseLink id={id}>{t.timeline}</CaseLink>{" "}
           {others.length > 0 && <Tag tone="warn">{t.alsoOpenBy(others.join(", "))}</Tag>}

@@ -67,7 +67,7 @@ export function ListsPage(): ReactNode {
   );
 }
 
-const MAX_CELL_CHARS = 80;
+const MAX_CELL_CHARS = 40;
 
 function List({
   of: { name, title, columns, rows, more },
@@ -90,7 +90,7 @@ function List({
         : cell;
   }
   return (
-    <section className="card">
+    <section className="card lists">
       <div className="spread">
         <h2>{title}</h2>
         <CsvLink path="table" query={{ ...query, name }} />

@@ -106,7 +106,11 @@ function moneyLines(
   language: OfficeLanguage,
 ): Line[] {
   const figure = (value: number, digits: number): string =>
-    value.toLocaleString(language, { minimumFractionDigits: digits, maximumFractionDigits: digits });
+    value.toLocaleString(language, {
+      minimumFractionDigits: digits,
+      maximumFractionDigits: digits,
+      useGrouping: language === "en",
+    });
   return [
     {
       key: "avoided",

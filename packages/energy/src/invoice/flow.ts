@@ -32,8 +32,8 @@ export const invoice = defineFlow<InvoiceData, typeof THRESHOLDS, InvoiceSetting
   columns: { payments },
   explain: {
     text: {
-      en: "This is a letter to the supplier. Your platform gets it only with an approval.",
-      ro: "Aceasta este o scrisoare către furnizor. Platforma o primește doar la aprobare.",
+      en: "Your platform gets this text with an approval. The supplier does not.",
+      ro: "Platforma primește acest text odată cu aprobarea. Furnizorul nu îl primește.",
     },
     noText: {
       en: "A rejection sends nothing, and pays nothing.",

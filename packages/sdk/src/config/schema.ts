@@ -53,7 +53,7 @@ const price = z.strictObject({
     .strictObject({ aboveTokens: z.int().min(1), input: paid, output: rate, ...cacheRates })
     .optional(),
   free: z.literal(true).optional(),
-  provider: z.string().optional(),
+  provider: z.union([z.enum(["jev", "claude"]), z.string()]).optional(),
   asOf: z.iso.date().optional(),
   imageTokens: z.int().min(1).optional(),
   contextTokens: z.int().min(1).optional(),
