@@ -1,14 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { fastWorkerRate, median, onRig } from "./rig/rig.ts";
+import { fastWorkerRate, median, onRig, sameWork } from "./rig/rig.ts";
 
 const ROUNDS = 3;
 const DBOS_FOLDER = resolve(".worthit/bench/dbos");
 
 /** In the first round each tries all its settings, and it keeps the fastest. */
 const CONTENDERS = {
-  worthit: [250, 500].map((concurrency) => ({ cases: 15_000, concurrency })),
+  // It goes first, since the peers send the request that it sent.
+  worthit: [250, 500].map((concurrency) => ({ cases: 30_000, concurrency, eventOf: sameWork })),
+  template: [250, 500].map((concurrency) => ({ cases: 15_000, concurrency })),
   ceiling: [
     [50, ""],
     [200, ""],
@@ -70,6 +72,7 @@ export function benchThroughput() {
       {
         perSecond: median(rounds),
         worthitTimesThis: +(median(best.worthit.rounds) / median(rounds)).toFixed(2),
+        timesCeiling: +(median(rounds) / median(best.ceiling.rounds)).toFixed(2),
         rounds: rounds.join(" "),
         settings: JSON.stringify(settings),
       },

@@ -87,15 +87,17 @@ test("a kill after each answer, before it is settled", async () => {
   await expectRecovery(site, CALLS, { answerLost: true });
 });
 
-test("a kill after each answer is journalled, before the tool run, trace or reply that follows is", async () => {
+test("a kill after each answer, while the tool run, trace or reply that shares its commit is refused", async () => {
   const { site, worker, answer } = await bookingsAt(CALLS);
+  const billed = site.calls("claude").length;
   const saving = await stall(site, "steps", "new.kind <> 'claude'");
   answer();
   await saving.reached();
-  await until(async () => expect(await journalled(site)).toHaveLength(CALLS.length));
+  await until(() => expect(site.calls("claude")).toHaveLength(billed + CALLS.length));
   await worker.signal("SIGKILL");
+  expect(await storedBookings(site)).toHaveLength(2);
   await saving.end();
-  await expectRecovery(site, CALLS, { answerLost: false });
+  await expectRecovery(site, CALLS, { answerLost: true });
 });
 
 test("a kill after the room is booked, before that is journalled", async () => {

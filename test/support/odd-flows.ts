@@ -3,6 +3,10 @@ const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 /** Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one. */
 export function oddFlows({ choice, defineFlow, noul, z }) {
   const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
+  const intents = ["statement_explanation", "correction", "equipment", "document", "other"];
+  const questions = {
+    intent: choice("What does the member want?", Object.fromEntries(intents.map((intent) => [intent, null]))),
+  };
   const counted = (work) => async (context) => {
     const runs = ((await context.records.get(context.key)) ?? 0) + 1;
     await context.records.put(context.key, runs);
@@ -46,6 +50,16 @@ export function oddFlows({ choice, defineFlow, noul, z }) {
       queue: "expensive",
     },
     flow("leaf", async () => {}),
+    // The benchmark's peers do the same: one held call, its booking and one reply.
+    defineFlow({
+      type: "same",
+      data: z.object({ text: z.string() }),
+      async run({ data }, { step }) {
+        const triage = await step.triage("triage", { state: { message: { text: data.text } }, questions });
+        if (triage.ok)
+          await step.reply("reply", { text: `You asked about: ${triage.answers.intent.choice}.` });
+      },
+    }),
     flow("sort", async ({ id, data }, { step }) => {
       const question = choice(
         "What is it about?",

@@ -10,6 +10,7 @@ import {
   type Progress,
   readCaseFile,
   readData,
+  type Settlement,
   type StepWrite,
   transactionWithRetries,
   withRetries,
@@ -60,6 +61,9 @@ export class CaseRun {
   readonly #startedMs = performance.now();
   readonly #taken: { kind: StepWrite["kind"]; result: object | null }[] = [];
   #unsaved = nothing();
+  #unsettled: { settlement: Settlement; onBooked?(): void } | undefined;
+  /** Its last worker died under it, perhaps of what its flow did with an answer. */
+  readonly #interrupted: boolean;
   #saving = Promise.resolve(true);
 
   #ended = false;
@@ -69,7 +73,11 @@ export class CaseRun {
   #acquit: (() => void) | null = null;
   readonly #memory = new Map<string, Promise<() => void>>();
 
-  constructor(worker: WorkerContext, { row, now }: ClaimedCase, inSlot: WorkerContext["inSlot"]) {
+  constructor(
+    worker: WorkerContext,
+    { row, now, interrupted }: ClaimedCase,
+    inSlot: WorkerContext["inSlot"],
+  ) {
     this.worker = worker;
     this.case = row;
     this.inSlot = (call) =>
@@ -78,6 +86,7 @@ export class CaseRun {
         return call().finally(() => this.#calls--);
       });
     this.#claimedAt = now;
+    this.#interrupted = interrupted;
   }
 
   /** Rejects if no step ends for too long, so that a flow which hangs cannot keep its case for ever. */
@@ -199,8 +208,24 @@ export class CaseRun {
     });
   }
 
-  /** Tells the log, and any metrics and traces, of a call that has been settled. */
+  /**
+   * Books a call, and returns false if another run has taken the case over. After a good answer the flow goes on at once,
+   * so that what it does next can share the commit. Nothing outside can see that before the answer is stored.
+   */
+  async settle(settlement: Settlement, isAnswered: boolean): Promise<boolean> {
+    this.#unsettled = { settlement };
+    if (!isAnswered || this.#interrupted) return this.#write();
+    // A failure shows again in the run's next write.
+    setImmediate(() => this.#unsettled && this.#write().catch(() => {}));
+    return true;
+  }
+
+  /** Tells the log, and any metrics and traces, of a call, once it has been settled. */
   reportCall(call: Omit<EndedCall, "case">): void {
+    if (this.#unsettled) {
+      this.#unsettled.onBooked = () => this.reportCall(call);
+      return;
+    }
     const { log, observers } = this.worker.system;
     const { step, holdId, model, attempt } = call;
     if (!attempt.result.ok) {
@@ -214,7 +239,7 @@ export class CaseRun {
   /** Writes the buffered steps. Returns false if another run has taken the case over. */
   async flush(): Promise<boolean> {
     const { steps, placed } = this.#unsaved;
-    return (await (steps.length + placed.length > 0 ? this.#save(null) : this.#saving)) && !this.#ended;
+    return (await (steps.length + placed.length > 0 ? this.#save(null) : this.#write())) && !this.#ended;
   }
 
   /**
@@ -224,7 +249,7 @@ export class CaseRun {
   async journalForHold(): Promise<StepWrite[] | null> {
     const { steps, placed } = this.#unsaved;
     if (placed.length === 0 && steps.every(({ kind }) => kind === "run" || kind === "group"))
-      return steps.splice(0);
+      return (await this.#write()) ? steps.splice(0) : null;
     return (await this.flush()) ? [] : null;
   }
 
@@ -262,9 +287,58 @@ export class CaseRun {
   #save(move: Move | null, until?: Date | null): Promise<boolean> {
     const now = this.now();
     const expiresAt = until === undefined ? this.#expiryAfter(move, now) : until;
-    const progress = { case: { ...this.case, expiresAt }, now, move, ...this.#unsaved };
+    const {
+      id,
+      eventId,
+      parentId,
+      type,
+      epoch,
+      queue,
+      urgency,
+      deadlineAt,
+      route,
+      review,
+      reply,
+      outcomeCount,
+      crashes,
+    } = this.case;
+    const row = {
+      id,
+      eventId,
+      parentId,
+      type,
+      epoch,
+      queue,
+      urgency,
+      deadlineAt,
+      route,
+      review,
+      reply,
+      outcomeCount,
+      crashes,
+      expiresAt,
+    };
+    const { steps, placed, outcomes, bookings } = this.#unsaved;
     this.#unsaved = nothing();
-    this.#saving = this.#saving.then((current) => current && this.worker.save(progress));
+    return this.#write({ case: row, now, move, steps, placed, outcomes, bookings });
+  }
+
+  /** Writes after all the run's earlier writes. A settlement is written even if the progress is fenced out, or cannot be stored. */
+  #write(progress?: Progress): Promise<boolean> {
+    const { settlement, onBooked } = this.#unsettled ?? {};
+    this.#unsettled = undefined;
+    if (!settlement && !progress) return this.#saving;
+    this.#saving = this.#saving.then(async (current) => {
+      if (!settlement) return current && this.worker.write({ progress });
+      const written = await this.worker
+        .write({ settlement, progress: current ? progress : undefined })
+        .catch(async (error) => {
+          await this.worker.write({ settlement });
+          throw error;
+        });
+      onBooked?.();
+      return current && written;
+    });
     return this.inWorthit(this.#saving);
   }
 

@@ -11,9 +11,7 @@ import type {
   HoldResult,
   PartUse,
   PermitRequest,
-  Progress,
   RecordQuery,
-  Settlement,
   StepHold,
   StepOnModel,
   StoredHistory,
@@ -32,18 +30,18 @@ import {
   paceSteps,
   pausedTenants,
   queryRecords,
+  type RunWrite,
   readHistories,
   readPolicy,
   recordComparisons,
   savePolicy,
-  saveProgress,
-  settle,
   splitRequest,
   wakeForPermits,
   withOwnFlows,
   withRetries,
   writeChoices,
   writeComparisons,
+  writeRuns,
 } from "@worthit/cases";
 import type { CascadeChoice, ExpectedTokens, Flow, Json, Policy } from "@worthit/flow";
 import { fingerprintOf } from "@worthit/flow";
@@ -84,8 +82,7 @@ export interface WorkerContext {
   flows: ReadonlyMap<string, Flow>;
   claim(claim: Claim): Promise<ClaimedCase | null>;
   hold(request: StepHold): Promise<HoldResult>;
-  settle(settlement: Settlement): Promise<boolean>;
-  save(progress: Progress): Promise<boolean>;
+  write(write: RunWrite): Promise<boolean>;
   history(query: HistoryQuery): Promise<StoredHistory>;
   record(ask: RecordQuery<Json>): Promise<FoundRecord<Json>>;
   policy(id: string): Promise<Policy>;
@@ -185,10 +182,13 @@ export function openWorkerContext(
       // looked at now.
       (_, grants) => grants.some(({ kind }) => kind === "exhausted") && lines.moved(),
     ),
-    settle: together(settle, lines.moved),
-    save: together(
-      (tx, all) => saveProgress(tx, all, system.rules),
-      (all) => all.some(({ move }) => move?.to === "parked" && move.on === "budget") && lines.joined(),
+    write: together<RunWrite, boolean>(
+      (tx, writes) => writeRuns(tx, writes, system.rules),
+      (writes) => {
+        if (writes.some(({ settlement }) => settlement)) lines.moved();
+        if (writes.some(({ progress }) => progress?.move?.to === "parked" && progress.move.on === "budget"))
+          lines.joined();
+      },
     ),
     history: grouped((queries) => readHistories(db.sql, queries), retries),
     record: grouped((asks) => queryRecords(db.sql, asks), retries),

@@ -269,7 +269,9 @@ export class PaidStep {
         // A step whose time ran out while it waited for a slot fails in its next run.
         if (worker.stopping || (hadTime && this.#timeLeftMs() <= 0)) return { kind: "stopping" };
         const journal = await run.journalForHold();
-        const hold = journal ? await worker.hold({ ...request, journal }) : ({ kind: "fenced" } as const);
+        const hold = journal
+          ? await worker.hold(Object.assign(request, { journal }))
+          : ({ kind: "fenced" } as const);
         if (journal && hold.kind === "fenced") run.unsaved(journal);
         return hold;
       },
@@ -278,14 +280,25 @@ export class PaidStep {
         const step = outcome.kind === "ended" ? this.#writeOf(outcome.result) : undefined;
         if (step) run.took(step);
         const alert = attempt.result.ok ? undefined : rejectionAlertOf(attempt, call.model, run.today());
-        return worker.settle({ ...settlement, answer: step && { step, epoch }, alert });
+        return run.settle(
+          Object.assign(settlement, { answer: step && { step, epoch }, alert }),
+          attempt.result.ok,
+        );
       },
     };
     const step = { caseRowId, epoch, urgency, subjectId: plan.subjectId, step: name, fingerprint };
     const paid = await paidCall(payer, step, call, () => this.#timeLeftMs());
     if (paid.kind !== "called") return paid;
 
-    run.reportCall({ ...paid, step: name, provider: call.provider.name, model: call.model });
+    const { holdId, attempt, elapsedMs } = paid;
+    run.reportCall({
+      holdId,
+      attempt,
+      elapsedMs,
+      step: name,
+      provider: call.provider.name,
+      model: call.model,
+    });
     return paid.fenced ? ({ kind: "fenced" } as const) : outcomeOfAttempt(paid.attempt, hasStandIn);
   }
 

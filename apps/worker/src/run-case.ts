@@ -75,7 +75,7 @@ async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promi
 
   await run.loadLargeData("event", [row]);
   const start = startOf(flow, row, await run.worker.policy(row.policyId));
-  return replayFlow(flow, { ...start, journal, runner: workerRunner(run) });
+  return replayFlow(flow, { event: start.event, context: start.context, journal, runner: workerRunner(run) });
 }
 
 function limitOn({ worker, case: { type, subjectId } }: CaseRun): ConcurrencyLimit | undefined {

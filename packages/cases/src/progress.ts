@@ -20,6 +20,7 @@ import { emit, type OutcomeDraft } from "./outbox.ts";
 import type { Tx } from "./postgres/database.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
 import { giveBackForReturns } from "./savings/wrong-replies.ts";
+import { isLate, type Settlement, settleLocked } from "./spending/settle.ts";
 import { giveTurns } from "./tenants/turns.ts";
 
 /** Where a run leaves its case. */
@@ -46,8 +47,16 @@ export interface Progress {
   move: Move | null;
 }
 
-/** Writes each run's progress, or answers false if its case has been claimed or moved since. Safe to repeat. */
-export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules): Promise<boolean[]> {
+/** One run's write: its latest call's settlement, its progress since, or both in one commit. */
+export interface RunWrite {
+  settlement?: Settlement | undefined;
+  progress?: Progress | undefined;
+}
+
+/** Answers false for a run whose case has been claimed or moved since. Only its settlement is then written. Safe to repeat. */
+export async function writeRuns(tx: Tx, writes: RunWrite[], rules: BudgetRules): Promise<boolean[]> {
+  const settlements = writes.flatMap(({ settlement }) => settlement ?? []);
+  const all = writes.flatMap(({ progress }) => progress ?? []);
   const listening = all.flatMap(({ case: row, move }) =>
     move?.to === "sleep" && move.signal ? row.eventId : [],
   );
@@ -55,15 +64,40 @@ export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules):
   const mayWake = all.flatMap(({ case: { id, parentId }, move }) =>
     move?.to === "sleep" ? id : (move?.to === "done" && parentId) || [],
   );
+  const ids = [
+    ...settlements.map(({ caseRowId }) => caseRowId),
+    ...all.map((progress) => progress.case.id),
+    ...mayWake,
+  ];
   const [, locked] = await Promise.all([
     lockSignalsTo(tx.sql, listening),
-    lockCases(tx.sql, [...all.map((progress) => progress.case.id), ...mayWake]),
+    lockCases(tx.sql, [...new Set(ids)]),
   ]);
-  const isCurrent = (progress: Progress): boolean =>
-    locked.get(progress.case.id)?.epoch === progress.case.epoch;
-  const overtaken = all.filter((progress) => !isCurrent(progress));
+
+  const settling = settleLocked(tx, settlements, locked);
+  // A late answer may start its case again, which fences out that case's present run. Otherwise the two share their round trips.
+  if (settlements.some((settlement) => isLate(settlement, locked)))
+    for (const { caseRowId } of await settling) locked.delete(caseRowId);
+  for (const part of await Promise.allSettled([settling, saveProgress(tx, all, locked, rules)]))
+    if (part.status === "rejected") throw part.reason;
+  await wakeIfReady(tx, mayWake);
+  return writes.map(({ settlement, progress }) =>
+    progress ? isCurrent(progress, locked) : !(settlement && isLate(settlement, locked)),
+  );
+}
+
+const isCurrent = (progress: Progress, locked: Map<number, LockedCase>): boolean =>
+  locked.get(progress.case.id)?.epoch === progress.case.epoch;
+
+async function saveProgress(
+  tx: Tx,
+  all: Progress[],
+  locked: Map<number, LockedCase>,
+  rules: BudgetRules,
+): Promise<void> {
+  const overtaken = all.filter((progress) => !isCurrent(progress, locked));
   if (overtaken.length > 0) await keepLateTasks(tx, overtaken, locked);
-  const current = all.filter(isCurrent);
+  const current = all.filter((progress) => isCurrent(progress, locked));
 
   const [, written] = await Promise.all([
     placeSteps(
@@ -102,8 +136,6 @@ export async function saveProgress(tx: Tx, all: Progress[], rules: BudgetRules):
     current.flatMap(({ case: { id }, move }) => (move?.to === "parked" ? id : [])),
     rules,
   );
-  await wakeIfReady(tx, mayWake);
-  return all.map(isCurrent);
 }
 
 /**
@@ -127,18 +159,22 @@ async function keepLateTasks(tx: Tx, overtaken: Progress[], locked: Map<number, 
 
 async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
   if (all.length === 0) return;
-  const rows = all.map((progress) => ({
-    id: progress.case.id,
-    urgency: progress.case.urgency,
-    deadline_at: progress.case.deadlineAt.toISOString(),
-    expires_at: progress.case.expiresAt,
-    route: progress.case.route,
-    review: progress.case.review,
-    reply: progress.case.reply && escapeText(progress.case.reply),
-    outcome_count: progress.case.outcomeCount,
-    crashes: progress.move ? 0 : progress.case.crashes,
-    ...(progress.move && placementOf(tx, progress, progress.move)),
-  }));
+  const rows = all.map((progress) =>
+    Object.assign(
+      {
+        id: progress.case.id,
+        urgency: progress.case.urgency,
+        deadline_at: progress.case.deadlineAt.toISOString(),
+        expires_at: progress.case.expiresAt,
+        route: progress.case.route,
+        review: progress.case.review,
+        reply: progress.case.reply && escapeText(progress.case.reply),
+        outcome_count: progress.case.outcomeCount,
+        crashes: progress.move ? 0 : progress.case.crashes,
+      },
+      progress.move && placementOf(tx, progress, progress.move),
+    ),
+  );
   // A row with a null state belongs to a run that is not over, so its case keeps its job, its epoch and its place
   // in line.
   await tx.sql`

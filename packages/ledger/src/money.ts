@@ -12,7 +12,11 @@ export function toPico(usd: Big.BigSource): PicoUsd {
 
 /** Dollars as a plain decimal, with no exponent and no trailing zeros. */
 export function toUsd(picoUsd: PicoUsd): string {
-  return new Big(`${picoUsd}e-12`).toFixed();
+  const digits = String(picoUsd < 0n ? -picoUsd : picoUsd).padStart(13, "0");
+  return `${picoUsd < 0n ? "-" : ""}${digits.slice(0, -12)}.${digits.slice(-12)}`.replace(
+    /\.0*$|(?<=\.\d*[1-9])0+$/,
+    "",
+  );
 }
 
 /** Any decimal in that same plain form. */

@@ -87,7 +87,7 @@ export const chatTimeoutMs = ({ providers }: ModelCatalog): number =>
 
 /** What a model would charge for these tokens. Only chat models have batches. */
 export const costOn = ({ price, provider }: PricedModel, usage: Usage, batch = false): PicoUsd =>
-  costOf(price, { ...provider.surcharge, ...usage, batch: batch && provider.kind === "chat" });
+  costOf(price, Object.assign({}, provider.surcharge, usage, { batch: batch && provider.kind === "chat" }));
 
 /** What a call will probably cost, and the most that it can. */
 export interface Quote {
@@ -189,12 +189,14 @@ export function triageCall(catalog: ModelCatalog, request: TriageRequest): Model
       ? provider.usageOf(request, {}, price)
       : provider.usageOf(standInRequest(model, request), {}, price);
   return {
-    ...priced,
+    provider,
+    model,
+    price,
     timeoutMs: provider.timeoutMs,
     quote: quoter(priced, usage),
     async send(clients, options) {
       const attempt = calibrated
-        ? await clients.of(provider).ask(request, { ...options, price })
+        ? await clients.of(provider).ask(request, { price, ...options })
         : standInAnswers(
             await clients.of(provider).ask(standInRequest(model, request), { ...options, price }),
             request.questions,

@@ -1,5 +1,6 @@
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -27,6 +28,14 @@ export async function waitFor(isSo, everyMs = 250) {
 
 export const megabytesOf = ({ pid }) =>
   Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`])) / 1024);
+
+/** The CPU time that processes have used, with all their threads. It reads Linux's /proc. */
+export const cpuMsOf = (processes) =>
+  processes
+    .flatMap(({ pid }) =>
+      readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}/schedstat`),
+    )
+    .reduce((sum, file) => sum + Number.parseInt(readFileSync(file, "utf8"), 10) / 1e6, 0);
 
 /** Private servers, and the means to start processes on them. All is taken down when the work is done. */
 export async function onRig(work) {
@@ -107,6 +116,7 @@ export async function onRig(work) {
       const intake = openIntake(system);
       return {
         system,
+        env,
         start: (...args) => start(CLI, args, env, process.env.BENCH_NODE_OPTIONS?.split(" ")),
         async preload(count, eventOf = (index) => messageEvent(`m-${index}`)) {
           for (let from = 0; from < count; from += 2000) {
@@ -133,21 +143,30 @@ export async function onRig(work) {
 
 export const jevAt = ({ url }) => ({ TYPESAFE_API_KEY: "simulated-bench", TYPESAFE_BASE_URL: url });
 
-/** Cases a second through one fast worker, on a preloaded queue of messages that take the template. */
+export const sameWork = (index) => ({ ...messageEvent(`m-${index}`), type: "same" });
+
+/** Cases a second through fast workers, on a preloaded queue. By default they are messages that take the template. */
 export async function fastWorkerRate(
   rig,
   stub,
-  { cases, concurrency, config, eventOf, prepare = async () => {} },
+  { cases, concurrency, workers = 1, config, eventOf, prepare = async () => {} },
 ) {
   const site = await rig.worthit(jevAt(stub), config);
   await prepare(site.system.db.sql);
   await site.preload(cases, eventOf);
-  const worker = await site.start("worker", "fast", "--concurrency", `${concurrency}`);
+  const before = await site.system.db.sql`select pid from pg_stat_activity`;
+  const start = () => site.start("worker", "fast", "--concurrency", `${concurrency}`);
+  const running = await Promise.all(Array.from({ length: workers }, start));
   const measured = await stub.rateOf(cases);
   await waitFor(async () => (await site.count("done")) >= cases);
+  const backends = await site.system.db
+    .sql`select pid from pg_stat_activity where datname = current_database() and pid <> all(${before.map(({ pid }) => pid)}::int[])`;
+  const [workerMs, postgresMs] = [running, backends].map(
+    (processes) => +(cpuMsOf(processes) / cases).toFixed(3),
+  );
   const [{ count }] = await site.system.db.sql`select count(*) from worthit.cases where route = 'template'`;
   if (count !== cases) throw new Error(`Only ${count} of ${cases} messages took the template.`);
-  await worker.stop();
+  await Promise.all(running.map((worker) => worker.stop()));
   await site.system.close();
-  return measured;
+  return { ...measured, workerMs, postgresMs };
 }

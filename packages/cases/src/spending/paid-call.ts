@@ -80,13 +80,20 @@ export async function paidCall<Result>(
   const cutShort = sent.elapsedMs >= timeoutMs - 5 && timeoutMs < Math.min(call.timeoutMs, FAIR_CALL_MS);
   const health = cutShort
     ? undefined
-    : { ...healthReportOf(call.provider.name, holdId, attempt), circuit: request.circuit };
-  const isCurrent = await payer.settle({ ...settlement, health }, attempt);
-  return { ...sent, holdId, bill: settlement.bill, fenced: !isCurrent };
+    : Object.assign(healthReportOf(call.provider.name, holdId, attempt), { circuit: request.circuit });
+  const isCurrent = await payer.settle(Object.assign(settlement, { health }), attempt);
+  return {
+    kind: "called",
+    attempt,
+    elapsedMs: sent.elapsedMs,
+    holdId,
+    bill: settlement.bill,
+    fenced: !isCurrent,
+  };
 }
 
 export function holdRequestOf(
-  step: StepToPay,
+  { caseRowId, epoch, urgency, subjectId, step, fingerprint }: StepToPay,
   { model, provider, quote }: ModelCall<unknown>,
   queue: QueueName,
   owner: StepHold["owner"],
@@ -95,7 +102,12 @@ export function holdRequestOf(
   // Batches are under a rate limit of their own.
   const circuit = "batchId" in owner ? undefined : rateCircuitOf({ provider, model });
   return {
-    ...step,
+    caseRowId,
+    epoch,
+    urgency,
+    subjectId,
+    step,
+    fingerprint,
     id: randomUUID(),
     queue,
     model,
@@ -122,7 +134,8 @@ export function settlementOf(
 ): Settlement {
   const { charge, model, requestId } = attempt;
   return {
-    ...hold,
+    holdId: hold.holdId,
+    caseRowId: hold.caseRowId,
     bill: price ? billOf(price, charge) : { kind: "unknown" },
     model: model || hold.model,
     requestId,

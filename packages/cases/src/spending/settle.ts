@@ -1,6 +1,6 @@
 import { type ClosedHolds, closeHolds, type HoldBill, parseWindow, plain, settingOf } from "@worthit/ledger";
 import { type StepWrite, stepKey, writeSteps } from "../journal.ts";
-import { lockCases, requeueCases } from "../lifecycle.ts";
+import { type LockedCase, lockCases, type Requeue, requeueCases } from "../lifecycle.ts";
 import { alertOf, emit, type OutcomeDraft } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { type HealthReport, recordHealth } from "./provider-health.ts";
@@ -23,8 +23,21 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
     tx.sql,
     settlements.map(({ caseRowId }) => caseRowId),
   );
-  const isLate = ({ caseRowId, answer }: Settlement): boolean =>
-    cases.get(caseRowId)?.epoch !== answer?.epoch;
+  await settleLocked(tx, settlements, cases);
+  return settlements.map((settlement) => !isLate(settlement, cases));
+}
+
+/** Whether it has an answer for a case that has been claimed or moved since its call began. */
+export const isLate = ({ caseRowId, answer }: Settlement, cases: Map<number, LockedCase>): boolean =>
+  answer !== undefined && cases.get(caseRowId)?.epoch !== answer.epoch;
+
+/** Like `settle`, for cases that are locked already. Returns those that it has started again. */
+export async function settleLocked(
+  tx: Tx,
+  settlements: Settlement[],
+  cases: Map<number, LockedCase>,
+): Promise<Requeue[]> {
+  if (settlements.length === 0) return [];
   const answers = settlements.flatMap(({ caseRowId, answer }) =>
     answer && cases.get(caseRowId)?.state !== "done" ? [answer.step] : [],
   );
@@ -41,15 +54,15 @@ export async function settle(tx: Tx, settlements: Settlement[]): Promise<boolean
   // If a newer run has read the journal without this answer, fence it out, and start the case again with the
   // answer.
   const overtaken = settlements.filter(
-    (late) => late.answer && isLate(late) && journalled.has(stepKey(late.answer.step)),
+    (late) =>
+      late.answer &&
+      isLate(late, cases) &&
+      journalled.has(stepKey(late.answer.step)) &&
+      cases.get(late.caseRowId)?.state !== "waiting",
   );
-  await requeueCases(
-    tx,
-    overtaken.filter(({ caseRowId }) => cases.get(caseRowId)?.state !== "waiting"),
-  );
-
+  await requeueCases(tx, overtaken);
   await emit(tx, [...alertsOf(closed), ...settlements.flatMap(({ alert }) => alert ?? [])]);
-  return settlements.map((settlement) => !settlement.answer || !isLate(settlement));
+  return overtaken;
 }
 
 function alertsOf({ warnings, overruns }: ClosedHolds): OutcomeDraft[] {

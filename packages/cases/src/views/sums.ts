@@ -5,6 +5,7 @@ import { ledger } from "@worthit/ledger";
 import Big from "big.js";
 import { and, notInArray, sql } from "drizzle-orm";
 import { OWN_TYPES } from "../lifecycle.ts";
+import { setTransactionLimits } from "../postgres/database.ts";
 import { cases } from "../postgres/schema/cases.ts";
 import type { Store } from "../store.ts";
 import { casesInScope, type TenantScope } from "../tenants/scope.ts";
@@ -88,12 +89,14 @@ export function keepingSums(store: Store): SumsOf {
  * For each day that may have anything to sum, a text that changes whenever its sums do: the ledger only grows, a case's epoch
  * rises with each move, and a finished case changes only by a label or a mark. Today has none, since cases still arrive.
  */
-function versionsOf(
+async function versionsOf(
   { db, rules }: Store,
   { from, to }: { from: string; to: string },
 ): Promise<{ day: string; version: string | null }[]> {
   const dayOfCase = db.sql`(received_at at time zone ${rules.timeZone}::text)::date`;
-  return db.sql<{ day: string; version: string | null }[]>`
+  const [, versions] = await db.sql.batch([
+    setTransactionLimits(db.sql),
+    db.sql<{ day: string; version: string | null }[]>`
     with open as (
       select ${dayOfCase} as day, count(*) || '/' || sum(epoch) as cases from worthit.cases where state <> 'done' group by 1
     ), marked as (
@@ -109,5 +112,7 @@ function versionsOf(
         greatest(${from}::text::date, (select min(received_at)::date - 1 from worthit.cases), '2000-01-01'),
         least(${to}::text::date, worthit.now()::date + 1), '1 day')::date as day
     ) days
-    left join open using (day) left join marked using (day) order by 1`.execute();
+    left join open using (day) left join marked using (day) order by 1`,
+  ]);
+  return versions;
 }

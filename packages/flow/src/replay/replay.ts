@@ -58,7 +58,10 @@ export function replayFlow<Reason>(
 ): Promise<FlowEnding<Reason>> {
   const cursor = new StepCursor(new Journal(journal, flow), runner);
   // The flow gets copies, so that what it changes in them reaches neither the case nor another run.
-  const own = { ...event, receivedAt: new Date(event.receivedAt), files: copyOf(event.files) };
+  const own = Object.assign({}, event, {
+    receivedAt: new Date(event.receivedAt),
+    files: copyOf(event.files),
+  });
   const run = async (): Promise<unknown> =>
     flow.run(own, { step: stepsOf(cursor, runner), ...copyOf(context) });
   cursor.within(null, run).then(
