@@ -100,6 +100,14 @@ describe.skipIf(!executablePath)("an office that shares the console", () => {
     await page.getByLabel("Draft").fill("Dear member, sorry");
     await button(page, "Decide all 3").click();
     await page.getByText("Edited: open it to decide").waitFor();
+    await page.getByLabel("Refund c").uncheck();
+    await page.getByRole("link", { name: "Refund a" }).click();
+    await page.getByText("Search and filter").click();
+    await button(page, "Reject").click({ trial: true });
+    await page.getByRole("searchbox").press("Control+Enter");
+    await button(page, "Decide all 3").click();
+    await button(page, "Approve (1)").waitFor();
+    await page.getByLabel("Refund c").check();
     await button(page, "Approve (2)").click();
     await button(page, "Approve 150.00").click();
     await site.reaches("b", "done");

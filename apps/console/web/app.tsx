@@ -30,6 +30,7 @@ import { OverviewPage } from "./overview/overview-page.tsx";
 import { useLanguage, useTheme } from "./preferences.ts";
 import { SavingsPage } from "./savings/savings-page.tsx";
 import { TenantsPage } from "./tenants/tenants-page.tsx";
+import { forgetDrafts } from "./ui/drafts.ts";
 import { en } from "./words/en.ts";
 import { ro } from "./words/ro.ts";
 
@@ -128,7 +129,7 @@ export function App(): ReactNode {
 
 async function signOut(): Promise<void> {
   await fetch("/login", { method: "DELETE" });
-  sessionStorage.clear();
+  forgetDrafts();
   location.assign("/login");
 }
 

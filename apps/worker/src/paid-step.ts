@@ -22,6 +22,7 @@ import {
   recordHealth,
   rejectionAlertOf,
   TOO_MANY_UNKNOWNS,
+  TRIAL_TYPE,
   takeBack,
   transactionWithRetries,
   withApplied,
@@ -379,7 +380,8 @@ export class PaidStep {
       caseRowId: this.#run.case.id,
       step,
       reason: this.#detail.deferred.reason,
-      valuePerCost: valuePerCost(this.#detail.weighing),
+      // A trial can wait, so it takes only the money that real work has left.
+      valuePerCost: this.#run.case.type === TRIAL_TYPE ? 0 : valuePerCost(this.#detail.weighing),
       call: batchCall,
       passedOver: this.#atNight && reason === "budget" ? message : null,
     };

@@ -1,5 +1,5 @@
 import type { Claim, ClaimedCase, ConcurrencyLimit, EndedRun } from "@worthit/cases";
-import { limitLine, pausedLine, startOf, within } from "@worthit/cases";
+import { isOwnType, limitLine, pausedLine, startOf, within } from "@worthit/cases";
 import type { FlowEnding } from "@worthit/flow";
 import { ReplayFault, replayFlow, TOP_URGENCY } from "@worthit/flow";
 import type { RunStop } from "./case-run.ts";
@@ -50,7 +50,7 @@ type Ending = FlowEnding<RunStop>;
 
 async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promise<Ending> {
   const { isolation, queue } = run.worker;
-  if (run.worker.pausedTenants.has(row.tenant) && row.urgency < TOP_URGENCY)
+  if (run.worker.pausedTenants.has(row.tenant) && row.urgency < TOP_URGENCY && !isOwnType(row.type))
     return {
       kind: "suspended",
       why: { move: { to: "parked", on: "tenant", line: pausedLine(row.tenant) }, until: null },

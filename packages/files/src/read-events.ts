@@ -46,7 +46,7 @@ export async function* readEvents(files: Files, request: ReadOptions): AsyncIter
 
   yield* refused;
   for (const file of json) yield* readJson(file, request);
-  for (const { flow, files, context } of jobs) yield* readWith(flow, files, context, request.subject);
+  for (const { flow, files, context } of jobs) yield* readWith(flow, files, context, request);
 }
 
 function flowNamed({ flows, type }: ReadOptions): Flow | undefined {
@@ -151,7 +151,7 @@ async function* readWith(
   { type, reader }: Flow,
   files: InputFile[],
   context: ReadContext,
-  defaultSubject: string | undefined,
+  defaults: Defaults,
 ): AsyncIterable<ReadResult> {
   const unread = new Set(files.map(({ name }) => name));
   try {
@@ -161,7 +161,7 @@ async function* readWith(
         yield reading;
         continue;
       }
-      const { files, roles, id, subject = defaultSubject, data, attach } = reading;
+      const { files, roles, id, subject = defaults.subject, data, attach } = reading;
       const attached = attach && {
         files: attach.map(({ name, bytes }) => attachmentOf({ name: basename(name), bytes })),
       };
@@ -169,7 +169,13 @@ async function* readWith(
         kind: "event",
         files,
         ...(roles && { roles }),
-        event: { id, type, ...(subject !== undefined && { subject }), data, ...attached },
+        event: {
+          id: idFor(id, defaults.tenant),
+          type,
+          ...(subject !== undefined && { subject }),
+          data,
+          ...attached,
+        },
       };
     }
   } catch (error) {
@@ -181,14 +187,19 @@ async function* readWith(
 export interface Defaults {
   type?: string;
   subject?: string;
+  /** Only for the ids that are made here, since two tenants may send the same file. */
+  tenant?: string | undefined;
 }
 
+const idFor = (id: string, tenant = "default"): string =>
+  tenant === "default" ? id : `${id}-${hash("sha256", tenant).slice(0, 8)}`;
+
 /** Completes an event. Whatever is still wrong with it is left for the intake to name. */
-function withDefaults(value: unknown, { type, subject }: Defaults): unknown {
+function withDefaults(value: unknown, { type, subject, tenant }: Defaults): unknown {
   if (!isObject(value)) return value;
   if (type !== undefined && !("data" in value)) {
     const id = `${type}-${hash("sha256", canonical([subject, value])).slice(0, 20)}`;
-    return { id, type, ...(subject !== undefined && { subject }), data: value };
+    return { id: idFor(id, tenant), type, ...(subject !== undefined && { subject }), data: value };
   }
   const missing = Object.entries({ type, subject }).filter(
     ([key, given]) => given && (value[key] ?? null) === null,

@@ -35,6 +35,8 @@ export interface CaseTable<Data = unknown> {
   title?: Label;
   /** In order, by the key that a row has its cell under. A plain text is a column's label. */
   headings: Record<string, string | Column>;
+  /** The key of a date column that puts a row in its month, such as the day of approval. By default the case's arrival does. */
+  datedBy?: string;
   /** Returns nothing for a case that is not on the list. */
   row(listed: ListedCase<Data>): Record<string, Cell> | undefined;
 }

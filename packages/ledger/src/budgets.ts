@@ -150,12 +150,14 @@ export async function lockWindows(
   keys: WindowKey[],
   rules: BudgetRules,
 ): Promise<Map<WindowKey, Window>> {
-  const rows = await sql<WindowRow[]>`
-    insert into worthit.windows as w (key)
-    select key from unnest(${keys}::text[]) as key order by key
-    on conflict (key) do update set warned = w.warned
-    returning key, spent_usd, held_usd, batch_held_usd, ${operatorsChanges(sql)}`;
-  return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
+  // The read is a statement of its own, so that it sees a limit that was lowered while the lock was waited for.
+  const [, windows] = await Promise.all([
+    sql`
+      insert into worthit.windows as w (key) select key from unnest(${keys}::text[]) as key order by key
+      on conflict (key) do update set warned = w.warned`.execute(),
+    readWindows(sql, keys, rules),
+  ]);
+  return windows;
 }
 
 export async function readWindows(
@@ -166,8 +168,7 @@ export async function readWindows(
   const rows = await sql<WindowRow[]>`
     select w.key, coalesce(spent_usd, 0) as spent_usd, coalesce(held_usd, 0) as held_usd,
            coalesce(batch_held_usd, 0) as batch_held_usd, ${operatorsChanges(sql)}
-    from unnest(${keys}::text[]) with ordinality as w(key, place) left join worthit.windows using (key)
-    order by place`;
+    from unnest(${keys}::text[]) with ordinality as w(key, place) left join worthit.windows using (key) order by place`.execute();
   return new Map(rows.map((row) => [row.key, windowFrom(row, rules)]));
 }
 

@@ -30,7 +30,7 @@ export const megabytesOf = ({ pid }) =>
   Math.round(Number(execFileSync("ps", ["-o", "rss=", "-p", `${pid}`])) / 1024);
 
 /** The CPU time that processes have used, with all their threads. It reads Linux's /proc. */
-export const cpuMsOf = (processes) =>
+const cpuMsOf = (processes) =>
   processes
     .flatMap(({ pid }) =>
       readdirSync(`/proc/${pid}/task`).map((thread) => `/proc/${pid}/task/${thread}/schedstat`),

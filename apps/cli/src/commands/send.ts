@@ -74,7 +74,7 @@ export const send = command(
         declared.map(({ name }) => name),
       );
       const read = withEnvelope(
-        readEvents(filesAt(paths), { flows, type, subject, options, policy }),
+        readEvents(filesAt(paths), { flows, type, subject, tenant, options, policy }),
         { tag, tenant },
         await Promise.all(attach.map(attachmentAt)),
         byType,

@@ -40,7 +40,7 @@ export async function uploadRoutes(api: Api, system: System): Promise<void> {
       if (typeof tenant !== "string") throw new Problem(scope ? "forbidden" : "invalid", tenant.reason);
       const flows = [...config.flows.values()];
       const policy = policyOfTenant(config.policy, tenant);
-      const results = readEvents(files, { flows, type, subject, options, policy });
+      const results = readEvents(files, { flows, type, subject, tenant, options, policy });
       if (preview) return send(results);
       const uploaded = await send(results, (incoming) =>
         intake({

@@ -45,6 +45,9 @@ export const Question = z
     brief: z.string().optional(),
     draft: z.string().optional(),
     proposal: Proposal.optional(),
+    originalAmount: Decimal.optional().describe(
+      "What the flow proposed, if an earlier approver has changed it",
+    ),
     alike: z.string().optional().describe("Items of one type with the same label can be decided together"),
     form: Fields.optional().describe("A JSON Schema for the `values` that an approval needs"),
     values: Fields.optional().describe("What an earlier approver entered"),

@@ -31,8 +31,7 @@ export const ProviderName = z.union([
   z.string().describe("One under `providers` in the config"),
 ]);
 
-export const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
-export type Basis = z.infer<typeof Basis>;
+const Basis = z.enum(["measured", "assumed", "mixed", "simulated"]);
 
 export const Budget = z.object({
   budget: z.enum([...BudgetName.options, "tenant"]),

@@ -19,7 +19,14 @@ export const DANGER_URGENCY = 4;
 const MAX_DANGERS = 5;
 
 export function questionOf(step: string, detail: object | null, joined: CaseRow["joined"]): Question {
-  return Question.parse({ ...shownOf(askOf({ detail }), joined), step });
+  const ask = askOf({ detail });
+  const shown = shownOf(ask, joined);
+  const original = ask.proposal?.amount;
+  return Question.parse({
+    ...shown,
+    step,
+    originalAmount: original === shown.proposal?.amount ? undefined : original,
+  });
 }
 
 export async function inboxOf(

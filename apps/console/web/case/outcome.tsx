@@ -8,11 +8,13 @@ import { TextForm } from "./comments.tsx";
 import { Decided } from "./timeline.tsx";
 
 /** What was decided of a case, and the words that left it. */
-export function Outcome({ of: { steps } }: { of: Case }): ReactNode {
+export function Outcome({ of: { steps, reply } }: { of: Case }): ReactNode {
   const { t, f } = useDesk();
   const decisions = steps.flatMap(({ decision }) => decision ?? []);
   const replies = steps.filter(({ kind, text }) => kind === "reply" && text);
-  if (decisions.length + replies.length === 0) return null;
+  // The words with which a person closed a fault are in no step.
+  const closing = replies.some(({ text }) => text === reply) ? null : reply;
+  if (decisions.length + replies.length === 0 && !closing) return null;
   return (
     <Card title={t.outcome}>
       {decisions.map((decision) => {
@@ -23,7 +25,7 @@ export function Outcome({ of: { steps } }: { of: Case }): ReactNode {
               <p className="big">{f.proposed(proposal.amount, proposal.currency)}</p>
             )}
             <Decided decision={decision} />
-            {approved && text && !replies.some((reply) => reply.text === text) && (
+            {approved && text && !replies.some((sent) => sent.text === text) && (
               <Words title={t.approvedText} text={text} />
             )}
           </div>
@@ -36,6 +38,7 @@ export function Outcome({ of: { steps } }: { of: Case }): ReactNode {
           text={text ?? ""}
         />
       ))}
+      {closing && <Words title={t.sentByPerson} text={closing} />}
     </Card>
   );
 }

@@ -11,15 +11,14 @@ export function UploadForm(): ReactNode {
   const upload = useWrite<FormData, Uploaded>("uploads");
   const { swap: readsPairs, ...options } = session.flows.find((flow) => flow.type === type)?.options ?? {};
   const isPreview = upload.variables?.has("preview") ?? false;
-  const swapped = String(upload.variables?.get("swap") ?? "")
-    .split(/\r?\n/)
-    .filter(Boolean);
+  const [swapped, setSwapped] = useState<string[]>([]);
 
   /** Pairs are first only read, so that the operator sees which file is which before anything is sent. */
   function send(preview: boolean, swap = swapped): void {
     const fields = new FormData(form.current ?? undefined);
     if (preview) fields.set("preview", "yes");
-    if (swap.length > 0) fields.set("swap", swap.join("\n"));
+    if (readsPairs && swap.length > 0) fields.set("swap", swap.join("\n"));
+    setSwapped(swap);
     upload.mutate(fields);
   }
   function swapPair(files: string[]): void {
@@ -47,7 +46,7 @@ export function UploadForm(): ReactNode {
         <fieldset className="stack" disabled={!may.approve || upload.isPending}>
           <label>
             {t.uploadHelp}
-            <input type="file" name="files" multiple required />
+            <input type="file" name="files" multiple required onChange={() => setSwapped([])} />
           </label>
           <div className="inputs">
             <label className="wide">

@@ -3,7 +3,7 @@ import { type ReactNode, useRef, useState } from "react";
 import type { Case, Decision, Proposal, Question } from "../../src/shapes/cases.ts";
 import { hasStatus, useWrite } from "../api.ts";
 import { useDesk, useExplanations } from "../context.ts";
-import { useDraft } from "../ui/drafts.ts";
+import { hasDraft, useDraft } from "../ui/drafts.ts";
 import { useKeys } from "../ui/keys.ts";
 import { Card, Shortcuts, Trouble, Value } from "../ui/parts.tsx";
 import { FormFields, typedFrom, valuesFrom } from "./form-fields.tsx";
@@ -51,7 +51,8 @@ export function DecisionForm({
   const repriced = fields.amount !== proposed.amount;
   const badAmount = repriced && !TYPED_AMOUNT.test(fields.amount.trim());
   const amount = fields.amount.trim().replace(",", ".");
-  const raised = repriced && !badAmount && new Big(amount).abs().gt(new Big(proposal?.amount ?? 0).abs());
+  const { originalAmount = proposal?.amount ?? "0" } = question;
+  const raised = amount !== "" && !badAmount && new Big(amount).abs().gt(new Big(originalAmount).abs());
   const locked = !may.approve || decision.isPending || decision.isSuccess;
   const ready = settled && !locked && !overtaken && seen === shown;
   const send = (verdict: object): void =>
@@ -80,7 +81,8 @@ export function DecisionForm({
       a: approve,
       r: reject,
       e: () => editor.current?.focus(),
-      "ctrl+Enter": () => document.activeElement?.closest(".comments") || approve(),
+      "ctrl+Enter": () =>
+        document.activeElement?.matches(":is(input, textarea, select):not(.decision *)") || approve(),
     },
     ["a", "r"],
   );
@@ -88,7 +90,8 @@ export function DecisionForm({
   return (
     <>
       {proposal && <Proposed proposal={proposal} />}
-      <Card title={t.yourDecision}>
+      <section className="card decision">
+        <h2>{t.yourDecision}</h2>
         {role && <p className="muted">{t.needsRole(role)}</p>}
         {approvers !== undefined && approvers > 1 && (
           <p className="notice plain">{t.approvals(approvers, approvedBy)}</p>
@@ -116,7 +119,7 @@ export function DecisionForm({
             </label>
             {raised && (
               <p className="notice warn" role="alert">
-                {t.aboveProposed(f.proposed(proposal.amount, proposal.currency))}
+                {t.aboveProposed(f.proposed(originalAmount, proposal.currency))}
               </p>
             )}
           </div>
@@ -138,14 +141,14 @@ export function DecisionForm({
               .join(" ")}
           </p>
         )}
-        {(ownText || repriced) && !locked && (
+        {hasDraft(session.name, [id, step]) && !locked && (
           <div className="buttons">
             <button type="button" onClick={discard}>
               {t.discardEdits}
             </button>
           </div>
         )}
-      </Card>
+      </section>
       <div className="card verdict">
         {mistake && (
           <p className="notice bad" role="alert">

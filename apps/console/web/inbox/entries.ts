@@ -11,7 +11,7 @@ export function entriesOf(items: InboxItem[]): Entry[] {
   const entries = new Map<string, InboxItem[]>();
   for (const item of items) {
     const key =
-      item.question?.alike && !item.question.form
+      item.question?.alike && !item.question.form && !item.question.originalAmount
         ? `${item.tenant ? `${item.tenant}/` : ""}${item.type}/${item.question.alike}`
         : `/${item.id}`;
     entries.set(key, [...(entries.get(key) ?? []), item]);

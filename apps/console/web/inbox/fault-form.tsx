@@ -17,11 +17,15 @@ export function FaultForm({ id, fault, overtaken, onDone }: FaultFormProps): Rea
   const {
     fields: { text },
     edit,
+    discard,
   } = useDraft([id, "(fault)"], { text: "" });
   const minutes = useMinutesOn(`fault ${id}`);
   const settled = useSettled();
   const retry = useWrite("inbox/retry", onDone);
-  const close = useWrite("inbox/close", onDone);
+  const close = useWrite("inbox/close", () => {
+    discard();
+    onDone();
+  });
   const locked = !may.approve || !settled || overtaken || retry.isPending || close.isPending;
   return (
     <Card title={t.fault}>

@@ -5,8 +5,9 @@ import type { InboxItem } from "../../src/shapes/cases.ts";
 import type { DecisionResults } from "../../src/shapes/controls.ts";
 import { useWrite, withQuery } from "../api.ts";
 import { useDesk } from "../context.ts";
-import { hasDraft } from "../ui/drafts.ts";
+import { hasDraft, useDraft } from "../ui/drafts.ts";
 import { Table, Tag, Trouble } from "../ui/parts.tsx";
+import type { Entry } from "./entries.ts";
 import { useMinutesOn, useSettled } from "./hooks.ts";
 
 const seenAs = ({ id, question }: InboxItem): string => `${question?.shown} ${id}`;
@@ -20,12 +21,24 @@ function totalsOf(items: InboxItem[]): [currency: string, amount: string][] {
   return [...totals].map(([currency, total]) => [currency, total.toFixed()]);
 }
 
-export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: string[]): void }): ReactNode {
+export function GroupPane({
+  of: { key: groupKey, items },
+  onDone,
+}: {
+  of: Entry;
+  onDone(ids: string[]): void;
+}): ReactNode {
   const { t, f, may, session, announce } = useDesk();
   const isEdited = ({ id, question }: InboxItem): boolean =>
     hasDraft(session.name, [id, question?.step ?? ""]);
+  const othersAt = ({ openBy }: InboxItem): string[] => openBy.filter((name) => name !== session.name);
+  // What was unticked stays so after a look at one of the items.
+  const kept = useDraft(["(group)", groupKey], { unticked: "[]" });
+  const unticked: string[] = JSON.parse(kept.fields.unticked);
   // An item that arrives or changes while the group is open is not ticked, so it is never decided unseen.
-  const [ticked, setTicked] = useState(() => items.map(seenAs));
+  const [ticked, setTicked] = useState(() =>
+    items.filter((item) => !unticked.includes(item.id) && othersAt(item).length === 0).map(seenAs),
+  );
   const [visit] = useState(() => `group ${performance.now()}`);
   const minutes = useMinutesOn(visit);
   const [params] = useSearchParams();
@@ -34,6 +47,7 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
   const decision = useWrite<object, DecisionResults>("inbox/decide-together", (verdicts) => {
     const decided = verdicts.filter(({ ok }) => ok).length;
     announce(t.decidedTogether(decided, verdicts.length - decided));
+    kept.discard();
     onDone(verdicts.map(({ id }) => id));
   });
 
@@ -41,8 +55,12 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
     const seen = chosen.map(({ id, question }) => ({ id, step: question?.step, shown: question?.shown }));
     decision.mutate({ items: seen, approved, minutes: minutes() });
   }
-  const tick = (key: string, on: boolean): void =>
-    setTicked(on ? [...ticked, key] : ticked.filter((other) => other !== key));
+  function tick(item: InboxItem, on: boolean): void {
+    setTicked(on ? [...ticked, seenAs(item)] : ticked.filter((other) => other !== seenAs(item)));
+    kept.edit({
+      unticked: JSON.stringify(on ? unticked.filter((id) => id !== item.id) : [...unticked, item.id]),
+    });
+  }
   const title = f.name(items[0]?.question?.alike ?? "");
 
   return (
@@ -64,7 +82,7 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
                       aria-label={title}
                       checked={chosen.includes(item)}
                       disabled={isEdited(item)}
-                      onChange={({ target }) => tick(seenAs(item), target.checked)}
+                      onChange={({ target }) => tick(item, target.checked)}
                     />
                   </td>
                   <td className="words">
@@ -73,7 +91,10 @@ export function GroupPane({ items, onDone }: { items: InboxItem[]; onDone(ids: s
                     >
                       {title}
                     </Link>{" "}
-                    {isEdited(item) && <Tag tone="warn">{t.editedStaysOut}</Tag>}
+                    {isEdited(item) && <Tag tone="warn">{t.editedStaysOut}</Tag>}{" "}
+                    {othersAt(item).length > 0 && (
+                      <Tag tone="warn">{t.alsoOpenBy(othersAt(item).join(", "))}</Tag>
+                    )}
                   </td>
                   <td className="figure">
                     {proposal?.amount && f.proposed(proposal.amount, proposal.currency)}

@@ -47,22 +47,28 @@ export function InboxPage(): ReactNode {
     if (!isOpen && firstId && hasRoomForBoth()) openFirst(firstId);
   }, [isOpen, firstId]);
 
-  /**
-   * A danger case is marked as taken only when a person opens it, and not when an unattended page opens it by
-   * itself.
-   */
-  function open(item: InboxItem | undefined): void {
-    if (!item) return;
+  /** A danger case is taken only by a click on it, and not by a key or by a page that opens it unattended. */
+  function open(item: InboxItem): void {
     show({ id: item.id }, isOpen);
     if (may.approve && item.urgency >= DANGER && !item.takenBy) take.mutate({ id: item.id });
   }
   function finish(ids: string[]): void {
+    // The answer may have come after the operator went on to something else.
+    const now = new URLSearchParams(location.search);
+    const isStillOpen = now.has("id")
+      ? id !== null && ids.includes(now.get("id") ?? "")
+      : now.has("group") && now.get("group") === groupKey;
+    if (location.pathname !== "/" || !isStillOpen) return;
     const next = nextAfter(ordered, ids);
     setFinished({ ids, listAt: query.dataUpdatedAt });
     show(next ? { id: next.id } : {}, true);
   }
   const place = ordered.findIndex((item) => item.id === id);
-  useKeys({ j: () => open(ordered[place + 1]), k: () => open(ordered[place - 1]) });
+  function move(by: number): void {
+    const item = ordered[place + by];
+    if (item) show({ id: item.id }, isOpen);
+  }
+  useKeys({ j: () => move(1), k: () => move(-1) });
 
   return (
     <main className={isOpen ? "inbox open" : "inbox"}>
@@ -102,7 +108,7 @@ export function InboxPage(): ReactNode {
           <ArrowLeft /> {t.pages.inbox}
         </button>
         {id && <ItemPane id={id} listed={ordered[place]} onDone={() => finish([id])} />}
-        {!id && group && <GroupPane items={group.items} onDone={finish} />}
+        {!id && group && <GroupPane of={group} onDone={finish} />}
       </div>
     </main>
   );

@@ -6,6 +6,7 @@ import { Evidence } from "../case/evidence.tsx";
 import { Files } from "../case/files.tsx";
 import { DANGER, UrgencyTag } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
+import { unsentTexts } from "../ui/drafts.ts";
 import { Card, CaseLink, Loaded, Tag, Trouble } from "../ui/parts.tsx";
 import { DecisionForm } from "./decision-form.tsx";
 import { FaultForm } from "./fault-form.tsx";
@@ -66,7 +67,12 @@ function Item({ of: found, handling, onDone }: { of: Case; handling: InboxItem; 
         </p>
       </div>
       {overtaken || (!question && !fault) ? (
-        <Overtaken of={found} step={question?.step} onDone={onDone} onReopen={() => setOpened(found)} />
+        <Overtaken
+          of={found}
+          step={fault ? "(fault)" : question?.step}
+          onDone={onDone}
+          onReopen={() => setOpened(found)}
+        />
       ) : (
         <TakenRow of={handling} />
       )}
@@ -77,6 +83,11 @@ function Item({ of: found, handling, onDone }: { of: Case; handling: InboxItem; 
           <Comments of={found} />
         </div>
         <div className="stack">
+          {unsentTexts(session.name, id, [question?.step, fault ? "(fault)" : undefined]).map((text) => (
+            <Card key={text} title={t.unsent}>
+              <blockquote className="words">{text}</blockquote>
+            </Card>
+          ))}
           {brief && (
             <Card title={t.brief}>
               <p className="words">{brief}</p>

@@ -1,4 +1,4 @@
-// What an operator has typed and not sent. It survives a reload, and ends with the tab or the sign-in.
+// What an operator has typed and not sent. It survives a reload, is seen by their other tabs, and goes when they sign out.
 
 import { useState } from "react";
 import { useDesk } from "../context.ts";
@@ -6,7 +6,23 @@ import { useDesk } from "../context.ts";
 const keyOf = (operator: string, about: string[]): string => JSON.stringify([operator, ...about]);
 
 export const hasDraft = (operator: string, about: string[]): boolean =>
-  sessionStorage.getItem(keyOf(operator, about)) !== null;
+  localStorage.getItem(keyOf(operator, about)) !== null;
+
+const draftKeys = (): string[] => Object.keys(localStorage).filter((key) => key.startsWith("["));
+
+export function forgetDrafts(): void {
+  for (const key of draftKeys()) localStorage.removeItem(key);
+}
+
+/** The texts that were written for a case's questions, other than those named, and never sent. */
+export function unsentTexts(operator: string, id: string, except: (string | undefined)[]): string[] {
+  return draftKeys().flatMap((key) => {
+    const [owner, about, step] = JSON.parse(key);
+    const isWanted =
+      owner === operator && about === id && !except.includes(step) && !step.startsWith("cases/");
+    return (isWanted && JSON.parse(localStorage.getItem(key) ?? "{}").text) || [];
+  });
+}
 
 interface Draft<Fields> {
   fields: Fields;
@@ -20,12 +36,12 @@ export function useDraft<Fields extends Record<string, string>>(
   proposed: Fields,
 ): Draft<Fields> {
   const key = keyOf(useDesk().session.name, about);
-  const [edits, setEdits] = useState<Partial<Fields>>(() => JSON.parse(sessionStorage.getItem(key) ?? "{}"));
+  const [edits, setEdits] = useState<Partial<Fields>>(() => JSON.parse(localStorage.getItem(key) ?? "{}"));
   function keep(all: Partial<Fields>): void {
     const changed = Object.entries(all).filter(([name, text]) => text !== proposed[name]);
     setEdits(all);
-    if (changed.length > 0) sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(changed)));
-    else sessionStorage.removeItem(key);
+    if (changed.length > 0) localStorage.setItem(key, JSON.stringify(Object.fromEntries(changed)));
+    else localStorage.removeItem(key);
   }
   return {
     fields: { ...proposed, ...edits },

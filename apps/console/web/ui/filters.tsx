@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { useEffect, useRef } from "react";
 import { useSearchParams } from "wouter";
 import { DANGER, URGENT } from "../case/tags.tsx";
 import { useDesk } from "../context.ts";
@@ -18,12 +19,28 @@ export function Filters({ choices }: { choices: Choices }): ReactNode {
   };
   const fields = { tag: t.tag, ...(session.hasTenants && { tenant: t.tenant }), from: t.from, to: t.to };
 
+  // A link can change the address. The fields follow it, and keep the cursor.
+  const element = useRef<HTMLFormElement>(null);
+  const filter = JSON.stringify({
+    from: given.day,
+    to: given.day,
+    ...given,
+    id: undefined,
+    group: undefined,
+  });
+  useEffect(() => {
+    const values = JSON.parse(filter);
+    for (const field of element.current?.querySelectorAll<HTMLInputElement>("[name]") ?? [])
+      field.value = values[field.name] ?? "";
+  }, [filter]);
+
   function apply(form: HTMLFormElement): void {
     const filled = [...new FormData(form)].flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
     setParams(new URLSearchParams(filled), { replace: true });
   }
   return (
     <form
+      ref={element}
       className="inputs"
       onChange={({ currentTarget, target }) => target instanceof HTMLSelectElement && apply(currentTarget)}
       onSubmit={(event) => {
@@ -33,12 +50,12 @@ export function Filters({ choices }: { choices: Choices }): ReactNode {
     >
       <label className="wide">
         {t.searchFor}
-        <input type="search" name="text" maxLength={200} defaultValue={given.text} />
+        <input type="search" name="text" maxLength={200} />
       </label>
       {Object.entries(all).map(([name, [label, options]]) => (
         <label key={name}>
           {label}
-          <select name={name} defaultValue={given[name]}>
+          <select name={name}>
             <option value="">{t.any}</option>
             {Object.entries(options).map(([value, text]) => (
               <option key={value} value={value}>
@@ -48,16 +65,12 @@ export function Filters({ choices }: { choices: Choices }): ReactNode {
           </select>
         </label>
       ))}
-      {Object.entries(fields).map(([name, label]) => {
-        const isDay = name === "from" || name === "to";
-        const value = given[name] ?? (isDay ? given.day : undefined);
-        return (
-          <label key={name}>
-            {label}
-            <input type={isDay ? "date" : "text"} size={10} name={name} key={value} defaultValue={value} />
-          </label>
-        );
-      })}
+      {Object.entries(fields).map(([name, label]) => (
+        <label key={name}>
+          {label}
+          <input type={name === "from" || name === "to" ? "date" : "text"} size={10} name={name} />
+        </label>
+      ))}
       {given.parent && <input type="hidden" name="parent" value={given.parent} />}
       <button type="submit" className="primary">
         {t.search}

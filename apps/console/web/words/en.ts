@@ -54,6 +54,7 @@ export const en = {
   amountIn: (unit: string) => `Amount, in ${unit}`,
   draft: "Draft",
   yourText: "Your text (optional)",
+  unsent: "Your text, which was not sent",
   discardEdits: "Undo my edits",
   whoReads: "This text goes with your decision, and the flow may send it to whoever the case is about.",
   subjectReads: "Whoever the case is about gets this text.",

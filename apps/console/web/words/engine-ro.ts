@@ -67,6 +67,8 @@ export const enginePhrases: Record<string, string> = {
   "It did not end with an automatic reply": "Nu s-a încheiat cu un răspuns automat",
   "The case is still open, so its flow does the replying":
     "Cazul este încă deschis, deci răspunde fluxul lui",
+  "The case has sent no reply, so there is none to follow up":
+    "Cazul nu a trimis niciun răspuns, deci nu are o continuare",
   "These words have been sent already": "Acest text a fost deja trimis",
   "The proposal releases no money, and an approval cannot add any":
     "Propunerea nu privește nicio sumă, iar aprobarea nu poate adăuga una",

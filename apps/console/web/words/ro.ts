@@ -57,6 +57,7 @@ export const ro: Words = {
   amountIn: (unit) => `Suma, în ${unit}`,
   draft: "Text propus",
   yourText: "Textul dumneavoastră (opțional)",
+  unsent: "Textul dumneavoastră, netrimis",
   discardEdits: "Renunță la modificări",
   whoReads: "Textul însoțește decizia, iar fluxul îl poate trimite persoanei vizate.",
   subjectReads: "Persoana vizată primește acest text.",

@@ -13,7 +13,7 @@ export interface Comment {
 export async function addComment(sql: Sql, eventId: string, by: string, text: string): Promise<boolean> {
   const { count } = await sql`
     insert into worthit.comments (case_id, operator, text)
-    select id, ${by}, ${escapeText(text)} from worthit.cases where event_id = ${escapeText(eventId)} for key share`;
+    select id, ${by}, ${escapeText(text)} from worthit.cases where event_id = ${escapeText(eventId)} and erased_at is null for key share`;
   return count > 0;
 }
 

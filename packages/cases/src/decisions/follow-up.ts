@@ -17,6 +17,8 @@ export function followUp(
     if (!row) return noSuchCase(eventId);
     if (row.state !== "done")
       return declined("conflict", "The case is still open, so its flow does the replying.");
+    if (row.reply === null)
+      return declined("conflict", "The case has sent no reply, so there is none to follow up.");
     const result = { text, automatic: false, by };
     const step = {
       name: "(follow-up)",

@@ -12,10 +12,12 @@ export type OpenResult = "accepted" | "duplicate" | "conflict";
 
 /** The transaction must have excluded erasure. */
 export async function openCases(tx: Tx, events: NewCase[]): Promise<(OpenResult | EventRefusal)[]> {
+  const owners = await tenantsOfSampled(tx, events);
   const resolved: (Resolved | EventRefusal)[] = [];
   for (const event of events) {
     const files = event.files ? await resolveFiles(tx.sql, event.files, event.tenant) : [];
-    resolved.push(typeof files === "number" ? noSuchFile(`files[${files}].id`) : { ...event, files });
+    const tenant = (event.sampleOf && owners.get(event.sampleOf)) || event.tenant;
+    resolved.push(typeof files === "number" ? noSuchFile(`files[${files}].id`) : { ...event, files, tenant });
   }
   const results = (
     await insertCases(
@@ -24,6 +26,16 @@ export async function openCases(tx: Tx, events: NewCase[]): Promise<(OpenResult 
     )
   ).values();
   return resolved.map((event) => ("reason" in event ? event : (results.next().value ?? "conflict")));
+}
+
+/** An audit or a trial has a copy of its case's prompt, so it belongs to that case's tenant. */
+async function tenantsOfSampled({ sql }: Tx, events: NewCase[]): Promise<Map<number, string>> {
+  const ids = events.flatMap(({ sampleOf }) => sampleOf ?? []);
+  if (ids.length === 0) return new Map();
+  const rows = await sql<
+    { id: number; tenant: string }[]
+  >`select id, tenant from worthit.cases where id = any(${ids}::bigint[])`;
+  return new Map(rows.map(({ id, tenant }) => [id, tenant]));
 }
 
 const noSuchFile = (field: string): EventRefusal => ({

@@ -77,7 +77,7 @@ Say "different" if one of them adds, omits or changes anything that matters.`;
 
 const Judgement = z.object({ verdict: z.enum(["different", "same"]) });
 
-/** These calls go first at night, and are never found not worth it. Their budgets bound them. */
+/** These calls are never found not worth it, and an audit's go first at night. Their budgets bound them. */
 const ALWAYS = { money: 1_000_000_000 };
 
 /** A step's name has room for the longest suffix. */

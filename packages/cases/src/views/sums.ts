@@ -50,7 +50,7 @@ export async function sumsOf({ db, rules }: Store, days: Days, scope: TenantScop
         sum(operator_minutes) as "operatorMinutes", coalesce(sum(operator_minutes) filter (where measured), 0) as "measuredMinutes",
         sum(saved_minutes) as "savedMinutes", sum(avoided) as avoided,
         coalesce(sum(round(round(saved_minutes * operator_per_hour, 20) / 60, 12)) filter (where saved_minutes <> 0), 0) as value
-      from ${ledger} join ${cases} on ${cases.id} = case_id
+      from ${ledger} left join ${cases} on ${cases.id} = case_id
       where ${and(sql`true`, bookedOn(days), casesInScope(scope))} group by 1, 2, 3`),
     db.read.execute<Arrived>(sql`
       select ${tenant} as tenant, type as flow, state, route, count(*)::int as cases, count(w.case_id)::int as "givenBack",

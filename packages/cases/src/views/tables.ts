@@ -69,7 +69,7 @@ type Listed = Pick<
   "id" | "eventId" | "type" | "tenant" | "subject" | "state" | "receivedAt" | "dataBytes"
 >;
 
-/** The rows for the cases that arrived on some days, oldest first. */
+/** The rows of some days, in the order in which their cases arrived. */
 export async function* tableRows(
   { db: { sql }, config, rules }: Store,
   { name, columns }: OfficeTable,
@@ -82,13 +82,15 @@ export async function* tableRows(
   const types = [...config.flows.values()].flatMap(({ type, columns }) => (columns?.[name] ? type : []));
   const { from, to } = momentsOf(days, rules.timeZone);
   const now = await nowIn(sql);
+  const datedBy = (type: string): string | undefined => config.flows.get(type)?.columns?.[name]?.datedBy;
   const pages = inPages(
     (afterId) => sql<Listed[]>`
       select id, event_id, type, tenant, state, received_at, data_bytes,
         (select name from worthit.subjects where id = c.subject_id) as subject
       from worthit.cases c
       where type = any(${types}::text[]) and id > ${afterId} and erased_at is null and ${inScope(sql, scope)}
-        and received_at >= coalesce(${from ?? null}::timestamptz, '-infinity')
+        and (case when type <> all(${types.filter(datedBy)}::text[]) then received_at when state = 'done' then moved_at else 'infinity' end)
+          >= coalesce(${from ?? null}::timestamptz, '-infinity')
         and received_at < coalesce(${to ?? null}::timestamptz, 'infinity')
       order by id limit ${PAGE}`,
   );
@@ -107,6 +109,9 @@ export async function* tableRows(
         const raw = data.find(({ id }) => id === row.id)?.data;
         const cells = cellsOf(config.flows.get(row.type), name, row, { raw, journal, now });
         if (!cells) continue;
+        const key = datedBy(row.type);
+        const day = key && String(plainCell(cells[key], "date", language, rules.timeZone));
+        if (day && (day < (days.from ?? day) || day > (days.to ?? day))) continue;
         const own: Record<string, Cell> = { ...cells, caseId: row.eventId, tenant: row.tenant };
         yield Object.fromEntries(
           columns.map(({ key, kind }) => [key, plainCell(own[key], kind, language, rules.timeZone)]),

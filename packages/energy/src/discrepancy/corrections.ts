@@ -17,6 +17,7 @@ const Proposed = z.object({
 /** The requests to the distributor that a person has approved. */
 export const corrections: CaseTable<DiscrepancyData> = {
   title: { en: "Corrections asked for", ro: "Corecții cerute" },
+  datedBy: "at",
   headings: {
     meter: { label: { en: "Meter", ro: "Contor" } },
     member: { label: { en: "Member", ro: "Membru" } },

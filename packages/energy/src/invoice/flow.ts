@@ -51,7 +51,7 @@ export const invoice = defineFlow<InvoiceData, typeof THRESHOLDS, InvoiceSetting
     if ("unread" in read) return void (await step.human("unread", unreadItemOf(read.unread, language)));
     const { modelRead } = read;
     await step.note("read", {
-      why: `It has been read${modelRead ? " by Claude" : ""}, with ${printed(read.invoice.payable)} ${read.invoice.currency} printed as payable.`,
+      why: `${modelRead ? "It has been read by Claude" : "It has been read"}, with ${printed(read.invoice.payable)} ${read.invoice.currency} printed as payable.`,
       result: {
         invoice: summaryOf(read.invoice),
         ...("fromFile" in data && { fields: read.invoice, modelRead }),
@@ -65,7 +65,7 @@ export const invoice = defineFlow<InvoiceData, typeof THRESHOLDS, InvoiceSetting
     const registered: Registered = await step.run("register", async ({ records, now }) => ({
       at: now.toISOString(),
       findings: worded(
-        await checkEarlier(read.invoice, supplier ?? read.invoice.supplier, id, records),
+        await checkEarlier(read.invoice, supplier ?? read.invoice.supplier, id, records, modelRead),
         language,
       ),
       own: check(read.invoice),

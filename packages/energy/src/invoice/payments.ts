@@ -9,6 +9,7 @@ const NAMES: Record<string, string | undefined> = ROMANIAN_NAMES;
 /** The payments that a person has approved, at the amounts that they approved. */
 export const payments: CaseTable<InvoiceData> = {
   title: { en: "Payments", ro: "Plăți" },
+  datedBy: "at",
   headings: {
     supplier: { label: { en: "Supplier", ro: "Furnizor" } },
     cui: { label: { en: "Tax code", ro: "CUI" } },

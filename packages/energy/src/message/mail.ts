@@ -13,7 +13,7 @@ export interface Mail {
 const HTML = /<(?:html|body|div|p|br|span|table|blockquote|font|b|i|strong|em|a)(?:\s[^<>]{0,2000})?\/?>/i;
 const MAX_HTML_CHARS = 1_000_000;
 const AUTOMATIC =
-  /^(?:(?:subject|subiect|re): )*(?:raspuns automat|automatic reply|auto(?:matic)?[ -]?(?:reply|response)|autoreply|out of (?:the )?office|automatikus valasz|hazon kivul|undeliverable|delivery status notification|mail delivery (?:failed|subsystem))(?: auto[ -]?reply)?(?: ?[:(–-]|$)/;
+  /^(?:(?:subject|subiect): )*(?:raspuns automat|automatic reply|auto(?:matic)?[ -]?(?:reply|response)|autoreply|out of (?:the )?office|automatikus valasz|hazon kivul|undeliverable|delivery status notification|mail delivery (?:failed|subsystem))(?: auto[ -]?reply)?(?: ?[:(–-]|$)/;
 
 export async function readMail(text: string): Promise<Mail> {
   const plain = HTML.test(text) && text.length <= MAX_HTML_CHARS ? await withoutHtml(text) : text;
@@ -54,7 +54,10 @@ interface Part {
 
 /** The parser knows no Romanian or Hungarian, so it is shown an English line of the same meaning. These match folded text. */
 const STAND_INS: [RegExp, string][] = [
-  [/^(?:(?:la|in|pe) )?.*\d.* (?:a scris|ezt irta)(?: \(.*\))? ?:$/, "On that day, someone wrote:"],
+  [
+    /^.*(?:\d{4}|\d:\d\d|@|\d\d? [a-z]{3,4}\.,).* (?:a scris|ezt irta)(?: \(.*\))? ?:$/,
+    "On that day, someone wrote:",
+  ],
   [
     /^(?:-+ ?(?:mesaj(?:ul)? (?:original|initial)|eredeti uzenet|original message) ?-+)$/,
     "-----Original Message-----",
@@ -67,6 +70,10 @@ const STAND_INS: [RegExp, string][] = [
     "--",
   ],
 ];
+
+/** A contact form names its sender as a quoted mail's heading does, but has no date or addressee below. */
+const FROM = /^\W{0,3}(?:de la|felado|from):/;
+const OTHER_HEADER = /^\W{0,3}(?:trimis|data|catre|sent|date|to|elkuldve|datum|cimzett):/;
 
 /** The parser's patterns are slow on long texts, so it is given one line at a time, and only this much. */
 const PARSED = { lines: 300, characters: 200 };
@@ -89,7 +96,10 @@ async function partsOf(text: string): Promise<Part[]> {
   let current: Part["kind"] = "words";
   return lines.map((line, nth) => {
     if (isMarked(line)) return { kind: "quotation", text: line };
-    const kind = nth < PARSED.lines && current !== "quotation" && line.trim() ? opens(line) : "words";
+    const isFormField =
+      FROM.test(fold(line)) && !lines.slice(nth + 1, nth + 5).some((next) => OTHER_HEADER.test(fold(next)));
+    const kind =
+      nth < PARSED.lines && current !== "quotation" && line.trim() && !isFormField ? opens(line) : "words";
     // Below a heading, either each quoted line is marked and the member may answer between them, or all is history.
     const isHeadingOfMarked =
       kind === "quotation" && isMarked(lines.slice(nth + 1, nth + 5).find((next) => next.trim()));

@@ -118,14 +118,17 @@ async function joinOpenCase(context: MessageContext, topic?: string): Promise<bo
   const today = dayOf(context.receivedAt, context.timeZone);
   const isFirstToday = thread.length > 0 && thread.every(({ day }) => day < today);
   if (!silence && (unread || isFirstToday))
-    await step.reply("acknowledgement", { text: acknowledgementOf(context) });
+    await step.reply("acknowledgement", { text: acknowledgementOf(context), safety: unread });
   return true;
 }
 
 async function acknowledge(context: MessageContext): Promise<Complaint | undefined> {
   const complaint = context.grounds && (await registerComplaint(context, context.grounds));
   if (!context.silence)
-    await context.step.reply("acknowledgement", { text: acknowledgementOf(context, complaint) });
+    await context.step.reply("acknowledgement", {
+      text: acknowledgementOf(context, complaint),
+      safety: context.unread,
+    });
   return complaint;
 }
 

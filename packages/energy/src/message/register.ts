@@ -35,11 +35,12 @@ export const complaints: CaseTable<MessageData> = {
     if (!registered) return undefined;
     const { complaint, holdingReplies } = registered;
     const isOpen = listed.state !== "done";
-    const last = isOpen
-      ? undefined
-      : listed.decisions.filter(({ step }) => step.startsWith("decision"))[holdingReplies];
+    const decisions = listed.decisions.filter(({ step }) => step.startsWith("decision"));
+    const last = isOpen ? undefined : decisions[holdingReplies];
     const isLate = new Date(last?.at ?? listed.now) > new Date(complaint.deadline);
-    const answered = last?.text ? last : undefined;
+    // Deciding with no text after a reply that was taken for a holding one says that it was the answer after all.
+    const text = decisions.findLast((decision) => decision.text)?.text;
+    const answered = last && text ? { at: last.at, text } : undefined;
     return {
       ...complaint,
       member: listed.subject,

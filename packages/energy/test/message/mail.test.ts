@@ -136,3 +136,15 @@ each("holding")("$id stays open after a holding reply", async (event) => {
   };
   expect((await run(event, { ...given, decisions })).state).toBe("done");
 });
+
+test.each([
+  "Nume: Ion\nDe la: ion@example.org\nMesaj: Iese fum din tablou",
+  "Bună ziua,\nVecinul de la nr. 12 a scris:\nIese fum din tablou",
+])("%j is no quoted history, and raises the alarm", async (text) =>
+  expect(codesOf(await run(saying(text)))).toContain("danger"),
+);
+
+test("a member's answer to an automatic reply is not taken for one", async () => {
+  const { replies } = await run(saying("Subiect: Re: Răspuns automat\n\nDe ce am de plată 112 lei?"));
+  expect(replies).toHaveLength(1);
+});

@@ -13,7 +13,7 @@ interface EarlierLookup {
   originals: string[];
   records: Records;
   /** The name of one of this supplier's lists. */
-  list(kind: "copies" | "corrections" | "credits" | "periods", ...key: unknown[]): string;
+  list(kind: "copies" | "corrections" | "credits" | "periods" | "days", ...key: unknown[]): string;
 }
 
 /** Registers the invoice, and compares it with those that came before. It is safe to run again. */
@@ -22,6 +22,7 @@ export async function checkEarlier(
   supplier: Party,
   caseId: string,
   records: Records,
+  modelRead: boolean,
 ): Promise<Found[]> {
   // An invoice of this type is never paid, so it is not registered, and cannot make the real invoice look like a
   // duplicate.
@@ -38,7 +39,13 @@ export async function checkEarlier(
   const changes =
     invoice.typeCode === TYPE.corrected ? await checkCorrection(lookup) : await checkOrdinary(lookup);
   const quantities = await checkQuantities(invoice, supplier, caseId, records);
-  return [...copies, ...changes, ...(await checkCredit(lookup)), ...quantities];
+  return [
+    ...copies,
+    ...changes,
+    ...(await checkSameDay(lookup, modelRead)),
+    ...(await checkCredit(lookup)),
+    ...quantities,
+  ];
 }
 
 const about = ({ caseId }: Entry): string => JSON.stringify(caseId);
@@ -134,6 +141,27 @@ async function checkOrdinary({ invoice, entry, records, list }: EarlierLookup): 
     findings.push({ code: "possible_duplicate", message, caseId: twin.caseId });
   }
   return findings;
+}
+
+/** A model may copy a number otherwise than the e-invoice has it. So where one has read either, the day and the amount decide. */
+async function checkSameDay(
+  { invoice, entry, records, list }: EarlierLookup,
+  modelRead: boolean,
+): Promise<Found[]> {
+  const listOf = (read: boolean): string =>
+    list("days", read, invoice.issueDate, entry.gross, entry.currency);
+  const alike = await join(records, listOf(modelRead), entry);
+  const rivals = [
+    ...(modelRead ? alike.filter(({ rejected }) => !rejected) : []),
+    ...(await standing(records, listOf(!modelRead))),
+  ];
+  const twin = rivals.find(({ number }) => number !== entry.number);
+  if (!twin) return [];
+  const message = {
+    en: `This supplier billed the same amount on the same day in case ${about(twin)}, and a model may have misread one of the numbers.`,
+    ro: `Furnizorul a facturat aceeași sumă, în aceeași zi, în cazul ${about(twin)}, iar un model poate să fi citit greșit unul dintre numere.`,
+  };
+  return [{ code: "possible_duplicate", message, caseId: twin.caseId }];
 }
 
 async function checkCredit(lookup: EarlierLookup): Promise<Found[]> {
