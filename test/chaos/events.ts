@@ -15,10 +15,11 @@ const BAD_NEIGHBOURS = [
 
 const TENANTS = 50;
 
-/** One tenant sends a third of the events. */
+/** One tenant sends a third of the events. Another sends the bookings, which cost more than most tenants have. */
 export function eventsOf(random, count) {
-  const tenantOf = () => (random.chance(0.3) ? "t-0" : `t-${Math.floor(random.between(0, TENANTS))}`);
-  return mixOf(random, count).map((event) => ({ ...event, tenant: tenantOf() }));
+  const anyTenant = () => (random.chance(0.3) ? "t-0" : `t-${Math.floor(random.between(0, TENANTS))}`);
+  const tenantOf = ({ type }) => (type === "booking" ? "rooms" : anyTenant());
+  return mixOf(random, count).map((event) => ({ ...event, tenant: tenantOf(event) }));
 }
 
 /** A mix of all the built-in flows, under new ids. One in ten is from a busy subject. */
@@ -65,6 +66,7 @@ export function configOf(count) {
     tenants: {
       default: { budgets: { day: `${Math.max(0.03, count * 0.00002).toFixed(6)} USD` } },
       "t-0": { budgets: { ...usd(0.0001), month: usd(0.001).day }, weight: 3 },
+      rooms: { budgets: usd(0.001) },
     },
     nightly: { at: "00:30", confirmWithin: "2s" },
     jev: { timeout: "4s" },

@@ -55,22 +55,23 @@ async function buildMutant(folder, { from, to }) {
   if (!patched) throw new Error(`The build no longer has ${from}.`);
 }
 
-/** Shows that the checks can fail. True if every mutant was caught. */
+async function isCaught(name, seed) {
+  const folder = resolve(".worthit/chaos", name);
+  await buildMutant(folder, MUTANTS[name]);
+  const cli = join(folder, "cli.js");
+  const { breaches } = await runChaos({ seed, events: 300, calm: true, cli, logFile: `${folder}.log` });
+  const caught = breaches.find((line) => line.startsWith(`${MUTANTS[name].caughtBy}:`));
+  console.log(`${name}: ${caught ? `caught, as "${caught}"` : "NOT caught"}`);
+  return Boolean(caught);
+}
+
+/** Shows that the checks can fail. True if every mutant was caught. A calm run mostly waits, so two go at once. */
 export async function runMutants(seed) {
-  let allCaught = true;
-  for (const [name, mutant] of Object.entries(MUTANTS)) {
-    const folder = resolve(".worthit/chaos", name);
-    await buildMutant(folder, mutant);
-    const { breaches } = await runChaos({
-      seed,
-      events: 300,
-      calm: true,
-      cli: join(folder, "cli.js"),
-      logFile: `${folder}.log`,
-    });
-    const caught = breaches.find((line) => line.startsWith(`${mutant.caughtBy}:`));
-    console.log(`${name}: ${caught ? `caught, as "${caught}"` : "NOT caught"}`);
-    allCaught &&= Boolean(caught);
-  }
-  return allCaught;
+  const waiting = Object.keys(MUTANTS);
+  const results = [];
+  const work = async () => {
+    while (waiting.length > 0) results.push(await isCaught(waiting.shift(), seed));
+  };
+  await Promise.all([work(), work()]);
+  return results.every(Boolean);
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as worthit from "@worthit/sdk";
 import { startRedis } from "@worthit/services";
 import { expect, onTestFinished, test } from "vitest";
-import { latch } from "../support/flows.ts";
+import { flowOf, latch, ownEvents } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { configWithOddFlows, oddFlows } from "../support/odd-flows.ts";
 import { openReceiver } from "../support/receiver.ts";
@@ -169,4 +169,39 @@ test("a receiver that never answers one request delays neither the cases nor the
   await site.push(...many(100, (index) => messageEvent(`m-${index}`)));
   expect(await site.rests(100)).toEqual({ done: 100 });
   await until(() => expect(receiver.requests).toHaveLength(100));
+});
+
+test("faults of one cause raise one alert with their count, and can be retried together", async () => {
+  let down = true;
+  const call = () => (down ? Promise.reject(new Error("Down")) : "up");
+  const flows = ["own", "other"].map((type) =>
+    flowOf(({ id }, { step }) => step.run(`call-${id}`, call, { retry: { attempts: 1 } }), { type }),
+  );
+  const site = await openSite({ config: { flows } });
+  await site.run(["ingest", "fast"]);
+  await site.push(...ownEvents(500), ...ownEvents(2, "other"));
+  await until(async () => expect((await site.alerts()).map(({ count }) => count).sort()).toEqual([2, 500]));
+
+  down = false;
+  const { cause } = (await site.alerts()).find(({ count }) => count === 2);
+  expect((await site.cli(["retry", "--all", "--cause", cause])).stdout.trim().split("\n")).toHaveLength(2);
+  expect(await site.rests(502)).toEqual({ done: 2, waiting: 500 });
+  await site.cli(["retry", "--all", "--type", "own"]);
+  expect(await site.rests(502)).toEqual({ done: 502 });
+});
+
+test("a worker without a flow leaves its cases to the others, and with no other there is one alert", async () => {
+  const site = await openSite({ config: { flows: ["message", flowOf(async () => {})] } });
+  await site.run(["ingest"]);
+  await site.run(["fast"], { changes: { flows: ["message"] } });
+  await site.push(...ownEvents(50));
+  await until(async () =>
+    expect((await site.cases()).filter(({ waitingFor }) => waitingFor === "flow")).toHaveLength(50),
+  );
+  await site.setClock(Date.now() + 10_000);
+  await until(async () => expect(await site.alerts()).toMatchObject([{ code: "flow_missing" }]));
+
+  await site.run(["fast"]);
+  expect(await site.rests(50)).toEqual({ done: 50 });
+  expect(await site.alerts()).toHaveLength(1);
 });

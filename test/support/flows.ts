@@ -48,6 +48,9 @@ export const flowOf = (run, rest = {}) => defineFlow({ type: "own", data: z.unkn
 
 export const ownEvent = (id, data = {}, rest = {}) => ({ id, type: "own", data, ...rest });
 
+export const ownEvents = (count, type = "own") =>
+  Array.from({ length: count }, (_, index) => ({ id: `${type}-${index}`, type }));
+
 export const signalEvent = (id, caseId, name, value) => ({
   id,
   type: "worthit.signal",

@@ -1,21 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openIntake, openStore } from "@worthit/cases";
-import { defineFlow, z } from "@worthit/sdk";
+import { z } from "@worthit/sdk";
 import { resolveConfig } from "@worthit/sdk/config";
 import { runFlow } from "@worthit/sdk/testing";
 import { deleteSpentRows } from "@worthit/worker";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { ask, askEvent, askEvents, latch } from "../support/flows.ts";
+import { ask, askEvent, askEvents, flowOf, latch, ownEvents } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { openSite, sumOf, until } from "../support/site.ts";
 import { restoreDump } from "../upgrade/dump-files.ts";
 
-const flowOf = (run, rest = {}) => defineFlow({ type: "own", data: z.unknown(), run, ...rest });
 const ASK = { title: "Go on?", minutes: 1 };
 const SMOKE = messageEvent("smoke", "Iese fum din invertor!");
-const eventsOf = (count, type = "own") =>
-  Array.from({ length: count }, (_, index) => ({ id: `${type}-${index}`, type }));
 
 async function caseOn(flow, { data = {}, ...config } = {}) {
   const site = await openSite({ config: { flows: [flow], ...config } });
@@ -233,7 +230,7 @@ describe("a report of smoke gets its advice", () => {
     });
     onTestFinished(never.open);
     await site.run(["ingest", "fast"]);
-    await site.push(...eventsOf(300), SMOKE, messageEvent("ordinary"));
+    await site.push(...ownEvents(300), SMOKE, messageEvent("ordinary"));
     await advice(site);
     await site.reaches("ordinary", "done");
     expect(
@@ -256,7 +253,7 @@ describe("a report of smoke gets its advice", () => {
       script: ({ provider }) => ({ fault: provider === "jev" ? "no_credit" : "hang" }),
     });
     await site.run(["ingest", "fast"], { concurrency: 2 });
-    await site.push(...eventsOf(4));
+    await site.push(...ownEvents(4));
     await until(() => expect(site.simulator.requests.filter(({ body }) => body.messages)).toHaveLength(2));
     await site.push(SMOKE);
     await advice(site);
@@ -268,41 +265,6 @@ describe("a report of smoke gets its advice", () => {
     ]);
     await site.expectBalanced({ exact: false });
   });
-});
-
-test("faults of one cause raise one alert with their count, and can be retried together", async () => {
-  let down = true;
-  const call = () => (down ? Promise.reject(new Error("Down")) : "up");
-  const flows = ["own", "other"].map((type) =>
-    flowOf(({ id }, { step }) => step.run(`call-${id}`, call, { retry: { attempts: 1 } }), { type }),
-  );
-  const site = await openSite({ config: { flows } });
-  await site.run(["ingest", "fast"]);
-  await site.push(...eventsOf(500), ...eventsOf(2, "other"));
-  await until(async () => expect((await site.alerts()).map(({ count }) => count).sort()).toEqual([2, 500]));
-
-  down = false;
-  const { cause } = (await site.alerts()).find(({ count }) => count === 2);
-  expect((await site.cli(["retry", "--all", "--cause", cause])).stdout.trim().split("\n")).toHaveLength(2);
-  expect(await site.rests(502)).toEqual({ done: 2, waiting: 500 });
-  await site.cli(["retry", "--all", "--type", "own"]);
-  expect(await site.rests(502)).toEqual({ done: 502 });
-});
-
-test("a worker without a flow leaves its cases to the others, and with no other there is one alert", async () => {
-  const site = await openSite({ config: { flows: ["message", flowOf(async () => {})] } });
-  await site.run(["ingest"]);
-  await site.run(["fast"], { changes: { flows: ["message"] } });
-  await site.push(...eventsOf(50));
-  await until(async () =>
-    expect((await site.cases()).filter(({ waitingFor }) => waitingFor === "flow")).toHaveLength(50),
-  );
-  await site.setClock(Date.now() + 10_000);
-  await until(async () => expect(await site.alerts()).toMatchObject([{ code: "flow_missing" }]));
-
-  await site.run(["fast"]);
-  expect(await site.rests(50)).toEqual({ done: 50 });
-  expect(await site.alerts()).toHaveLength(1);
 });
 
 test("a subject who floods gets few acknowledgements and one alert, and still gets advice and a person's words", async () => {
@@ -382,7 +344,7 @@ test("a lost urgent job is replaced before the backlog's", async () => {
   });
   const site = await openSite({ config: { flows: [flow] } });
   const intake = openIntake(site.system);
-  await Promise.all(eventsOf(1500).map((event) => intake({ event })));
+  await Promise.all(ownEvents(1500).map((event) => intake({ event })));
   await intake({ event: { id: "urgent", type: "own", data: { urgency: 3 } } });
   await site.system.dispatcher.flushed();
   await site.system.queues.fast.obliterate({ force: true });
