@@ -1,6 +1,6 @@
 import { changeTenant } from "@worthit/cases";
 import { describe, expect, test } from "vitest";
-import { ask, askEvent, latch } from "../support/flows.ts";
+import { ask, askEvent, caseOf, latch } from "../support/flows.ts";
 import { openSite, until } from "../support/site.ts";
 import { eventsOf, send } from "../support/tenants.ts";
 
