@@ -32,7 +32,15 @@ function chore(task, pauseMs) {
 }
 
 /** One run. The seed fixes the events and the order of the faults; their timing is the machine's. */
-export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false, report = () => {} }) {
+export function runChaos({
+  seed,
+  events: count,
+  cli = CLI,
+  logFile,
+  calm = false,
+  deploys = !calm,
+  report = () => {},
+}) {
   const random = (name) => randomOf(seed, name);
   const events = eventsOf(random("events"), count);
 
@@ -53,7 +61,7 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
       }
 
       const faultCount = calm ? 0 : Math.max(FEWEST_FAULTS, count / EVENTS_A_FAULT);
-      await passDay(world, async (from, to) => {
+      await passDay(world, deploys, async (from, to) => {
         await platform.sendSome(events, Math.round(count * from), Math.round(count * to));
         await havoc.dealUpTo(faultCount * to);
         await catchUp(direct, count / 10);
@@ -73,7 +81,9 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
              count(*) filter (where batch) as batched, (select count(*) from worthit.batches where state = 'lost') as lost_batches,
              (select count(*) from worthit.steps where detail -> 'deferred' ->> 'reason' = 'budget') as out_of_budget,
              (select count(*) from worthit.records where key like 'booking:%') as booked,
-        (select count(*) from worthit.outcomes where once_key like 'budget_100/%') as tenants_out,
+             (select count(*) from worthit.outcomes where once_key like 'budget_100/%') as tenants_out,
+             (select count(*) from worthit.steps where question_changed) as carried_over,
+             (select count(*) from worthit.steps where kind = 'classify' and result ->> 'by' = 'cheap') as cheap_answers,
              (select count(*) from worthit.steps where kind = 'waitFor' and result ->> 'ok' = 'true') as signalled
       from worthit.ledger`;
       const lostCommits = Object.fromEntries(
@@ -102,18 +112,19 @@ export function runChaos({ seed, events: count, cli = CLI, logFile, calm = false
 }
 
 /** A run that never came to these has shown less than it claims. */
-function neverHappened({ batched, outOfBudget, tenantsOut, signalled }, lostCommits) {
+function neverHappened({ batched, outOfBudget, tenantsOut, signalled, carriedOver }, lostCommits) {
   // A short run may post a single batch, and have that connection cut before its commit.
   const { batch: _, ...lost } = lostCommits;
-  return Object.entries({ batched, outOfBudget, tenantsOut, signalled, ...lost })
+  return Object.entries({ batched, outOfBudget, tenantsOut, signalled, carriedOver, ...lost })
     .filter(([, count]) => count === 0)
     .map(([name]) => `coverage: the count of "${name}" is 0`);
 }
 
 /** The day goes by the work done, not by the clock, so that a run has the same faults on any machine. */
-async function passDay({ direct, clock }, work) {
+async function passDay({ direct, clock, deploy }, deploys, work) {
   const timetable = {
     0.4: () => beginNight(direct),
+    0.5: deploys && deploy,
     0.6: () => clock.set("2027-01-10T21:59:58Z"),
     0.8: () => clock.set("2027-01-10T22:30:00Z"),
   };

@@ -1,5 +1,6 @@
 import { audit } from "@worthit/cases";
 import { limitOf, toPico, toUsd } from "@worthit/ledger";
+import { AGREEMENT } from "./events.ts";
 
 function groupBy(items, keyOf) {
   const groups = new Map();
@@ -19,7 +20,7 @@ const totalOf = (rows) => rows.reduce((sum, { costUsd }) => sum + toPico(costUsd
 /** Holds the books against the simulator's own bill and what the platform saw. Each breach is a line of text. */
 export async function breachesOf({ direct, simulator }, { events, outcomes, wins }) {
   const { sql, read } = direct.db;
-  const [holds, ledger, cases, decisions, stored, effects, bookings] = await Promise.all([
+  const [holds, ledger, cases, decisions, stored, effects, bookings, cascade] = await Promise.all([
     sql`select h.id, h.state, h.queue, h.day, case when sample_of is null then tenant end as tenant,
           case when h.step <> 'triage' then subject_id end as subject_id
         from worthit.holds h join worthit.cases c on c.id = h.case_id`,
@@ -29,6 +30,8 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     sql`select count(*) from worthit.outcomes`,
     sql`select event_id, kind from worthit.steps join worthit.cases on id = case_id where kind in ('reply', 'human')`,
     sql`select event_id from worthit.records join worthit.cases on id = case_id where key like 'booking:%'`,
+    sql`select event_id, kind, result from worthit.steps join worthit.cases on id = case_id
+        where kind in ('classify', 'sample') order by finished_at, kind desc`,
   ]);
   const seen = [...outcomes.values()].map(([outcome]) => outcome);
   const books = {
@@ -40,6 +43,7 @@ export async function breachesOf({ direct, simulator }, { events, outcomes, wins
     ...workBreaches(events, cases, seen, effects),
     ...bookingBreaches(seen, bookings),
     ...waitBreaches(seen),
+    ...savingBreaches(cascade),
     ...decisionBreaches(seen, decisions, wins),
     ...[...outcomes]
       .filter(([, versions]) => versions.length > 1)
@@ -115,6 +119,20 @@ function* waitBreaches(seen) {
     if (result.errands.join() !== "1,2,3") yield `waits: ${caseId} got ${result.errands} from its children`;
     if (result.paid.ok && result.paid.value !== caseId)
       yield `waits: ${caseId} took the signal of ${result.paid.value}`;
+  }
+}
+
+/** With fewer samples than this, even if all of them agree, no test at 5% can show the agreement that is asked for. */
+const FEWEST_SAMPLES = Math.log(0.05) / Math.log(AGREEMENT);
+
+function* savingBreaches(steps) {
+  let samples = 0;
+  for (const { eventId, kind, result } of steps) {
+    if (kind === "sample") samples += 1;
+    if (result.by !== "cheap") continue;
+    if (samples < FEWEST_SAMPLES) yield `savings: ${eventId} took the cheap answer after ${samples} samples`;
+    if (result.threshold === null || result.confidence < result.threshold - 1e-9)
+      yield `savings: ${eventId} took a cheap answer of ${result.confidence}, under the threshold ${result.threshold}`;
   }
 }
 

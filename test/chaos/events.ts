@@ -14,6 +14,8 @@ const BAD_NEIGHBOURS = [
 ];
 
 const TENANTS = 50;
+/** Low enough for the cascade to get a threshold in a short run. */
+export const AGREEMENT = 0.7;
 
 /** One tenant sends a third of the events. Another sends the bookings, which cost more than most tenants have. */
 export function eventsOf(random, count) {
@@ -33,7 +35,7 @@ function mixOf(random, count) {
       return {
         id: `e-${index}`,
         type: "sort",
-        data: { options: ["a", "b"], strong: "answer", agreement: 0.7 },
+        data: { options: ["a", "b"], strong: "answer", agreement: AGREEMENT },
       };
     if (index % 25 === 15) {
       const files = [attached(random.chance(0.5) ? png(900, 1200, `${index}`) : pdf(1, `${index}`))];

@@ -15,12 +15,12 @@ export function startFleet({ cli, cwd, env, logFd }) {
   const members = ROLES.map((args) => ({ args, child: null, ready: false, url: undefined }));
 
   function start(member) {
-    member.ready = false;
+    Object.assign(member, { ready: false, replaced: false });
     member.child = fork(cli, member.args, { cwd, env, execArgv: [], stdio: ["ignore", logFd, logFd, "ipc"] });
     member.child.once("message", ({ url }) => Object.assign(member, { ready: true, url }));
     member.child.once("exit", (code, signal) => {
       // One that starts during an outage is meant to give up. One that was running is not.
-      if (member.ready && signal !== "SIGKILL")
+      if (member.ready && !member.replaced && signal !== "SIGKILL")
         crashes.push(`${member.args.join(" ")} ended with ${code ?? signal}`);
       if (!stopping) start(member);
     });
@@ -31,6 +31,13 @@ export function startFleet({ cli, cwd, env, logFd }) {
     members,
     crashes,
     ready: () => members.filter(({ ready }) => ready),
+    /** Asks the workers to stop, so that they start again on the config as it is now. */
+    replaceWorkers() {
+      for (const member of members.filter(({ args }) => args[0] === "worker")) {
+        member.replaced = true;
+        member.child.kill("SIGTERM");
+      }
+    },
     async stop() {
       stopping = true;
       const running = members

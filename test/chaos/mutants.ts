@@ -40,6 +40,18 @@ const MUTANTS = {
       }
       async function reallyOpenCases(tx, events) {`,
   },
+  "deploy-strands": {
+    caughtBy: "work",
+    deploys: true,
+    from: 'this.#strict = replay === "strict";',
+    to: "this.#strict = true;",
+  },
+  "stray-errors-kill": { caughtBy: "processes", from: "function blameCase(error) {", to: "$& return false;" },
+  "saving-unproved": {
+    caughtBy: "savings",
+    from: 'threshold === null ? "no_threshold"',
+    to: 'threshold === null ? "sure"',
+  },
 };
 
 async function buildMutant(folder, { from, to }) {
@@ -59,8 +71,16 @@ async function isCaught(name, seed) {
   const folder = resolve(".worthit/chaos", name);
   await buildMutant(folder, MUTANTS[name]);
   const cli = join(folder, "cli.js");
-  const { breaches } = await runChaos({ seed, events: 300, calm: true, cli, logFile: `${folder}.log` });
-  const caught = breaches.find((line) => line.startsWith(`${MUTANTS[name].caughtBy}:`));
+  const { caughtBy, deploys } = MUTANTS[name];
+  const { breaches } = await runChaos({
+    seed,
+    events: 300,
+    calm: true,
+    deploys,
+    cli,
+    logFile: `${folder}.log`,
+  });
+  const caught = breaches.find((line) => line.startsWith(`${caughtBy}:`));
   console.log(`${name}: ${caught ? `caught, as "${caught}"` : "NOT caught"}`);
   return Boolean(caught);
 }

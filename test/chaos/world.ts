@@ -24,7 +24,9 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
     const cwd = kept(await mkdtemp(join(tmpdir(), "worthit-chaos-")), (folder) =>
       rm(folder, { recursive: true }),
     );
-    await writeFile(join(cwd, "worthit.config.js"), configWithOddFlows(input));
+    const writeConfig = (options) =>
+      writeFile(join(cwd, "worthit.config.js"), configWithOddFlows(input, options));
+    await writeConfig();
     const config = resolveConfig({ ...input, flows: [...input.flows, ...oddFlows(worthit)] });
 
     const announce = console.error;
@@ -56,7 +58,8 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
     };
     const logFd = kept(openSync(logFile, "w"), closeSync);
     const fleet = kept(startFleet({ cli, cwd, env, logFd }), (own) => own.stop());
-    return await work({ postgres, redis, proxies, simulator, direct, clock, fleet, token });
+    const deploy = () => writeConfig({ edited: true }).then(fleet.replaceWorkers);
+    return await work({ postgres, redis, proxies, simulator, direct, clock, fleet, token, deploy });
   } finally {
     for (const step of undo.reverse()) await step();
   }

@@ -1,7 +1,10 @@
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
-/** Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one. */
-export function oddFlows({ choice, defineFlow, noul, z }) {
+/**
+ * Flows that are bad neighbours, or that wait. They take worthit as an argument, so that a config file can pass the running one.
+ * With `edited`, one of them has another question and one more step, as after a deploy.
+ */
+export function oddFlows({ choice, defineFlow, noul, z }, { edited = false } = {}) {
   const flow = (type, run) => defineFlow({ type, data: z.unknown(), run });
   const intents = ["statement_explanation", "correction", "equipment", "document", "other"];
   const questions = {
@@ -75,7 +78,10 @@ export function oddFlows({ choice, defineFlow, noul, z }) {
         }),
       });
     }),
-    flow("chase", async (_, { step }) => {
+    flow("chase", async ({ id }, { step }) => {
+      const late = noul(edited ? "Is it overdue?" : "Is it late?");
+      await step.triage("late", { state: id, questions: { late } });
+      if (edited) await step.note("started", { urgency: 1 });
       await step.sleep("rest", "2s");
       const errands = await step.each("errands", { type: "errand" }, [1, 2, 3]);
       const paid = await step.waitFor("paid", { schema: z.string(), timeout: "1h" });
@@ -113,8 +119,8 @@ export function oddFlows({ choice, defineFlow, noul, z }) {
 }
 
 /** The text of a config file with these settings, their built-in flows, and the odd ones. */
-export const configWithOddFlows = (settings) => `
+export const configWithOddFlows = (settings, options = {}) => `
   import * as worthit from "worthit";
   import { oddFlows } from ${JSON.stringify(new URL(import.meta.url).pathname)};
   const settings = ${JSON.stringify(settings)};
-  export default { ...settings, flows: [...(settings.flows ?? ["message"]), ...oddFlows(worthit)] };`;
+  export default { ...settings, flows: [...(settings.flows ?? ["message"]), ...oddFlows(worthit, ${JSON.stringify(options)})] };`;
