@@ -81,6 +81,18 @@ test("a task that kills its worker is named in its fault, and the cases beside i
   expect(await site.cases({ route: "template" })).toHaveLength(10);
 });
 
+test("a flow that kills its worker before its first step ends as a fault too", async () => {
+  const site = await oddSite({ workerTimeout: "2s" });
+  await site.run(["ingest"]);
+  await site.push({ id: "sudden", type: "sudden" });
+  for (let deaths = 0; deaths < 4; deaths += 1) {
+    const worker = await site.spawn(["worker", "fast"]);
+    await until(() => expect(worker.child.signalCode).toBe("SIGKILL"));
+  }
+  await site.spawn(["worker", "fast"]);
+  expect((await site.reaches("sudden", "waiting")).fault).toMatch(/own code seems to crash/);
+});
+
 test("a stream of 4 MB events passes through an ingest and a worker whose heaps could not hold it", async () => {
   const site = await oddSite();
   const text = "x".repeat(4_000_000);

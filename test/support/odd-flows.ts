@@ -38,6 +38,7 @@ export function oddFlows({ choice, defineFlow, noul, z }, { edited = false } = {
     flow("crash", (_, { step }) =>
       step.run("boom", () => pause(300).then(() => process.kill(process.pid, "SIGKILL"))),
     ),
+    flow("sudden", () => pause(300).then(() => process.kill(process.pid, "SIGKILL"))),
     flow("patient", ({ data }, { step }) =>
       step.run("wait", () => pause(data.ms), { retry: { attempts: 1 } }),
     ),

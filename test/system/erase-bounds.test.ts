@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { erasePersonalData, findPersonalData, openIntake } from "@worthit/cases";
 import { expect, test } from "vitest";
 import { latch } from "../support/flows.ts";
@@ -14,7 +15,9 @@ test("a case that is erased while it waits for a worker's slot is never sent", a
   await site.push(messageEvent("a"));
   await until(() => expect(site.simulator.requests).toHaveLength(1));
   await site.push(messageEvent("b", `${BILL_QUESTION} zqx`), messageEvent("c"));
-  await until(async () => expect(await site.sql`select from worthit.cases where epoch > 0`).toHaveLength(2));
+  await until(async () => expect(await site.system.queues.fast.getActiveCount()).toBe(2));
+  // Nothing shows that a first run has come as far as its wait for a slot.
+  await sleep(200);
 
   await erase(site, "member-b");
   gate.open();

@@ -2,6 +2,7 @@ import type { CaseRow, Config, EndedCall, Tx } from "@worthit/cases";
 import {
   type ClaimedCase,
   excludeErasure,
+  type FirstClaim,
   isOwnType,
   LARGE_DATA_BYTES,
   lockCases,
@@ -253,9 +254,21 @@ export class CaseRun {
     return (await this.flush()) ? [] : null;
   }
 
+  /** Commits a first run's claim, if nothing else has. Returns false if another run has taken the case over. */
+  async claim(): Promise<boolean> {
+    return (this.case.workerId !== null || (await this.#save(null))) && this.flush();
+  }
+
+  /** Returns a first run's claim, once, for a hold to write in its own commit. */
+  claimForHold(): FirstClaim | undefined {
+    if (this.case.workerId !== null) return undefined;
+    this.case.workerId = this.worker.id;
+    return { caseRowId: this.case.id, workerId: this.worker.id, policyId: this.case.policyId };
+  }
+
   /** Does the work in a transaction that has locked the case. Returns null if another run has taken the case over. */
   async underLock<T>(work: (tx: Tx) => Promise<T>): Promise<T | null> {
-    if (!(await this.flush())) return null;
+    if (!(await this.claim())) return null;
     const { id, epoch } = this.case;
     const locked = transactionWithRetries(this.worker.system, async (tx) => {
       const [, cases] = await Promise.all([excludeErasure(tx.sql).execute(), lockCases(tx.sql, [id])]);
@@ -287,37 +300,8 @@ export class CaseRun {
   #save(move: Move | null, until?: Date | null): Promise<boolean> {
     const now = this.now();
     const expiresAt = until === undefined ? this.#expiryAfter(move, now) : until;
-    const {
-      id,
-      eventId,
-      parentId,
-      type,
-      epoch,
-      queue,
-      urgency,
-      deadlineAt,
-      route,
-      review,
-      reply,
-      outcomeCount,
-      crashes,
-    } = this.case;
-    const row = {
-      id,
-      eventId,
-      parentId,
-      type,
-      epoch,
-      queue,
-      urgency,
-      deadlineAt,
-      route,
-      review,
-      reply,
-      outcomeCount,
-      crashes,
-      expiresAt,
-    };
+    this.case.workerId = this.worker.id;
+    const row = { ...this.case, workerId: this.worker.id, expiresAt };
     const { steps, placed, outcomes, bookings } = this.#unsaved;
     this.#unsaved = nothing();
     return this.#write({ case: row, now, move, steps, placed, outcomes, bookings });

@@ -118,7 +118,8 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const { Worker } = await import("bullmq");
   const worker = new Worker<JobData>(
     queue,
-    ({ id: jobId = "", data: { caseId: caseRowId } }) => take({ caseRowId, jobId }),
+    ({ id: jobId = "", data, attemptsStarted }) =>
+      take({ caseRowId: data.caseId, jobId, deliveries: attemptsStarted }),
     {
       connection,
       prefix: system.keys.queues,

@@ -271,7 +271,7 @@ export class PaidStep {
         if (worker.stopping || (hadTime && this.#timeLeftMs() <= 0)) return { kind: "stopping" };
         const journal = await run.journalForHold();
         const hold = journal
-          ? await worker.hold(Object.assign(request, { journal }))
+          ? await worker.hold(Object.assign(request, { journal, claim: run.claimForHold() }))
           : ({ kind: "fenced" } as const);
         if (journal && hold.kind === "fenced") run.unsaved(journal);
         return hold;

@@ -65,6 +65,8 @@ async function runFlowOfCase(run: CaseRun, { row, journal }: ClaimedCase): Promi
     return { kind: "suspended", why: { move: { to: "parked", on: "flow" } } };
 
   const limit = limitOn(run);
+  // A permit counts only while its case is known to be running.
+  if (limit && !(await run.claim())) return { kind: "suspended", why: null };
   if (
     limit &&
     !(await run.inWorthit(

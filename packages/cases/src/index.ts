@@ -1,4 +1,5 @@
 export * from "./actions.ts";
+export * from "./claims.ts";
 export * from "./config.ts";
 export * from "./decisions/ask.ts";
 export * from "./decisions/cancel.ts";

@@ -1,12 +1,9 @@
 import { type QueueName, recordset, type Sql } from "@worthit/ledger";
 import { getTableColumns } from "drizzle-orm";
 import postgres from "postgres";
-import type { CaseIds } from "./journal.ts";
-import { readJournals, type StepRow } from "./journal.ts";
-import { type Job, setTransactionLimits, type Tx } from "./postgres/database.ts";
+import type { Job, Tx } from "./postgres/database.ts";
 import { cases } from "./postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
-import { takeTurns } from "./tenants/turns.ts";
 
 /** The type of the one case that commands' calls are booked to. No flow can have it. */
 export const CALIBRATION_TYPE = "(calibration)";
@@ -34,6 +31,7 @@ export type LockedCase = Pick<
   CaseRow,
   | "id"
   | "epoch"
+  | "workerId"
   | "state"
   | "queue"
   | "firstQueue"
@@ -49,86 +47,18 @@ export type LockedCase = Pick<
 /** Every writer locks cases first, in id order, then providers, holds and windows. */
 export async function lockCases(sql: Sql, ids: number[]): Promise<Map<number, LockedCase>> {
   const rows = await sql<LockedCase[]>`
-    select id, epoch, state, queue, first_queue, subject_id, urgency, line_window, turn, tenant, type, tag
+    select id, epoch, worker_id, state, queue, first_queue, subject_id, urgency, line_window, turn, tenant, type, tag
     from worthit.cases
     where id = any(${ids}::bigint[]) order by id for no key update`;
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-export interface Claim {
-  caseRowId: number;
-  jobId: string;
-}
+/** Whether a run still has its case. Two first runs would share an epoch, so the one that has written first counts. */
+export const hasCase = (run: { epoch: number; workerId?: string }, row: LockedCase | undefined): boolean =>
+  row?.epoch === run.epoch && (row.workerId ?? run.workerId) === run.workerId;
 
 /** Data above this size does not come with its claim, so that a worker can bound how much of it is in memory. */
 export const LARGE_DATA_BYTES = 64 * 1024;
-
-export interface ClaimedCase {
-  /** Its last run never ended, because the worker died. */
-  interrupted: boolean;
-  row: CaseRow & { queue: QueueName; policyId: string };
-  journal: StepRow[];
-  now: Date;
-}
-
-/**
- * Claims cases for a run by raising their epochs, which fences out any earlier run. The result is null for a job
- * that is no longer its case's current one, and for a case that another live worker is running. With
- * `inTurnOn`, a job claims the case whose turn it is on that queue.
- */
-export async function claimCases(
-  sql: postgres.Sql,
-  claims: Claim[],
-  { policyId, workerId, inTurnOn }: { policyId: string; workerId: string; inTurnOn?: QueueName },
-): Promise<(ClaimedCase | null)[]> {
-  const jobIds = claims.map(({ jobId }) => jobId);
-  const ids = casesOfJobs(sql, claims, inTurnOn !== undefined);
-  const first = [setTransactionLimits(sql), ...(inTurnOn ? takeTurns(sql, inTurnOn, jobIds) : [])];
-  const claiming = [
-    sql<(ClaimedCase["row"] & { now: Date; interrupted: boolean })[]>`
-      with current as (
-        select id, coalesce(worker_id <> ${workerId}, false) as interrupted from worthit.cases c
-        where id = any(${ids}::bigint[]) and state = 'active' and job_id = any(${jobIds}::uuid[])
-          and (worker_id = ${workerId} or not ${isRunning(sql)})
-        order by id for no key update
-      )
-      update worthit.cases c
-      set epoch = epoch + 1, worker_id = ${workerId}, permit = null, policy_id = coalesce(policy_id, ${policyId}),
-        line_window = nullif(line_window, 'queue:' || queue)
-      from current where c.id = current.id
-      returning ${caseColumns(sql)}, interrupted, worthit.now()`,
-    // The journal is read in a separate statement, so that it includes an answer that was committed while the claim
-    // waited for its lock.
-    readJournals(sql, ids),
-  ] as const;
-  const [rows, steps] = (await sql.batch([...first, ...claiming])).slice(first.length) as [
-    Awaited<(typeof claiming)[0]>,
-    Awaited<(typeof claiming)[1]>,
-  ];
-  const claimed = new Map(rows.map((row) => [row.jobId, row]));
-  const journals = new Map<number, StepRow[]>(rows.map(({ id }) => [id, []]));
-  for (const step of steps) journals.get(step.caseRowId)?.push(step);
-  return claims.map(({ jobId }) => {
-    const row = claimed.get(jobId);
-    claimed.delete(jobId);
-    if (!row) return null;
-    return {
-      row: caseFrom(row),
-      now: row.now,
-      interrupted: row.interrupted,
-      journal: journals.get(row.id) ?? [],
-    };
-  });
-}
-
-/** The ids of the cases that may have these jobs. Where tenants take turns, jobs pass from one case to another. */
-function casesOfJobs(sql: Sql, claims: Claim[], inTurns: boolean): CaseIds {
-  const named = claims.map(({ caseRowId }) => caseRowId);
-  if (!inTurns) return named;
-  return sql`(${named}::bigint[] || array(
-    select id from worthit.cases
-    where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null and state = 'active'))`;
-}
 
 const SMALL_COLUMNS = Object.keys(getTableColumns(cases))
   .filter((name) => name !== "data")
@@ -146,13 +76,6 @@ export const isRunning = (sql: Sql) => sql`
 export async function readData(sql: Sql, caseRowId: number): Promise<unknown> {
   const [row] = await sql<{ data: unknown }[]>`select data from worthit.cases where id = ${caseRowId}`;
   return row?.data;
-}
-
-/** Lets other workers claim a case whose run has failed before it could write its end. */
-export async function releaseCase(sql: Sql, claim: Claim, workerId: string): Promise<void> {
-  await sql`
-    update worthit.cases set worker_id = null
-    where id = any(${casesOfJobs(sql, [claim], true)}::bigint[]) and job_id = ${claim.jobId} and worker_id = ${workerId}`;
 }
 
 export interface Requeue {

@@ -15,7 +15,7 @@ import { requestBytes } from "@worthit/providers";
 import type { Placement } from "./journal.ts";
 import { placeSteps, type StepWrite, stepKey, writeSteps } from "./journal.ts";
 import type { CaseRow, LockedCase } from "./lifecycle.ts";
-import { lockCases, lockSignalsTo, requeueCases, wakeIfReady } from "./lifecycle.ts";
+import { hasCase, lockCases, lockSignalsTo, requeueCases, wakeIfReady } from "./lifecycle.ts";
 import { emit, type OutcomeDraft } from "./outbox.ts";
 import type { Tx } from "./postgres/database.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
@@ -38,7 +38,9 @@ type Changing =
 
 /** What a run has done since it last wrote. */
 export interface Progress {
-  case: Pick<CaseRow, "id" | "eventId" | "parentId" | "type" | "epoch" | "queue" | Changing>;
+  case: Pick<CaseRow, "id" | "eventId" | "parentId" | "type" | "epoch" | "queue" | "policyId" | Changing> & {
+    workerId: string;
+  };
   now: Date;
   steps: StepWrite[];
   placed: Placement[];
@@ -87,7 +89,7 @@ export async function writeRuns(tx: Tx, writes: RunWrite[], rules: BudgetRules):
 }
 
 const isCurrent = (progress: Progress, locked: Map<number, LockedCase>): boolean =>
-  locked.get(progress.case.id)?.epoch === progress.case.epoch;
+  hasCase(progress.case, locked.get(progress.case.id));
 
 async function saveProgress(
   tx: Tx,
@@ -163,6 +165,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
     Object.assign(
       {
         id: progress.case.id,
+        policy_id: progress.case.policyId,
         urgency: progress.case.urgency,
         deadline_at: progress.case.deadlineAt.toISOString(),
         expires_at: progress.case.expiresAt,
@@ -172,7 +175,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
         outcome_count: progress.case.outcomeCount,
         crashes: progress.move ? 0 : progress.case.crashes,
       },
-      progress.move && placementOf(tx, progress, progress.move),
+      progress.move ? placementOf(tx, progress, progress.move) : { worker_id: progress.case.workerId },
     ),
   );
   // A row with a null state belongs to a run that is not over, so its case keeps its job, its epoch and its place
@@ -182,7 +185,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
     set urgency = r.urgency, deadline_at = r.deadline_at, expires_at = r.expires_at, route = r.route,
         review = r.review, reply = r.reply, outcome_count = r.outcome_count,
         parked_on = r.parked_on, waiting_step = r.waiting_step, fault = r.fault, fault_cause = r.fault_cause,
-        crashes = r.crashes, worker_id = case when r.state is null then c.worker_id end,
+        crashes = r.crashes, worker_id = r.worker_id, policy_id = r.policy_id,
         state = coalesce(r.state, c.state), permit = case when r.state is null then c.permit end,
         due_at = r.due_at, awaited_signal = r.awaited_signal, awaits_children = coalesce(r.awaits_children, false),
         queue = case when r.state is null then c.queue else r.queue end,
@@ -197,7 +200,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
       id bigint, urgency float8, deadline_at timestamptz, expires_at timestamptz, route text, review boolean,
       reply text, outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,
       attempts int, crashes int, parked_on text, line text, waiting_step text, fault text, fault_cause text,
-      due_at timestamptz, awaited_signal text, awaits_children boolean)
+      due_at timestamptz, awaited_signal text, awaits_children boolean, worker_id uuid, policy_id text)
     where c.id = r.id`;
 }
 

@@ -116,7 +116,7 @@ const urgentJobs = (sql: Sql): Promise<JobOfCase[]> =>
 
 const URGENT_PAGE = 50;
 
-/** Gives a new job to each case that still waits for the lost one. Returns how many. */
+/** Gives a new job to each case that still waits for the lost one, and fences out a first run that has not written. Returns how many. */
 async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
   const jobs = await tx.sql<Job[]>`
     with stuck as (
@@ -125,7 +125,7 @@ async function replaceJobs(tx: Tx, lost: JobOfCase[]): Promise<number> {
         and job_id = any(${lost.map(({ id }) => id)}::uuid[])
       order by id for no key update skip locked
     )
-    update worthit.cases c set job_id = gen_random_uuid(), moved_at = worthit.now()
+    update worthit.cases c set job_id = gen_random_uuid(), moved_at = worthit.now(), epoch = greatest(epoch, 1)
     from stuck left join worthit.deferrals d on d.case_id = stuck.id where c.id = stuck.id
     returning c.job_id as id, c.id as case_id, c.queue, c.urgency,
               c.type || coalesce(' (' || d.reason || ')', '') as name,

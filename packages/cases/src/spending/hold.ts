@@ -10,8 +10,9 @@ import {
   toUsd,
 } from "@worthit/ledger";
 import type { ProviderName } from "@worthit/providers";
+import { type FirstClaim, storeFirstClaims } from "../claims.ts";
 import { type StepWrite, writeSteps } from "../journal.ts";
-import { isOwnType, type LockedCase, lockCases, TRIAL_TYPE } from "../lifecycle.ts";
+import { hasCase, isOwnType, type LockedCase, lockCases, TRIAL_TYPE } from "../lifecycle.ts";
 import { alertOf, emit } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
 import { linesAt, lockTurns, savePlaces } from "./lines.ts";
@@ -27,6 +28,8 @@ export interface StepHold extends HoldRequest {
   circuit?: string | undefined;
   /** Earlier steps of the run, journalled on the way so that they need no commit of their own. */
   journal?: StepWrite[];
+  /** Set by a first run that has not written yet. */
+  claim?: FirstClaim | undefined;
 }
 
 export type HoldResult =
@@ -65,7 +68,7 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
     nowIn(sql),
   ]);
   const requests = asked.map((request) => withOwnBudgets(request, cases.get(request.caseRowId), rules));
-  const current = requests.filter(({ caseRowId, epoch }) => cases.get(caseRowId)?.epoch === epoch);
+  const current = requests.filter((request) => isCurrent(request, cases.get(request.caseRowId)));
   const journal = current.flatMap((request) => request.journal ?? []);
 
   const grants = new Map<StepHold, HoldResult>();
@@ -87,7 +90,11 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
   const bidders = requests.filter((request) => !grants.has(request));
   const day = dayOf(now, rules.timeZone);
   const formerDays = rules.formerDays?.flatMap((former) => (former.endsAt > now ? former.day : []));
-  const [, results] = await Promise.all([
+  const [, , results] = await Promise.all([
+    storeFirstClaims(
+      sql,
+      current.flatMap(({ claim }) => claim ?? []),
+    ),
     writeSteps(sql, journal),
     takeHolds(sql, bidders, { rules, day, formerDays, linesAt: (windows) => linesAt(sql, windows) }),
   ]);
@@ -137,13 +144,16 @@ function alertOnSpentTenants(tx: Tx, results: GrantResult[]): Promise<void> {
   );
 }
 
+const isCurrent = ({ epoch, owner }: StepHold, row: LockedCase | undefined): boolean =>
+  hasCase({ epoch, workerId: "workerId" in owner ? owner.workerId : undefined }, row);
+
 function settledAlready(
   request: StepHold,
   row: LockedCase | undefined,
   history: EarlierHolds | undefined,
 ): HoldResult | null {
   if (history?.repeated) return { kind: "granted" };
-  if (!history || history.answered || row?.epoch !== request.epoch) return { kind: "fenced" };
+  if (!history || history.answered || !isCurrent(request, row)) return { kind: "fenced" };
   if (history.inFlight) return { kind: "in_flight" };
   return history.unknowns >= MAX_UNKNOWN_ATTEMPTS ? { kind: "too_many_unknowns" } : null;
 }
