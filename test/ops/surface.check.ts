@@ -7,12 +7,16 @@ import { RELEASES } from "../upgrade/releases.ts";
 
 const FILE = new URL("../surface/surface.txt", import.meta.url);
 
-test("every public name that was ever recorded is still there (UPDATE_SURFACE=1 records new ones)", () => {
+test("every public name is recorded, and every recorded one is still there (UPDATE_SURFACE=1 records new ones)", () => {
   const today = new Set([...surfaceInSource(), ...surfaceInSchemas()]);
   const recorded = readFileSync(FILE, "utf8").split("\n").filter(Boolean);
   if (process.env.UPDATE_SURFACE)
     writeFileSync(FILE, `${[...new Set([...recorded, ...today])].sort().join("\n")}\n`);
-  else expect(recorded).not.toEqual([]);
+  else
+    expect(
+      [...today].filter((name) => !recorded.includes(name)),
+      "These are not recorded yet",
+    ).toEqual([]);
 
   const removed = recorded.filter((name) => !today.has(name));
   expect(removed, "Users rely on these. Keep each beside whatever replaces it").toEqual([]);
