@@ -1,5 +1,6 @@
 import { alertOf, emit, listDeliveries, takeCase } from "@worthit/cases";
 import { expect, test } from "vitest";
+import { flowOf, ownEvent, signalEvent } from "../support/flows.ts";
 import { messageEvent } from "../support/messages.ts";
 import { openReceiver } from "../support/receiver.ts";
 import { collect, openSite, until } from "../support/site.ts";
@@ -66,4 +67,23 @@ test.each([
     expect(JSON.parse(body)[field]).not.toMatch(mention);
     expect(headers.authorization).toBe(`Basic ${btoa("name:p@ss")}`);
   }
+});
+
+test("a new danger alert repeats although its case was taken before it", async () => {
+  const flow = flowOf(async (_, { step }) => {
+    await step.waitFor("worse");
+    await step.alert("alarm", { code: "danger", message: "Smoke." });
+    await step.human("help", { title: "Smoke", minutes: 1 });
+  });
+  const site = await openSite({ config: { flows: [flow] } });
+  await site.run(["ingest", "fast"]);
+  await site.push(ownEvent("c"));
+  await site.reaches("c", "sleeping");
+  expect(await takeCase(site.system, "c", "day shift")).toMatchObject({ ok: true });
+  await site.push(signalEvent("s", "c", "worse"));
+  await site.reaches("c", "waiting");
+
+  await site.skip("6m");
+  await until(async () => expect((await site.alerts()).map(({ repeat }) => repeat ?? 0)).toEqual([0, 1]));
+  expect(await takeCase(site.system, "c", "night shift")).toMatchObject({ ok: true });
 });

@@ -69,7 +69,7 @@ describe("a case's first run", () => {
     const runs = [1, 2].map(() => {
       const options = { queue: "fast", concurrency: 1, slots: 1, clients };
       const worker = openWorkerContext(system, options, { moved() {}, joined() {} });
-      return runCase(worker, { ...job, deliveries: 1, freeSlot() {} });
+      return runCase(worker, { ...job, jobAttempts: 1, freeSlot() {} });
     });
     await until(() => expect(draws).toHaveLength(2));
     gate.open();

@@ -1,8 +1,11 @@
+import { tableRows, tablesOf } from "@worthit/cases";
+import { z } from "@worthit/sdk";
 import { expect, test } from "vitest";
 import { labelledMessages, messagesLike } from "../../packages/energy/test/fixtures.ts";
 import { IBAN, settings, ubl } from "../../packages/energy/test/invoice/support.ts";
+import { flowOf, ownEvent } from "../support/flows.ts";
 import { messageEvent, routeTo, TRIAGE } from "../support/messages.ts";
-import { openSite } from "../support/site.ts";
+import { collect, openSite } from "../support/site.ts";
 
 async function open(options = { script: routeTo("person") }) {
   const site = await openSite(options);
@@ -103,4 +106,16 @@ test("of the alarms on the labelled messages, at most one in five is false with 
   const alarms = (await site.alerts()).filter(({ code }) => code === "danger");
   const wrong = alarms.filter(({ caseId }) => !messages[caseId].danger);
   expect(wrong.length / alarms.length).toBeLessThanOrEqual(0.2);
+});
+
+test("a list shows the default that the flow was given, and not a new one", async () => {
+  const flow = flowOf(({ data }, { step }) => step.reply("reply", { text: data.ticket }), {
+    data: z.object({ ticket: z.string().default(() => crypto.randomUUID()) }),
+    columns: { tickets: { title: "Tickets", headings: { ticket: "Ticket" }, row: ({ data }) => data } },
+  });
+  const site = await open({ config: { flows: [flow] } });
+  await site.push(ownEvent("c"));
+  const { reply } = await site.reaches("c", "done");
+  const rows = tableRows(site.system, tablesOf(site.system.config)[0], { days: {}, scope: null });
+  expect(await collect(rows)).toMatchObject([{ ticket: reply }]);
 });

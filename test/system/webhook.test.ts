@@ -1,8 +1,9 @@
-import { alertOf, emit, listDeliveries, retryDeliveries } from "@worthit/cases";
+import { alertOf, emit, listDeliveries, retryDeliveries, sweepPersonalData } from "@worthit/cases";
 import { resolveConfig } from "@worthit/sdk/config";
 import { startSweep } from "@worthit/worker";
 import { Webhook } from "standardwebhooks";
 import { beforeEach, expect, test, vi } from "vitest";
+import { flowOf, ownEvent } from "../support/flows.ts";
 import { messageEvent, routeTo } from "../support/messages.ts";
 import { openReceiver } from "../support/receiver.ts";
 import { collect, openSite, until } from "../support/site.ts";
@@ -174,4 +175,19 @@ test.each([
   expect(receiver.requests).toHaveLength(1);
   await resume(site);
   await until(() => expect(received(receiver).map(({ data }) => data.code)).toContain("second"));
+});
+
+test("a receiver that has answered 410 does not keep cases past their retention", async () => {
+  const receiver = await openReceiver(() => ({ status: 410 }));
+  const site = await openSite({
+    config: { flows: [flowOf(async () => {})], webhook: { url: receiver.url }, retention: "10d" },
+  });
+  const roles = await site.run(["ingest", "fast"]);
+  await site.push(ownEvent("c"));
+  await until(async () => expect((await deliveriesOf(site)).some(({ error }) => error)).toBe(true));
+  await site.outcomes();
+  await roles.stop();
+  await site.skip("11d");
+  await sweepPersonalData(site.system);
+  expect(await site.sql`select from worthit.cases where erased_at is not null`).toHaveLength(1);
 });

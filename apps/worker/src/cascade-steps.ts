@@ -2,7 +2,7 @@ import type { Config, NewCase } from "@worthit/cases";
 import { auditCase } from "@worthit/cases";
 import type { CascadeChoice, CascadeStep, Comparison, SampleRef, StepPosition } from "@worthit/flow";
 import { plainChoice, type Suspension } from "@worthit/flow";
-import { modelOf, requireModel } from "@worthit/providers";
+import { isVersionOf, modelOf, requireModel } from "@worthit/providers";
 import type { RunStop } from "./case-run.ts";
 import { type CaseRun, FENCED } from "./case-run.ts";
 
@@ -75,8 +75,7 @@ export async function sampleStep(
     caseRowId: row.id,
     audit: auditOf(run, cascade, sample),
   };
-  // An answer that a fallback model gave is not the strong model's version.
-  const version = model?.startsWith(modelOf(worker.system.config, cascade.strong) ?? "") ? model : undefined;
+  const version = isVersionOf(model, modelOf(worker.system.config, cascade.strong) ?? "") ? model : undefined;
   const step = run.writeOf(at, { result: { agrees } });
   if (!(await run.flush())) return FENCED;
   await run.inWorthit(

@@ -71,7 +71,7 @@ export class CaseRun {
   #tasks = 0;
   #calls = 0;
   #waitsOnWorthit = 0;
-  #acquit: (() => void) | null = null;
+  #onCleared: (() => void) | null = null;
   readonly #memory = new Map<string, Promise<() => void>>();
 
   constructor(
@@ -150,17 +150,17 @@ export class CaseRun {
   };
 
   /** Charges the case with a crash in advance. The charge is dropped when the run ends, or reaches a paid step. */
-  async accuse(): Promise<{ when: Promise<void> }> {
+  async countCrash(): Promise<{ when: Promise<void> }> {
     this.case.crashes += 1;
     await this.#save(null);
-    return { when: new Promise((resolve) => (this.#acquit = resolve)) };
+    return { when: new Promise((resolve) => (this.#onCleared = resolve)) };
   }
 
-  async acquit(): Promise<void> {
+  async clearCrashes(): Promise<void> {
     if (this.case.crashes === 0) return;
     this.case.crashes = 0;
     await this.#save(null);
-    this.#acquit?.();
+    this.#onCleared?.();
   }
 
   /** The time by the database's clock, which all workers share. */

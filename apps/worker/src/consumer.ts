@@ -119,7 +119,7 @@ async function startQueueWorker(system: System, options: WorkerOptions): Promise
   const worker = new Worker<JobData>(
     queue,
     ({ id: jobId = "", data, attemptsStarted }) =>
-      take({ caseRowId: data.caseId, jobId, deliveries: attemptsStarted }),
+      take({ caseRowId: data.caseId, jobId, jobAttempts: attemptsStarted }),
     {
       connection,
       prefix: system.keys.queues,

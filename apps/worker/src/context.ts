@@ -75,7 +75,7 @@ export interface WorkerContext {
   /** The slots that are kept for top urgency. */
   inReservedSlot<T>(call: () => Promise<T>): Promise<T>;
   isolation: Isolation;
-  /** These two are as they were at the last claim. */
+  /** This and `appliedModels` are read again with each group of claims. */
   pausedTenants: ReadonlySet<string>;
   appliedModels: AppliedModel[];
   /** The config's flows, and worthit's own. */

@@ -29,7 +29,7 @@ export class Isolation {
   /** How many times the thread has been blocked. A task that times out across one of them is not to blame. */
   blocks = 0;
   /** Cases that were under way when a worker died take turns here, so that the next crash shows the culprit. */
-  readonly onTrial = pLimit(1);
+  readonly alone = pLimit(1);
 
   constructor(system: System, flowBound: number) {
     this.#system = system;

@@ -136,7 +136,7 @@ export class PaidStep {
   }
 
   async #pay<Result extends object>(plan: CallPlan<Result>): Promise<Result | NoAnswer> {
-    await this.#run.acquit();
+    await this.#run.clearCrashes();
     const { worker, case: row } = this.#run;
     if (worker.system.config.keepPrompts && !isOwnType(row.type))
       this.#request = await worker.keepRequest(row.id, plan.request);
@@ -335,7 +335,7 @@ export class PaidStep {
         const why = `Other calls hold what is left of ${settingOf(hold.window)}.`;
         return this.#wait({ to: "parked", on: "budget" }, failed("out_of_budget", why));
       }
-      case "paced": {
+      case "over_request_rate": {
         const why = `Other calls use all of ${provider.name}.requestsPerMinute.`;
         return this.#wait({ to: "parked", on: provider.name }, failed("provider_down", why));
       }

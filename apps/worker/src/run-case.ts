@@ -8,12 +8,12 @@ import type { WorkerContext } from "./context.ts";
 import { afterThrow } from "./faults.ts";
 import { workerRunner } from "./step-runner.ts";
 
-/** A case has a fault once this many workers have died while it was on trial. */
+/** A case has a fault once this many workers have died while it ran alone. */
 const MAX_CRASHES = 3;
-/** How long a case on trial has the trial to itself. */
-const TRIAL_MS = 2000;
+/** How long a case that runs alone keeps the others waiting. */
+const ALONE_MS = 2000;
 
-export interface Turn extends Claim {
+export interface TakenJob extends Claim {
   /** Set for a case of top urgency that was taken past the worker's full slots. */
   reserved?: boolean;
   /** Lets the worker take another case while this one goes on. */
@@ -21,15 +21,15 @@ export interface Turn extends Claim {
 }
 
 /** Takes a case as far as this worker can. False if the job was not the case's current one. */
-export async function runCase(worker: WorkerContext, turn: Turn): Promise<boolean> {
-  const claimed = await worker.claim(turn);
+export async function runCase(worker: WorkerContext, job: TakenJob): Promise<boolean> {
+  const claimed = await worker.claim(job);
   if (!claimed) return false;
 
   const startedMs = performance.now();
-  const run = new CaseRun(worker, claimed, turn.reserved ? worker.inReservedSlot : worker.inSlot);
+  const run = new CaseRun(worker, claimed, job.reserved ? worker.inReservedSlot : worker.inSlot);
   const start = (): Promise<Ending> => run.untilStuck(() => runFlowOfCase(run, claimed));
   const ending = await worker.isolation
-    .watch(run, turn.freeSlot, () => (claimed.interrupted ? onTrial(run, claimed, start) : start()))
+    .watch(run, job.freeSlot, () => (claimed.interrupted ? runAlone(run, claimed, start) : start()))
     .catch((error): Ending => ({ kind: "threw", error }));
   run.end();
   const to = await endRun(run, ending);
@@ -87,9 +87,9 @@ function limitOn({ worker, case: { type, subjectId } }: CaseRun): ConcurrencyLim
 
 /**
  * Runs a case whose last worker died under it. Any case on that worker may have been the cause, so they run their own
- * code one at a time. Only the one on trial is charged with the next crash, and its neighbours lose no attempt.
+ * code one at a time. Only the one that runs is charged with the next crash, and its neighbours lose no attempt.
  */
-async function onTrial(
+async function runAlone(
   run: CaseRun,
   { journal }: ClaimedCase,
   start: () => Promise<Ending>,
@@ -101,16 +101,16 @@ async function onTrial(
       `${culprit} seems to crash its worker: ${MAX_CRASHES} in a row have died while running it.`,
     );
   }
-  async function trial(): Promise<{ ending: Promise<Ending> }> {
-    const acquitted = await run.accuse();
+  async function begin(): Promise<{ ending: Promise<Ending> }> {
+    const cleared = await run.countCrash();
     const ending = start();
     await within(
-      TRIAL_MS,
-      Promise.race([ending, acquitted.when]).catch(() => {}),
+      ALONE_MS,
+      Promise.race([ending, cleared.when]).catch(() => {}),
     );
     return { ending };
   }
-  const { ending } = await (run.case.urgency >= TOP_URGENCY ? trial() : run.worker.isolation.onTrial(trial));
+  const { ending } = await (run.case.urgency >= TOP_URGENCY ? begin() : run.worker.isolation.alone(begin));
   return ending;
 }
 

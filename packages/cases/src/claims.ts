@@ -13,7 +13,7 @@ export interface Claim {
   caseRowId: number;
   jobId: string;
   /** How many times the queue has handed out the job, this one included. Absent if it did not come from the queue. */
-  deliveries?: number;
+  jobAttempts?: number;
 }
 
 export interface ClaimedCase {
@@ -37,7 +37,7 @@ export async function claimCases(
 ): Promise<(ClaimedCase | null)[]> {
   const jobIds = claims.map(({ jobId }) => jobId);
   const ids = casesOfJobs(sql, claims, inTurnOn !== undefined);
-  const newJobIds = claims.flatMap(({ jobId, deliveries }) => (deliveries === 1 && !inTurnOn ? jobId : []));
+  const newJobIds = claims.flatMap(({ jobId, jobAttempts }) => (jobAttempts === 1 && !inTurnOn ? jobId : []));
   const first = [setTransactionLimits(sql), ...(inTurnOn ? takeTurns(sql, inTurnOn, jobIds) : [])];
   const claiming = [
     // An urgent or a large case is claimed at once, since it may have to wait, and other workers must see that it is taken.
@@ -70,7 +70,7 @@ export async function claimCases(
   const claimed = new Map(rows.map((row) => [row.jobId, row]));
   const journals = new Map<number, StepRow[]>(rows.map(({ id }) => [id, []]));
   for (const step of steps) journals.get(step.caseRowId)?.push(step);
-  return claims.map(({ jobId, deliveries = 1 }) => {
+  return claims.map(({ jobId, jobAttempts = 1 }) => {
     const row = claimed.get(jobId);
     claimed.delete(jobId);
     if (!row) return null;
@@ -79,7 +79,7 @@ export async function claimCases(
       row: caseFrom(row),
       now: row.now,
       // A first run that died before it wrote has left no trace but a job that comes again.
-      interrupted: row.interrupted || (row.epoch === 1 && deliveries > 1),
+      interrupted: row.interrupted || (row.epoch === 1 && jobAttempts > 1),
       journal: journals.get(row.id) ?? [],
     };
   });

@@ -2,6 +2,7 @@ import { type QueueName, recordset, type Sql } from "@worthit/ledger";
 import { getTableColumns } from "drizzle-orm";
 import postgres from "postgres";
 import type { Job, Tx } from "./postgres/database.ts";
+import { LOCKS } from "./postgres/locks.ts";
 import { cases } from "./postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
 
@@ -12,7 +13,7 @@ export const CALIBRATION_TYPE = "(calibration)";
 export const AUDIT_TYPE = "(audit)";
 export const TRIAL_TYPE = "(trial)";
 
-/** worthit's own cases are in the ledger, but are not counted or listed, and the platform hears nothing of them. */
+/** worthit's own cases are in the ledger, but are not counted or listed, and their runs tell the platform nothing. */
 export const OWN_TYPES = [CALIBRATION_TYPE, AUDIT_TYPE, TRIAL_TYPE];
 export const isOwnType = (type: string): boolean => OWN_TYPES.includes(type);
 
@@ -53,7 +54,10 @@ export async function lockCases(sql: Sql, ids: number[]): Promise<Map<number, Lo
   return new Map(rows.map((row) => [row.id, row]));
 }
 
-/** Whether a run still has its case. Two first runs would share an epoch, so the one that has written first counts. */
+/**
+ * Whether a run still has its case. Two first runs would share an epoch, so the one that has claimed the case counts. The
+ * epoch alone is enough for a write that follows a hold, and for a record, which both would write as the same step.
+ */
 export const hasCase = (run: { epoch: number; workerId?: string }, row: LockedCase | undefined): boolean =>
   row?.epoch === run.epoch && (row.workerId ?? run.workerId) === run.workerId;
 
@@ -135,7 +139,7 @@ export async function wakeIfReady(tx: Tx, lockedIds: number[]): Promise<void> {
   await requeueCases(tx, ready);
 }
 
-const SIGNAL_LOCKS = { key: 8_675_314, count: 64 };
+const SIGNAL_BUCKETS = 64;
 
 /**
  * Makes a signal and its case's falling asleep take turns, so that one of them sees the other. The case's own row cannot
@@ -144,8 +148,8 @@ const SIGNAL_LOCKS = { key: 8_675_314, count: 64 };
 export async function lockSignalsTo(sql: Sql, eventIds: string[]): Promise<void> {
   if (eventIds.length === 0) return;
   await sql`
-    select pg_advisory_xact_lock(${SIGNAL_LOCKS.key}::int, bucket) from (
-      select distinct hashtext(id) & ${SIGNAL_LOCKS.count - 1}::int as bucket
+    select pg_advisory_xact_lock(${LOCKS.signals}::int, bucket) from (
+      select distinct hashtext(id) & ${SIGNAL_BUCKETS - 1}::int as bucket
       from unnest(${eventIds.map(escapeText)}::text[]) as id order by 1
     ) buckets`;
 }

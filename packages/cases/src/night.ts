@@ -1,6 +1,7 @@
 import { dayOf } from "@worthit/flow";
 import type { DeferralReason, Sql } from "@worthit/ledger";
 import { nowIn } from "./postgres/database.ts";
+import { LOCKS } from "./postgres/locks.ts";
 import type { nights } from "./postgres/schema/night.ts";
 import { watchCascades } from "./savings/applied.ts";
 import type { ProviderRow } from "./spending/provider-health.ts";
@@ -16,14 +17,12 @@ import { liveWorkers } from "./workers.ts";
 
 export type NightRow = typeof nights.$inferSelect;
 
-const NIGHT_LOCK = 8_675_312;
-
 /**
  * Returns the open night, if there is one, and keeps other workers from changing the night until this transaction
  * ends.
  */
 export async function lockNight(sql: Sql): Promise<NightRow | undefined> {
-  await sql`select pg_advisory_xact_lock(${NIGHT_LOCK})`;
+  await sql`select pg_advisory_xact_lock(${LOCKS.night})`;
   return openNight(sql);
 }
 

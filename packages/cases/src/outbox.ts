@@ -82,7 +82,7 @@ export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
 }
 
-/** Moves danger alerts to the front of their delivery queues, and schedules each new one to be repeated. */
+/** Moves danger alerts to the front of their delivery queues, and schedules each new one to be repeated until its case is taken anew. */
 async function raiseAlarms(sql: Sql, alerts: OutcomeRow[]): Promise<void> {
   const rows = alerts.map(({ position, data }) => ({
     position,
@@ -94,6 +94,9 @@ async function raiseAlarms(sql: Sql, alerts: OutcomeRow[]): Promise<void> {
       select * from json_to_recordset(${recordset(rows)}::text::json) as r(position bigint, message text, first boolean)
     ), hurried as (
       update worthit.deliveries set danger = true where position in (select position from alerts)
+    ), untaken as (
+      delete from worthit.taken_cases
+      where case_id in (select case_id from alerts join worthit.outcomes using (position) where alerts.first)
     )
     insert into worthit.alarms (case_id, message)
     select distinct on (case_id) case_id, message from alerts join worthit.outcomes using (position)

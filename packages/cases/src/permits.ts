@@ -6,6 +6,7 @@ import { recordset } from "@worthit/ledger";
 import type { CaseRow } from "./lifecycle.ts";
 import { isRunning, lockCases } from "./lifecycle.ts";
 import type { Tx } from "./postgres/database.ts";
+import { LOCKS } from "./postgres/locks.ts";
 import { wakeInLine } from "./spending/lines.ts";
 
 /** The name of a limit, which is also the name of the line of cases that wait for it. */
@@ -21,11 +22,9 @@ export interface ConcurrencyLimit {
 
 export type PermitRequest = ConcurrencyLimit & Pick<CaseRow, "id" | "epoch" | "urgency">;
 
-const PERMIT_LOCK = 8_675_315;
-
 /** Grants permits in the order of the line: a case gets one only if there are enough for those ahead of it too. */
 export async function grantPermits(sql: Sql, requests: PermitRequest[]): Promise<boolean[]> {
-  await sql`select pg_advisory_xact_lock(${PERMIT_LOCK})`;
+  await sql`select pg_advisory_xact_lock(${LOCKS.permits})`;
   await lockCases(
     sql,
     requests.map(({ id }) => id),

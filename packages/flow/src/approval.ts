@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { JsonSchema } from "./chat.ts";
 import { describeIssues, messageOf } from "./errors.ts";
 import type { JsonObject } from "./json.ts";
-import type { Decision, Proposal } from "./steps.ts";
+import type { Decision, HumanOptions, Proposal } from "./steps.ts";
 
 const OWN_CODE = "The flow checks or changes these values further.";
 
@@ -72,3 +72,10 @@ export function objectionToAmount(
     return `${both} is more than twice that. Check the decimal mark, or reject the proposal and send the right figures.`;
   return undefined;
 }
+
+/** Whether a decision's amount or text is other than what the flow asked about. */
+export const isEdited = (
+  asked: Pick<HumanOptions, "proposal" | "draft">,
+  proposal: Proposal | null,
+  text: string | null,
+): boolean => proposal?.amount !== asked.proposal?.amount || (text !== null && text !== asked.draft);

@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { z } from "zod";
 import { runAgent } from "../src/agents/agent.ts";
 import { defineSpecialist, defineTool, ToolError } from "../src/agents/tool.ts";
@@ -39,6 +39,17 @@ test("a turn's calls run together", async () => {
   const { agent } = await run(tools, [toolCalls(call("wait"), call("open"))]);
   expect(agent.calls.map(({ output }) => output)).toEqual(["waited", "opened"]);
   expect(agent).toMatchObject({ ok: true, text: "Done." });
+});
+
+test("a tool gets all of its own time limit, even if that is longer than a task's usual one", async () => {
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  const pay = vi.fn(() => new Promise((resolve) => setTimeout(resolve, 50 * 60_000, "paid")));
+  const running = run([toolOf("pay", pay, { effect, timeoutMs: 60 * 60_000 })], [toolCalls(call("pay"))]);
+  await vi.waitFor(() => expect(pay).toHaveBeenCalled());
+  await vi.advanceTimersByTimeAsync(50 * 60_000);
+  expect((await running).agent.calls).toMatchObject([{ output: "paid" }]);
+  expect(pay).toHaveBeenCalledOnce();
 });
 
 test("every bad call goes back to the model as an error, in one message", async () => {

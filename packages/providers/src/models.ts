@@ -10,7 +10,7 @@ import type {
   Triage,
   TriageRequest,
 } from "@worthit/flow";
-import { NO_SUCH_FILE, ReplayFault } from "@worthit/flow";
+import { messageOf, NO_SUCH_FILE, ReplayFault } from "@worthit/flow";
 import type { PicoUsd, Price, Prices, Usage } from "@worthit/ledger";
 import { costOf, PRICE_TABLE, priceOf } from "@worthit/ledger";
 import { z } from "zod";
@@ -81,13 +81,20 @@ export function requireModel(catalog: ModelCatalog, model: string): PricedModel 
   return found;
 }
 
+/** Whether the model that answered is the one that was asked for, or a dated version of it, and not a fallback. */
+export const isVersionOf = (answered: string | undefined, asked: string): boolean =>
+  answered?.startsWith(asked) === true && !/^[-.]\d{1,2}(\D|$)/.test(answered.slice(asked.length));
+
 /** The longest that a call to a chat model may take. */
 export const chatTimeoutMs = ({ providers }: ModelCatalog): number =>
   Math.max(...providers.map(({ kind, timeoutMs }) => (kind === "chat" ? timeoutMs : 0)));
 
-/** What a model would charge for these tokens. Only chat models have batches. */
+/** What a model would charge for these tokens. A provider with no batches charges the same at night. */
 export const costOn = ({ price, provider }: PricedModel, usage: Usage, batch = false): PicoUsd =>
-  costOf(price, Object.assign({}, provider.surcharge, usage, { batch: batch && provider.kind === "chat" }));
+  costOf(
+    price,
+    Object.assign({}, provider.surcharge, usage, { batch: batch && provider.hasBatches === true }),
+  );
 
 /** What a call will probably cost, and the most that it can. */
 export interface Quote {
@@ -147,11 +154,14 @@ export function chatCall(
       return countTokens && isCountable ? countTokens(whole) : { ok: true, answer: null };
     },
     async send(clients, options) {
-      const whole = await withFileData(request, readFile).catch(() => null);
+      const whole = await withFileData(request, readFile).then(
+        (read) => read ?? missing,
+        (error) => unbilled("unavailable", `A file could not be read: ${messageOf(error)}`),
+      );
       return withModel(
-        whole
-          ? await clients.of(provider).ask(whole, { ...options, price })
-          : failedAttempt(missing, model, null),
+        "failure" in whole
+          ? failedAttempt(whole, model, null)
+          : await clients.of(provider).ask(whole, { ...options, price }),
       );
     },
   };

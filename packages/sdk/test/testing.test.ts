@@ -30,3 +30,19 @@ describe("cost", () => {
     expect(standIn).toBeGreaterThan(jev);
   });
 });
+
+test("a decision that repeats the draft and the amount is no edit, as in production", async () => {
+  const ask = { title: "Refund?", minutes: 1, draft: "Yes.", proposal: { amount: "12.50", currency: "EUR" } };
+  const flow = defineFlow({
+    type: "refund",
+    data: z.unknown(),
+    run: async (_, { step }) => step.note("result", { result: await step.human("ask", ask) }),
+  });
+  const decided = async (given) =>
+    (await runFlow(flow, { event: { data: {} }, decisions: { ask: { approved: true, ...given } } })).result;
+  expect(await decided({ text: "Yes.", amount: "12.5" })).toMatchObject({
+    edited: false,
+    proposal: { amount: "12.50" },
+  });
+  expect(await decided({ amount: "12.40" })).toMatchObject({ edited: true });
+});

@@ -178,13 +178,17 @@ export function caseLoader(
   { config, db }: Store,
   amend: (policy: Policy) => Policy = (policy) => policy,
 ): (recorded: RecordedCase) => Promise<Replayable | string> {
-  const contexts = new Map<string, Context | null>();
+  const contexts = new Map<string, { context: Context; hasTenants: boolean } | null>();
 
-  async function contextFor(flow: Flow, policyId: string, tenant: string): Promise<Context | null> {
+  async function contextFor(
+    flow: Flow,
+    policyId: string,
+    tenant: string,
+  ): Promise<{ context: Context; hasTenants: boolean } | null> {
     const policy = amend(await readPolicy(db.sql, policyId));
     return flow.settings?.safeParse(policyOfTenant(policy, tenant).settings).error
       ? null
-      : contextOf(flow, policy, tenant);
+      : { context: contextOf(flow, policy, tenant), hasTenants: Boolean(policy.tenants) };
   }
 
   return async ({
@@ -208,7 +212,7 @@ export function caseLoader(
 
     const key = `${type}/${policyId}/${tenant}`;
     if (!contexts.has(key)) contexts.set(key, await contextFor(flow, policyId, tenant));
-    const context = contexts.get(key);
+    const { context, hasTenants } = contexts.get(key) ?? {};
     if (!context) return "its flow does not accept its settings";
     return {
       flow,
@@ -217,7 +221,7 @@ export function caseLoader(
         id: eventId,
         type,
         subject,
-        tenant: config.rules.tenants ? tenant : null,
+        tenant: hasTenants ? tenant : null,
         receivedAt,
         data: parsed.data,
         files: files ?? [],

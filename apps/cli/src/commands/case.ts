@@ -105,7 +105,7 @@ function requestLines({ request }: StepView): string[] {
   ];
 }
 
-const Asked = z.object({ title: z.string(), proposal: z.unknown().optional() });
+const Asked = z.object({ title: z.string(), proposal: z.record(z.string(), z.unknown()).nullish() });
 
 function bodyOf(step: StepView): string[] {
   const steps = [step];
@@ -137,10 +137,13 @@ function bodyOf(step: StepView): string[] {
       ? [asked.title, ...(asked.proposal ? [`Proposal: ${JSON.stringify(asked.proposal)}`] : [])]
       : []),
     ...resultsOf(steps, "human").flatMap(
-      ({ approved, by, at, edited, timedOut, approvedBy = [by], values }) => [
+      ({ approved, by, at, edited, timedOut, approvedBy = [by], values, proposal }) => [
         timedOut
           ? `Timed out at ${at}`
           : `${approved ? `Approved by ${approvedBy.join(" and ")}` : `Rejected by ${by}`} at ${at}${edited ? ", with an edit" : ""}`,
+        ...(approved && proposal?.amount && proposal.amount !== asked?.proposal?.amount
+          ? [`Approved amount: ${proposal.amount} ${proposal.currency}`]
+          : []),
         ...(values ? [`Values: ${JSON.stringify(values)}`] : []),
       ],
     ),

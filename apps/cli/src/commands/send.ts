@@ -97,10 +97,7 @@ async function* withEnvelope(
     for await (const result of read) {
       if (result.kind !== "event" || !isObject(result.event)) yield result;
       else if (attached.length === 0) yield { ...result, event: { ...given, ...result.event } };
-      else if (
-        flows.get(String(result.event.type))?.files === undefined &&
-        flows.has(String(result.event.type))
-      )
+      else if (!flows.get(String(result.event.type))?.files && flows.has(String(result.event.type)))
         throw new ConfigError(
           `--attach: the ${result.event.type} flow takes no files. Give it "files: true".`,
         );

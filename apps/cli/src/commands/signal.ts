@@ -19,6 +19,7 @@ export const signal = command("signal", "send a signal to a case", `signal d-1 p
       { id = randomUUID(), tenant, json }: ListOptions & { id?: string },
     ) =>
       withSystem(signal, async (system) => {
+        const { state } = (await caseView(system, caseId)) ?? {};
         const receipt = await openIntake(system)({
           event: {
             id,
@@ -30,8 +31,9 @@ export const signal = command("signal", "send a signal to a case", `signal d-1 p
         if (json) await printJson(receipt);
         if (receipt.status === "rejected") return fail(receipt.reason);
         if (json) return;
-        const { state } = (await caseView(system, caseId)) ?? {};
         if (!state) complain("There is no such case yet. The signal is kept for 30 days.");
+        if (state === "done" && receipt.status === "accepted")
+          complain("That case has ended, so no step will take the signal.");
         await print(
           `${caseId}: the signal "${name}" ${receipt.status === "accepted" ? "is stored" : "was sent before"}.`,
         );

@@ -3,6 +3,7 @@ import { ConfigError, inLanguage } from "@worthit/flow";
 import { withReader } from "../context.ts";
 import { command, daysOf, type ListOptions, scopeOf, withListOptions } from "../options.ts";
 import { clipped, printCsv, printList } from "../print/output.ts";
+import { REPORT_WORDS } from "../print/report-words.ts";
 
 export const table = withListOptions(
   command(
@@ -33,6 +34,7 @@ export const table = withListOptions(
         ]),
       ),
       empty: inLanguage({ en: "The list is empty.", ro: "Lista este goală." }, languageOf(config)),
+      notice: REPORT_WORDS[languageOf(config)].simulated,
     });
   }),
 );

@@ -166,7 +166,7 @@ async function makeCall(
   return withCommandCalls(system, { queue: queueOf(provider), clients }, async (pay) => {
     for (let pauses = 0; ; pauses += 1) {
       const called = await pay(trial);
-      const isTemporary = called.kind === "wait" || called.kind === "paced";
+      const isTemporary = called.kind === "wait" || called.kind === "over_request_rate";
       if (!isTemporary || pauses === MAX_PAUSES) return called;
       await sleep(PAUSE_MS);
     }

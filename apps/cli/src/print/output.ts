@@ -80,7 +80,8 @@ export async function printList<Row extends object>(
     csv,
     columns,
     empty,
-  }: { json?: boolean; csv?: CsvLayout | false; columns: Columns<Row>; empty: string },
+    notice = SIMULATED_NOTICE,
+  }: { json?: boolean; csv?: CsvLayout | false; columns: Columns<Row>; empty: string; notice?: string },
 ): Promise<void> {
   if (csv) return printCsv(rows, csv);
   if (json) {
@@ -93,7 +94,7 @@ export async function printList<Row extends object>(
     page.push(row);
   }
   await print(...(page.length > 0 ? tableOf(page, columns) : [empty]));
-  if (isSimulated(store)) await print("", SIMULATED_NOTICE);
+  if (isSimulated(store)) await print("", notice);
 }
 
 const WIDTH = 30;

@@ -15,7 +15,7 @@ export function savingsLines({ steps, batches, caching, basis, simulated }: Savi
     ...(steps.length > 0
       ? steps.flatMap((step) => stepLines(step, basis))
       : ['No step has a cheaper model yet. Use step.classify, or run "worthit try".', ""]),
-    `Batches saved ${dollars(batches.savedUsd)} on ${counted(batches.calls, "call")}; ${basis.batches}`,
+    `Batches saved ${dollars(batches.savedUsd)} on ${counted(batches.calls, "call")}, audits and trials aside; ${basis.batches}`,
     `Caching saved ${dollars(caching.savedUsd)} on ${counted(caching.calls, "call")}; ${basis.caching}`,
     ...(steps.length > 0 ? ["", NOT_TRUTH] : []),
     ...(simulated ? [SIMULATED_NOTICE] : []),

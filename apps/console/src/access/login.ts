@@ -1,5 +1,5 @@
 import type { Store } from "@worthit/cases";
-import { digestOf } from "@worthit/cases";
+import { digestOf, LOCKS } from "@worthit/cases";
 import type { Sql } from "@worthit/ledger";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
@@ -89,7 +89,6 @@ interface LoginAttempt {
   address: string;
 }
 
-const LOGIN_LOCK = 8_675_313;
 /**
  * The limit for a name at one address is low, and the other two are high, so that one stranger cannot lock an
  * operator out.
@@ -101,7 +100,7 @@ const MAX_ATTEMPTS = { nameAtAddress: 5, name: 50, address: 100 };
  * under the transaction's lock, so that guesses sent all at once get no more tries than guesses sent in turn.
  */
 async function admitLogin(sql: Sql, { nameHash, address }: LoginAttempt): Promise<boolean> {
-  await sql`select pg_advisory_xact_lock(${LOGIN_LOCK})`;
+  await sql`select pg_advisory_xact_lock(${LOCKS.login})`;
   await sql`
     delete from worthit.login_attempts where at <= worthit.now() - ${LOGIN_WINDOW_MINUTES}::int * interval '1 minute'`;
   const { count } = await sql`

@@ -10,7 +10,7 @@ import {
   type TenantScope,
   unescapeText,
 } from "@worthit/cases";
-import { type Answers, notesOf, parseData, resultsOf } from "@worthit/flow";
+import { type Answers, defaultsFrom, notesOf, parseData, resultsOf } from "@worthit/flow";
 import { describeWeighing, type Weighing as Figures, type Sql } from "@worthit/ledger";
 import { casesToLabel, labelsOn } from "@worthit/tuning";
 import { z } from "zod";
@@ -32,7 +32,7 @@ export async function caseOf(store: Store, id: string): Promise<Case | undefined
     question: waiting
       ? questionOf(waiting.name, waiting.detail, view.joined.length > 0 ? view.joined : null)
       : null,
-    exhibits: exhibitsOf(store, view),
+    exhibits: await exhibitsOf(store, view),
     steps: view.steps.map(timelineStep),
     gates: (store.config.flows.get(view.type)?.gates ?? []).map(({ name, ask }) => ({ gate: name, ask })),
     ...(await aroundCase(store.db.sql, id)),
@@ -80,7 +80,13 @@ export async function sampleOf(store: Store, limit: number, scope: TenantScope):
           steps.findIndex(({ kind }) => kind === "triage"),
         ),
       );
-      const exhibits = exhibitsOf(store, { type: request.type, data, findings, result: {} });
+      const exhibits = await exhibitsOf(store, {
+        id: request.id,
+        type: request.type,
+        data,
+        findings,
+        result: {},
+      });
       return { ...request, findings, exhibits };
     }),
   );
@@ -88,13 +94,16 @@ export async function sampleOf(store: Store, limit: number, scope: TenantScope):
 }
 
 /** A flow with no exhibits, or with broken ones, still has its case shown: as the raw data. */
-function exhibitsOf(
-  { config, rules, log }: Store,
-  { type, data, findings, result }: Pick<CaseView, "type" | "data" | "findings" | "result">,
-): Exhibit[] {
+async function exhibitsOf(
+  { config, db, rules, log }: Store,
+  { id, type, data, findings, result }: Pick<CaseView, "id" | "type" | "data" | "findings" | "result">,
+): Promise<Exhibit[]> {
   const flow = config.flows.get(type);
+  const [row] = await db.sql<
+    Pick<CaseRow, "defaults">[]
+  >`select defaults from worthit.cases where event_id = ${escapeText(id)}`;
   try {
-    const parsed = flow && parseData(flow, data);
+    const parsed = flow && parseData(flow, data, defaultsFrom(row?.defaults ?? null));
     if (flow?.exhibits && parsed?.success)
       return z
         .array(Exhibit)

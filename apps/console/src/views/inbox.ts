@@ -11,11 +11,11 @@ import {
   tenantField,
   whoHasTaken,
 } from "@worthit/cases";
+import { TOP_URGENCY } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { type Inbox, Question, type Watch } from "../shapes/cases.ts";
 import { readViewers } from "./presence.ts";
 
-export const DANGER_URGENCY = 4;
 const MAX_DANGERS = 5;
 
 export function questionOf(step: string, detail: object | null, joined: CaseRow["joined"]): Question {
@@ -62,7 +62,7 @@ export async function watchOf({ db: { sql } }: Store, scope: TenantScope): Promi
     >`select count(*) as waiting from worthit.cases where state = 'waiting' and ${inScope(sql, scope)}`,
     sql<Pick<CaseRow, "eventId" | "subject">[]>`
       select event_id, (select name from worthit.subjects where id = c.subject_id) as subject from worthit.cases c
-      where state = 'waiting' and urgency >= ${DANGER_URGENCY} and ${inScope(sql, scope)}
+      where state = 'waiting' and urgency >= ${TOP_URGENCY} and ${inScope(sql, scope)}
         and not exists (select from worthit.taken_cases where case_id = c.id)
       order by id desc limit ${MAX_DANGERS}`,
   ]);

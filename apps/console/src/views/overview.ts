@@ -22,12 +22,11 @@ import {
   today,
   withBothEnds,
 } from "@worthit/cases";
-import { daysBetween } from "@worthit/flow";
+import { daysBetween, TOP_URGENCY } from "@worthit/flow";
 import { plain, QUEUES, type QueueName, type Sql, settingOf } from "@worthit/ledger";
 import { requireModel } from "@worthit/providers";
 import Big from "big.js";
 import { Alert, Budget, type Overview } from "../shapes/overview.ts";
-import { DANGER_URGENCY } from "./inbox.ts";
 
 const DAYS_SHOWN = { least: 14, most: 92 };
 const MAX_ALERTS = 20;
@@ -170,7 +169,7 @@ function currentAlerts(sql: Sql, limit: number, scope: TenantScope): Promise<Ale
     select data, created_at, false as danger from worthit.outcomes
     where case_id is null and type = 'alert.raised' and created_at > worthit.now() - interval '1 day' and ${inScope(sql, scope)}
     union all
-    select latest.*, c.urgency >= ${DANGER_URGENCY} as danger from (
+    select latest.*, c.urgency >= ${TOP_URGENCY} as danger from (
       select id, urgency from worthit.cases where state = 'waiting' and ${inScope(sql, scope)} order by urgency desc, deadline_at limit 500
     ) c, lateral (
       select data, created_at from worthit.outcomes

@@ -48,7 +48,7 @@ async function checkRedisMark(system: System): Promise<void> {
     const since =
       foundAt <= expected ? later(foundAt, -MARK_LIFE_MS) : later(now, -system.config.outcomesKeptMs);
     await planRepublishing(sql, since, await latestOnStream(system));
-    log.warn({ since }, "Redis may have lost outcomes; publishing them again");
+    log.warn({ since }, "Redis has restarted or lost data; publishing any outcomes that it lacks");
   });
 }
 

@@ -1,5 +1,5 @@
 import type { Decision, HumanOptions, JsonObject, JsonSchema } from "@worthit/flow";
-import { canonical, fingerprintOf } from "@worthit/flow";
+import { canonical, fingerprintOf, isEdited } from "@worthit/flow";
 import Big from "big.js";
 import type { StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
@@ -75,7 +75,7 @@ export function decisionAfter(
     at: now.toISOString(),
     text: words,
     proposal,
-    edited: proposal?.amount !== ask.proposal?.amount || (words !== null && words !== ask.draft),
+    edited: isEdited(ask, proposal, words),
     ...(ask.form && { values: approved ? (values ?? shown.values) : null }),
     ...(ask.approvers && { approvedBy: approved ? [...earlier, by] : earlier }),
   };

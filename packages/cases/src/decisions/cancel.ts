@@ -7,12 +7,12 @@ import { emit, outcomeOf } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { nowIn } from "../postgres/database.ts";
 import { transactionWithRetries } from "../postgres/group-commit.ts";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import type { System } from "../system.ts";
 import { inScope, type TenantScope } from "../tenants/scope.ts";
-import { inPages, PAGE } from "../views/ledger.ts";
-import type { Declined } from "./decide.ts";
-import { declined, noSuchCase } from "./decide.ts";
+
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 type Cancellable = Pick<
   CaseRow,

@@ -27,6 +27,7 @@ import type { Store } from "../store.ts";
 import type { System } from "../system.ts";
 import type { Ask } from "./ask.ts";
 import { askOf, decisionAfter, shownOf } from "./ask.ts";
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 export const DecisionInput = z.object({
   approved: z.boolean(),
@@ -63,17 +64,6 @@ interface Decided {
   /** How many more people must approve. Until they have, nothing is released. */
   awaits: number;
 }
-
-/** Why nothing was changed. "conflict" means that the case is not as the person believed. */
-export interface Declined {
-  ok: false;
-  code: "not_found" | "conflict" | "invalid" | "forbidden";
-  message: string;
-}
-
-export const declined = (code: Declined["code"], message: string): Declined => ({ ok: false, code, message });
-export const noSuchCase = (eventId: string): Declined =>
-  declined("not_found", `There is no case ${JSON.stringify(eventId)}.`);
 
 /**
  * Records a person's decision on the step that waits. Of two at once, one wins and the other is declined. `roles` are the

@@ -7,7 +7,8 @@ import { nowIn, type Tx } from "../postgres/database.ts";
 import { unescapeText } from "../postgres/schema/columns.ts";
 import type { Store } from "../store.ts";
 import type { System } from "../system.ts";
-import { type DecisionInput, type Declined, declined, noSuchCase, resume } from "./decide.ts";
+import { type DecisionInput, resume } from "./decide.ts";
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 function withFault<T>(
   { db }: System,

@@ -4,7 +4,7 @@ import { emit, outcomeOf } from "../outbox.ts";
 import { nowIn } from "../postgres/database.ts";
 import { digestOf } from "../secrets.ts";
 import type { System } from "../system.ts";
-import { type Declined, declined, noSuchCase } from "./decide.ts";
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 /** Sends a person's words to the subject of a finished case, as after a wrong reply. The same words go out only once. */
 export function followUp(

@@ -3,7 +3,8 @@ import type { Sql } from "@worthit/ledger";
 import { lockCaseOfEvent } from "../lifecycle.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import type { Store } from "../store.ts";
-import { DecisionInput, type Declined } from "./decide.ts";
+import { DecisionInput } from "./decide.ts";
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 export interface Taken {
   by: string;
@@ -20,18 +21,16 @@ export async function takeCase(
   by: string,
 ): Promise<{ ok: true; taken: Taken } | Declined> {
   const name = DecisionInput.shape.by.safeParse(by);
-  if (name.error) return { ok: false, code: "invalid", message: describeIssues(name.error.issues, ["by"]) };
+  if (name.error) return declined("invalid", describeIssues(name.error.issues, ["by"]));
 
   return db.transaction(async ({ sql }) => {
     const row = await lockCaseOfEvent(sql, eventId);
-    if (!row)
-      return { ok: false, code: "not_found", message: `There is no case ${JSON.stringify(eventId)}.` };
-    if (row.state === "done")
-      return { ok: false, code: "conflict", message: "It is done, and waits for nobody." };
+    if (!row) return noSuchCase(eventId);
+    if (row.state === "done") return declined("conflict", "It is done, and waits for nobody.");
 
     const taken = takenOf(await markTaken(sql, row.id, name.data));
     if (taken.by === name.data) return { ok: true, taken };
-    return { ok: false, code: "conflict", message: `${taken.by} already took it, at ${taken.at}.` };
+    return declined("conflict", `${taken.by} already took it, at ${taken.at}.`);
   });
 }
 

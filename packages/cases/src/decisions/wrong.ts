@@ -1,8 +1,7 @@
 import { escapeText } from "../postgres/schema/columns.ts";
 import { giveBack, wasAutomatic } from "../savings/wrong-replies.ts";
 import type { Store } from "../store.ts";
-import type { Declined } from "./decide.ts";
-import { declined, noSuchCase } from "./decide.ts";
+import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 /** Marks a case's automatic reply as wrong. Marking it again changes nothing. */
 export async function markWrong(

@@ -1,13 +1,12 @@
 import { hash } from "node:crypto";
 import type { Sql } from "@worthit/ledger";
 import type postgres from "postgres";
+import { LOCKS } from "../postgres/locks.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
-
-const ERASURE_LOCK = 8_675_313;
 
 /** Blocks all new events and records until the transaction ends. Take it before any other lock. */
 export async function lockForErasure(sql: Sql): Promise<void> {
-  await sql`select pg_advisory_xact_lock(${ERASURE_LOCK})`;
+  await sql`select pg_advisory_xact_lock(${LOCKS.erasure})`;
 }
 
 /**
@@ -15,7 +14,7 @@ export async function lockForErasure(sql: Sql): Promise<void> {
  * statements that follow.
  */
 export const excludeErasure = (sql: Sql): postgres.PendingQuery<postgres.Row[]> =>
-  sql`select pg_advisory_xact_lock_shared(${ERASURE_LOCK})`;
+  sql`select pg_advisory_xact_lock_shared(${LOCKS.erasure})`;
 
 /** The digest that replaces an erased event's id, since a platform may have built that id from a person's name. */
 export const erasedIdOf = (eventId: string): string => `erased-${hash("sha256", eventId).slice(0, 32)}`;

@@ -3,9 +3,7 @@ import type { Sql } from "@worthit/ledger";
 import { type MigrationMeta, readMigrationFiles } from "drizzle-orm/migrator";
 import postgres from "postgres";
 import { THROUGH_POOLER } from "./database.ts";
-
-/** Any number will do, as long as every version uses the same. */
-const MIGRATION_LOCK = 8_675_311;
+import { LOCKS } from "./locks.ts";
 
 export class NewerDatabaseError extends Error {}
 
@@ -19,7 +17,7 @@ export async function migrate(url: string): Promise<number> {
   const client = postgres(url, { ...THROUGH_POOLER, max: 1, connect_timeout: 10, onnotice: () => {} });
   try {
     return await client.begin(async (sql) => {
-      await sql`select pg_advisory_xact_lock(${MIGRATION_LOCK})`;
+      await sql`select pg_advisory_xact_lock(${LOCKS.migration})`;
       const applied = (await appliedTo(sql)).at(-1)?.version ?? 0;
       if (applied > files.length) {
         throw new NewerDatabaseError(

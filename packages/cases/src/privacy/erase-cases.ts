@@ -1,3 +1,4 @@
+import { TOP_URGENCY } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
 import { deleteFilesOf } from "../files.ts";
 import { erasedIdOf, markErased } from "../intake/erased-events.ts";
@@ -17,7 +18,7 @@ export interface ErasableCase extends Pick<CaseRow, Kept> {
 
 const erasable = (sql: Sql) => sql`
   select id, event_id, subject_id, tenant, state, queue, job_id, route, outcome_count,
-         state <> 'done' and (urgency >= 4 or exists (select from worthit.alarms where case_id = c.id))
+         state <> 'done' and (urgency >= ${TOP_URGENCY} or exists (select from worthit.alarms where case_id = c.id))
            and not exists (select from worthit.taken_cases where case_id = c.id)
            and not exists (select from worthit.steps where case_id = c.id and kind = 'human' and result is not null)
            as unanswered_danger

@@ -182,7 +182,7 @@ export type KeptRejection = Pick<
   "id" | "receivedAt" | "eventId" | "subject" | "reason" | "body"
 >;
 
-/** Rejected events are read a few at a time, since one can be 16 MiB. */
+/** Rejected events are read a few at a time, since one can be 4 MiB. */
 const ROWS_PER_READ = 20;
 
 /** The owner's rejected events, and those with no subject that have one of these ids or may mention the subject. */

@@ -49,13 +49,14 @@ async function eraseOld(system: System, retentionMs: number): Promise<boolean> {
   return true;
 }
 
-/** The cases that closed before a time, whose outcomes have all been sent, and whose parent no longer needs them. */
+/** The cases that closed before a time, and that no parent or receiver still needs. A receiver that has answered 410 needs none. */
 async function casesClosedBefore(sql: Sql, time: Date, limit: number): Promise<number[]> {
   const rows = await sql<{ id: number }[]>`
     select id from worthit.cases c
     where state = 'done' and erased_at is null and moved_at < ${time} and type <> ${CALIBRATION_TYPE}
       and not exists (select from worthit.outcomes where case_id = c.id and published_at is null)
-      and not exists (select from worthit.deliveries where case_id = c.id and state = 'pending')
+      and not exists (select from worthit.deliveries where case_id = c.id and state = 'pending'
+        and destination not in (select name from worthit.destinations where gone))
       and not exists (select from worthit.cases audit where audit.sample_of = c.id and audit.state <> 'done')
       and not exists (select from worthit.cases parent where parent.id = c.parent_id and parent.state <> 'done')
     order by moved_at limit ${limit}`;

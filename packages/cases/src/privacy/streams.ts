@@ -6,7 +6,7 @@ import { nowIn } from "../postgres/database.ts";
 import type { System } from "../system.ts";
 import type { Owner } from "./owner.ts";
 
-/** An event can be 4 MiB, while an outcome is small. */
+/** An event can be 4 MiB, and far more with files, while an outcome is small. */
 const ENTRIES_PER_READ = { events: 10, outcomes: 1000 };
 export const MAX_PURGED = 100_000;
 

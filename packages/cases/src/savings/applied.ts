@@ -61,7 +61,7 @@ interface AppliedCall extends Pick<StepRow, "caseRowId" | "name" | "fingerprint"
 
 const CALLS_PER_DRAW = 200;
 
-/** Offers an applied model's latest answers to the lot. Returns whether there are more. */
+/** Draws samples from an applied model's latest answers. Returns whether there are more. */
 async function drawSamples(tx: Tx, store: Store, id: number): Promise<boolean> {
   const { sql } = tx;
   await excludeErasure(sql);

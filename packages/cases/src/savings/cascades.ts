@@ -8,6 +8,7 @@ import type { NewCase } from "../intake/parse-event.ts";
 import { alertOf, emit } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { nowIn } from "../postgres/database.ts";
+import { LOCKS } from "../postgres/locks.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import type { cascades, samples } from "../postgres/schema/savings.ts";
 import type { Standing } from "./evidence.ts";
@@ -17,11 +18,9 @@ export type Cascade = typeof cascades.$inferSelect;
 
 type Key = Pick<Cascade, "flow" | "step" | "question" | "cheapModel" | "strongModel" | "agreement">;
 
-const CASCADE_LOCK = 8_675_317;
-
 /** Whoever changes a cascade or its samples takes this lock first, after any cases' locks. */
 export async function lockCascades(sql: Sql): Promise<void> {
-  await sql`select pg_advisory_xact_lock(${CASCADE_LOCK})`;
+  await sql`select pg_advisory_xact_lock(${LOCKS.cascades})`;
 }
 
 /** The audits of a case drawn today are due tonight. They are overdue once a second night has had its time too. */

@@ -9,6 +9,7 @@ import type {
 } from "@worthit/flow";
 import { parseJson, toMs, wellFormedJson } from "@worthit/flow";
 import { DEFAULT_TENANT } from "@worthit/ledger";
+import { isVersionOf } from "@worthit/providers";
 import { z } from "zod";
 import type { Config } from "../config.ts";
 import type { NewCase } from "../intake/parse-event.ts";
@@ -129,8 +130,7 @@ function recheckFlow(
       const verdict = await recheck(step, data);
       await step.note(VERDICT_STEP, { result: verdict });
       const { sample } = data;
-      // An answer that a fallback model gave is not the strong model's version.
-      const model = verdict.model?.startsWith(data.model) ? verdict.model : undefined;
+      const model = isVersionOf(verdict.model, data.model) ? verdict.model : undefined;
       if (sample)
         await step.run("count", () => record?.({ ...sample, agrees: verdict.agrees === true, model }), {
           local: true,

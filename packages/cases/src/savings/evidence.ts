@@ -77,5 +77,5 @@ export function afterSample(
   };
 }
 
-/** The chance that a cascade's nth case is drawn as a sample, once it has a threshold. It owes nothing to any answer. */
+/** The chance that a cascade's nth case is drawn as a sample, once it has a threshold. It does not depend on any answer, so the samples are unbiased. */
 export const lotShare = (nth: number): number => Math.min(1, Math.max(0.05, 300 / nth));

@@ -15,8 +15,9 @@ import { type StepWrite, writeSteps } from "../journal.ts";
 import { hasCase, isOwnType, type LockedCase, lockCases, TRIAL_TYPE } from "../lifecycle.ts";
 import { alertOf, emit } from "../outbox.ts";
 import { nowIn, type Tx } from "../postgres/database.ts";
-import { linesAt, lockTurns, savePlaces } from "./lines.ts";
+import { linesAt, savePlaces } from "./lines.ts";
 import { lockUnavailableProviders, mayProbe, type ProviderRow, saveProvider } from "./provider-health.ts";
+import { lockRates } from "./request-rate.ts";
 
 /** A step stops after this many attempts that may have been billed and gave no answer. */
 export const MAX_UNKNOWN_ATTEMPTS = 2;
@@ -40,7 +41,7 @@ export type HoldResult =
   | { kind: "in_flight" }
   | { kind: "too_many_unknowns" }
   /** The provider's request rate allows no further call yet. */
-  | { kind: "paced" }
+  | { kind: "over_request_rate" }
   | { kind: "provider_unavailable"; provider: ProviderRow }
   /** The process is shutting down, and starts no new call. */
   | { kind: "stopping" };
@@ -84,8 +85,8 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
 
   // A batch counts as one request under a separate limit, so only single calls draw on the request rate.
   const callers = requests.filter((request) => !grants.has(request) && "workerId" in request.owner);
-  const turns = await lockTurns(sql, callers, rules, now);
-  for (const request of turns.waiting) grants.set(request, { kind: "paced" });
+  const rates = await lockRates(sql, callers, rules, now);
+  for (const request of rates.waiting) grants.set(request, { kind: "over_request_rate" });
 
   const bidders = requests.filter((request) => !grants.has(request));
   const day = dayOf(now, rules.timeZone);
@@ -106,7 +107,7 @@ export async function holdSteps(tx: Tx, asked: StepHold[], rules: BudgetRules): 
   });
   await savePlaces(sql, places);
   await alertOnSpentTenants(tx, results);
-  await turns.take(callers.filter((request) => grants.get(request)?.kind === "granted"));
+  await rates.take(callers.filter((request) => grants.get(request)?.kind === "granted"));
 
   for (const [name, probe] of probes) {
     const provider = unavailable.get(name);

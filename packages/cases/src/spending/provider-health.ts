@@ -40,7 +40,7 @@ function reportsByCircuit({ circuit, ...report }: HealthReport): HealthReport[] 
   ];
 }
 
-/** One row for each of the config's providers. One that is open shows the rate limit of a model of its, if there is one. */
+/** One row for each of the config's providers. A provider that is available shows as rate-limited if one of its models is. */
 export async function providerStates({ db, config }: Pick<Store, "db" | "config">): Promise<ProviderRow[]> {
   const rows = await readProviders(db.sql);
   return config.providers

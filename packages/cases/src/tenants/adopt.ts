@@ -1,9 +1,10 @@
 import { DEFAULT_TENANT } from "@worthit/ledger";
-import { type Declined, declined } from "../decisions/decide.ts";
+import { type Declined, declined } from "../decisions/declined.ts";
 import { lockForErasure } from "../intake/erased-events.ts";
 import { OWN_TYPES } from "../lifecycle.ts";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import type { Store } from "../store.ts";
-import { inPages, PAGE } from "../views/ledger.ts";
+
 import { liveWorkers } from "../workers.ts";
 
 /**

@@ -15,8 +15,8 @@ import {
   tenantRulesOf,
 } from "@worthit/ledger";
 import type postgres from "postgres";
-
 import type { Tx } from "../postgres/database.ts";
+import { LOCKS } from "../postgres/locks.ts";
 
 const queueLine = (queue: QueueName): string => `queue:${queue}`;
 
@@ -81,14 +81,12 @@ export async function joinQueueLines(tx: Tx, rules: BudgetRules): Promise<void> 
   for (const job of tx.jobs) job.inLine = joined.has(job.caseRowId);
 }
 
-const QUEUE_LOCK = 8_675_316;
-
 /**
  * The statements that hand these jobs to the cases at the front of the queue's line, to run just before the jobs claim
  * their cases. Each case at the front swaps jobs with one further back whose job has come up.
  */
 export const takeTurns = (sql: Sql, queue: QueueName, jobIds: string[]) => [
-  sql`select pg_advisory_xact_lock(${QUEUE_LOCK}::int, ${QUEUES.indexOf(queue)}::int)`,
+  sql`select pg_advisory_xact_lock(${LOCKS.queueTurns}::int, ${QUEUES.indexOf(queue)}::int)`,
   sql`
     with holders as (
       select id, job_id from worthit.cases

@@ -35,6 +35,7 @@ import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
 import { OWN_TYPES } from "../lifecycle.ts";
 import { takePage } from "../postgres/group-commit.ts";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import { cases, subjects } from "../postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { deferrals } from "../postgres/schema/night.ts";
@@ -42,7 +43,7 @@ import { readRequests, requestKey } from "../prompts.ts";
 import { providerOfCircuit } from "../spending/provider-health.ts";
 import { isSimulated, type Store } from "../store.ts";
 import { casesInScope, type TenantScope, tenantField } from "../tenants/scope.ts";
-import { inPages, type LedgerView, ledgerViews, PAGE } from "./ledger.ts";
+import { type LedgerView, ledgerViews } from "./ledger.ts";
 
 export interface CaseSummary {
   id: string;

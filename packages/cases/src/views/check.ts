@@ -3,8 +3,8 @@ import { JournalMismatch, messageOf } from "@worthit/flow";
 import type { OpenCase } from "../dry-run.ts";
 import { dryRun, openCasesAmong } from "../dry-run.ts";
 import type { StepRow } from "../journal.ts";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import type { Store } from "../store.ts";
-import { inPages, PAGE } from "./ledger.ts";
 
 /** The open cases of one flow that would meet the same thing. */
 export interface CheckGroup {

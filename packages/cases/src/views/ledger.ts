@@ -2,6 +2,7 @@ import { ledger, minutesValue, plain } from "@worthit/ledger";
 import Big from "big.js";
 import { and, asc, eq, getTableColumns, gt } from "drizzle-orm";
 import type { PostgresJsDatabase } from "drizzle-orm/postgres-js";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import { cases } from "../postgres/schema/cases.ts";
 import { rejections } from "../postgres/schema/system.ts";
 import { isSimulated, type Store } from "../store.ts";
@@ -86,17 +87,4 @@ export function listRejections(db: PostgresJsDatabase): AsyncIterable<RejectionR
   return inPages((afterId) =>
     db.select().from(rejections).where(gt(rejections.id, afterId)).orderBy(asc(rejections.id)).limit(PAGE),
   );
-}
-
-export const PAGE = 1000;
-
-/** Reads a table of any size in id order, without holding it in memory or a transaction open. */
-export async function* inPages<Row extends { id: number }>(
-  pageAfter: (id: number) => PromiseLike<Row[]>,
-): AsyncIterable<Row[]> {
-  for (let afterId: number | undefined = 0; afterId !== undefined; ) {
-    const page: Row[] = await pageAfter(afterId);
-    if (page.length > 0) yield page;
-    afterId = page.length === PAGE ? page.at(-1)?.id : undefined;
-  }
 }

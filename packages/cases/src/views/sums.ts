@@ -25,7 +25,7 @@ export type Booked = { tenant: string; flow: string; model: string | null } & Re
   string
 >;
 
-/** Counts of the cases of one tenant, flow, state and route. The last three count only automatic replies. */
+/** Counts of the cases of one tenant, flow, state and route. `heldOf` reads the last three, for the automatic routes. */
 export type Arrived = { tenant: string; flow: string; state: CaseState; route: Route | null } & Record<
   "cases" | "givenBack" | "drawn" | "held",
   number

@@ -1,6 +1,7 @@
 import {
   type Cell,
   type Column,
+  defaultsFrom,
   type Flow,
   inLanguage,
   type ListedCase,
@@ -18,12 +19,12 @@ import type { CaseRow } from "../lifecycle.ts";
 import { caseFrom } from "../lifecycle.ts";
 import { nowIn } from "../postgres/database.ts";
 import { takePage } from "../postgres/group-commit.ts";
+import { inPages, PAGE } from "../postgres/pages.ts";
 import type { Store } from "../store.ts";
 import type { TenantScope } from "../tenants/scope.ts";
 import { inScope } from "../tenants/scope.ts";
 import type { CsvLayout } from "./csv.ts";
 import { type Days, momentsOf } from "./days.ts";
-import { inPages, PAGE } from "./ledger.ts";
 
 export interface TableColumn {
   key: string;
@@ -101,12 +102,12 @@ export async function* tableRows(
       const [journals, data] = await Promise.all([
         readJournals(sql, ids),
         sql<
-          { id: number; data: unknown }[]
-        >`select id, data from worthit.cases where id = any(${ids}::bigint[])`,
+          Pick<CaseRow, "id" | "data" | "defaults">[]
+        >`select id, data, defaults from worthit.cases where id = any(${ids}::bigint[])`,
       ]);
       for (const row of page) {
         const journal = journals.filter(({ caseRowId }) => caseRowId === row.id);
-        const raw = data.find(({ id }) => id === row.id)?.data;
+        const raw = data.find(({ id }) => id === row.id);
         const cells = cellsOf(config.flows.get(row.type), name, row, { raw, journal, now });
         if (!cells) continue;
         const key = datedBy(row.type);
@@ -126,7 +127,11 @@ function cellsOf(
   flow: Flow | undefined,
   name: string,
   { eventId, subject, state, receivedAt }: Listed,
-  { raw, journal, now }: { raw: unknown; journal: StepRow[]; now: Date },
+  {
+    raw,
+    journal,
+    now,
+  }: { raw: Pick<CaseRow, "data" | "defaults"> | undefined; journal: StepRow[]; now: Date },
 ): Record<string, Cell> | undefined {
   if (!flow) return undefined;
   const waiting = state === "waiting" && journal.findLast(({ kind, result }) => kind === "human" && !result);
@@ -136,7 +141,7 @@ function cellsOf(
     state,
     receivedAt: receivedAt.toISOString(),
     get data() {
-      const { data, error } = parseData(flow, raw);
+      const { data, error } = parseData(flow, raw?.data, defaultsFrom(raw?.defaults ?? null));
       if (error) throw error;
       return data;
     },

@@ -50,7 +50,11 @@ export class Toolbox {
       due.set(entry.attempts === 1 ? id : `${id}-${entry.attempts}`, entry);
     }
     const tasks = Object.fromEntries([...due].map(([name, entry]) => [name, taskOf(entry)]));
-    const attempts = await this.#step.all<Record<string, ToolAttempt>>(`${this.#name}/tool`, tasks);
+    // Each tool's own limit must end it first, since the step's would start its effect again.
+    const longestMs = Math.max(0, ...[...due.values()].map(({ call }) => timeoutOf(call.tool)));
+    const attempts = await this.#step.all<Record<string, ToolAttempt>>(`${this.#name}/tool`, tasks, {
+      timeout: `${longestMs + 60_000}ms`,
+    });
     for (const [name, entry] of due) entry.result = attempts[name] ?? entry.result;
   }
 
@@ -144,7 +148,7 @@ const withoutPadding = (decimal: string): string =>
 const sameAmount = (approved: string, other: string | undefined): boolean =>
   other !== undefined && withoutPadding(approved) === withoutPadding(other);
 
-const DEFAULT_TIMEOUT_MS = 30_000;
+const timeoutOf = ({ timeoutMs = 30_000 }: Tool): number => timeoutMs;
 
 /** A call to a known tool, with an input that fits its schema. */
 export interface CheckedCall {
@@ -175,7 +179,7 @@ async function attempt(call: CheckedCall, context: RunContext): Promise<ToolAtte
 }
 
 async function runInTime({ tool, input }: CheckedCall, context: RunContext): Promise<Json> {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS } = tool;
+  const timeoutMs = timeoutOf(tool);
   const controller = new AbortController();
   const { signal } = controller;
   const timer = setTimeout(

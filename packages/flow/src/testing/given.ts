@@ -1,5 +1,6 @@
+import Big from "big.js";
 import type { z } from "zod";
-import { fillForm, objectionToAmount } from "../approval.ts";
+import { fillForm, isEdited, objectionToAmount } from "../approval.ts";
 import type { ChatMessage, ToolSpec } from "../chat.ts";
 import type { FlowMode, Policy, Thresholds } from "../flow.ts";
 import type { Json, JsonObject } from "../json.ts";
@@ -223,17 +224,18 @@ function turnOf(step: string, { request: { system, messages, tools = [] } }: Cha
 
 export function decisionFrom(given: GivenDecision, step: string, asked: HumanOptions, at: Date): Decision {
   const { approved, by = "test", text = (approved && asked.draft) || null, amount } = given;
+  const proposal = amount === undefined ? (asked.proposal ?? null) : withAmount(step, asked, amount);
   return {
     approved,
     by,
     at: at.toISOString(),
     text,
-    proposal: amount === undefined ? (asked.proposal ?? null) : withAmount(step, asked, amount),
+    proposal,
     values: approved && asked.form ? valuesFrom(step, asked.form, given.values) : null,
     approvedBy: approved
       ? [...Array.from({ length: (asked.approvers ?? 1) - 1 }, (_, nth) => `approver ${nth + 1}`), by]
       : [],
-    edited: given.text !== undefined || (amount !== undefined && amount !== asked.proposal?.amount),
+    edited: isEdited(asked, proposal, text),
   };
 }
 
@@ -245,7 +247,7 @@ function withAmount(step: string, asked: HumanOptions, amount: string): Proposal
   checkOptions("human", step, { ...asked, proposal });
   const objection = objectionToAmount({ approved: true, amount }, asked.proposal.amount);
   if (objection) throw new Error(`The decision on step "${step}" would be declined. ${objection}`);
-  return proposal;
+  return new Big(amount).eq(asked.proposal.amount) ? asked.proposal : proposal;
 }
 
 function valuesFrom(step: string, form: z.ZodObject, values: JsonObject = {}): JsonObject {

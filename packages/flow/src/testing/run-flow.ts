@@ -10,7 +10,6 @@ import type { TriageRequest } from "../questions.ts";
 import type { FlowEnding } from "../replay/cursor.ts";
 import type { JournalEntry } from "../replay/journal.ts";
 import { type Notes, notesOf, type Route, resultsOf, routeOf, type StepPosition } from "../replay/journal.ts";
-import type {} from "../replay/replay.ts";
 import { type ReplayInput, replayFlow } from "../replay/replay.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { type StepRunner, Suspension } from "../replay/runner.ts";

@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { timedOutDecision } from "../approval.ts";
 import { NO_SUCH_FILE } from "../chat.ts";
+import { ReplayFault } from "../errors.ts";
 import type { Json, JsonObject } from "../json.ts";
 import { copyOf, throughJson } from "../json.ts";
 import { plainChoice } from "../replay/classify.ts";
@@ -145,7 +146,7 @@ export function testRunner(ofTest: Given, test: TestCase): StepRunner<TestStop> 
         records: memoryRecords(records, key),
         async readFile({ id }) {
           const content = given.event.files?.map(contentOf).find((bytes) => hash("sha256", bytes) === id);
-          if (!content) throw new Error(NO_SUCH_FILE);
+          if (!content) throw new ReplayFault(NO_SUCH_FILE);
           return content;
         },
         history: async () => throughJson(history),

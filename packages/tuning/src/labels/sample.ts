@@ -1,9 +1,11 @@
 import type { CaseRow, labels } from "@worthit/cases";
 import {
   type Declined,
+  declined,
   escapeText,
   inScope,
   markWrong,
+  noSuchCase,
   nowIn,
   type Store,
   type TenantScope,
@@ -110,20 +112,16 @@ export async function labelCase(
   { answers, by }: { answers: Record<string, boolean>; by: string },
 ): Promise<({ ok: true } & Labelled) | Declined> {
   const row = await caseOfEvent(store.db.sql, eventId);
-  if (!row) return { ok: false, code: "not_found", message: `There is no case ${JSON.stringify(eventId)}.` };
+  if (!row) return noSuchCase(eventId);
   const draw = (await drawsOf(store)).find(({ type }) => type === row.type);
-  if (!draw) return { ok: false, code: "invalid", message: `The ${row.type} flow has no gate to label.` };
+  if (!draw) return declined("invalid", `The ${row.type} flow has no gate to label.`);
 
   const gates = (store.config.flows.get(row.type)?.gates ?? []).map(({ name }) => name);
   if (
     Object.keys(answers).length !== gates.length ||
     gates.some((name) => typeof answers[name] !== "boolean")
   ) {
-    return {
-      ok: false,
-      code: "invalid",
-      message: `A label says true or false for each of: ${gates.join(", ")}.`,
-    };
+    return declined("invalid", `A label says true or false for each of: ${gates.join(", ")}.`);
   }
   const isWrong = store.config.flows
     .get(row.type)

@@ -196,8 +196,7 @@ export function judgingCost(config: Config, { request, answer, usage }: SampledS
 }
 
 export function nightCost(config: Config, model: string, usage: Usage): PicoUsd {
-  const priced = requireModel(config, model);
-  return costOn(priced, usage, priced.provider.hasBatches === true);
+  return costOn(requireModel(config, model), usage, true);
 }
 
 const expectedCost = (config: Config, sampled: SampledStep, models: string[], judge: string): PicoUsd =>

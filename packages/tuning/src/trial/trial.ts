@@ -21,6 +21,7 @@ import {
 import type { ChatRequest } from "@worthit/flow";
 import type { PicoUsd, WindowKey } from "@worthit/ledger";
 import { plain, readWindows, toPico, toUsd } from "@worthit/ledger";
+import { isVersionOf } from "@worthit/providers";
 import Big from "big.js";
 import { lowerBound } from "../statistics/binomial.ts";
 import type { TrialPlan } from "./plan.ts";
@@ -168,9 +169,12 @@ export async function trialResult(
       new Big(toUsd(audit)).times(lotShare(Number.POSITIVE_INFINITY)),
     );
 
+    const versions = pairs.flatMap(({ verdict }) => (verdict?.agrees && verdict.model) || []);
+
     return {
       model,
-      version: pairs.findLast(({ verdict }) => verdict?.agrees)?.verdict?.model ?? null,
+      // A server of one's own may answer under another name than it was asked by.
+      version: versions.findLast((version) => isVersionOf(version, model)) ?? versions.at(-1) ?? null,
       samples: pairs.length,
       agreed,
       unanswered: count((verdict) => typeof verdict?.agrees !== "boolean"),

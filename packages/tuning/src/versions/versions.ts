@@ -2,6 +2,7 @@ import {
   appliedThresholds,
   type Config,
   type Declined,
+  declined,
   escapeText,
   isSimulated,
   logAction,
@@ -20,15 +21,18 @@ export interface Guarantee extends Pick<Measurement, "gate" | "measure" | "targe
   thresholds: Thresholds;
 }
 
-export type Version = VersionRow<Guarantee>;
+export type Version = Omit<typeof thresholdVersions.$inferSelect, "guarantees"> & { guarantees: Guarantee[] };
 
 export interface StoredCalibration {
   id: number;
   report: Calibration;
 }
 
-export const storeCalibration = ({ db }: Store, calibration: Calibration): Promise<number> =>
-  saveCalibration(db.sql, calibration);
+export async function storeCalibration({ db }: Store, calibration: Calibration): Promise<number> {
+  const [{ id }] = await db.sql<[{ id: number }]>`
+    insert into worthit.calibrations (report) values (${JSON.stringify(calibration)}::text::json) returning id`;
+  return id;
+}
 
 export const latestCalibration = ({ db }: Store): Promise<StoredCalibration | undefined> =>
   readCalibration(db.sql);
@@ -40,8 +44,6 @@ export const listVersions = ({ db }: Store): Promise<Version[]> => readVersions(
 export async function thresholdsInForce({ config, db }: Store): Promise<Thresholds> {
   return { ...config.policy.thresholds, ...(await appliedThresholds(db.sql)) };
 }
-
-const declined = (code: Declined["code"], message: string): Declined => ({ ok: false, code, message });
 
 function guaranteesOf({ gates, confidence }: Calibration): Guarantee[] {
   return gates.flatMap(({ flow, gate, measure, target, model, questions, proposed }) =>
@@ -87,7 +89,7 @@ export async function applyCalibration(
   calibrationId: number,
   by: string,
 ): Promise<{ ok: true; version: Version } | Declined> {
-  const stored = await readCalibration<Calibration>(store.db.sql, calibrationId);
+  const stored = await readCalibration(store.db.sql, calibrationId);
   if (!stored) return declined("not_found", `There is no calibration ${calibrationId}.`);
   const why = await whyNotApplicable(store, stored.report);
   if (why) return declined("invalid", why);
@@ -117,7 +119,7 @@ export function undoThresholds(
     await lockVersions(sql);
     if (means !== undefined && means !== (await newestInForce(sql))?.version)
       return declined("conflict", `Version ${means} is not the newest in force.`);
-    const version = await undoLatestVersion<Guarantee>(sql, by);
+    const version = await undoLatestVersion(sql, by);
     if (!version) return declined("conflict", "No version is in force: the config's thresholds apply.");
     await logAction(sql, by, "undo_thresholds", { version: version.version, ...version.thresholds });
     return { ok: true, version };
@@ -125,7 +127,7 @@ export function undoThresholds(
 }
 
 const newestInForce = async (sql: Sql): Promise<Version | undefined> =>
-  (await readVersions<Guarantee>(sql)).findLast(({ undoneAt }) => !undoneAt);
+  (await readVersions(sql)).findLast(({ undoneAt }) => !undoneAt);
 
 /** The guarantees whose thresholds no later version has replaced. */
 export function guaranteesInForce(
@@ -154,11 +156,7 @@ export function questionsOf(config: Config, guarantee: Guarantee): "same" | "cha
   return fingerprintOf(now) === fingerprintOf(guarantee.questions) ? "same" : "changed";
 }
 
-export type VersionRow<Guarantee> = Omit<typeof thresholdVersions.$inferSelect, "guarantees"> & {
-  guarantees: Guarantee[];
-};
-
-function versionFrom<Guarantee>(row: VersionRow<Guarantee>): VersionRow<Guarantee> {
+function versionFrom(row: Version): Version {
   return {
     ...row,
     appliedBy: unescapeText(row.appliedBy),
@@ -166,18 +164,9 @@ function versionFrom<Guarantee>(row: VersionRow<Guarantee>): VersionRow<Guarante
   };
 }
 
-async function saveCalibration(sql: Sql, report: object): Promise<number> {
-  const [{ id }] = await sql<[{ id: number }]>`
-    insert into worthit.calibrations (report) values (${JSON.stringify(report)}::text::json) returning id`;
-  return id;
-}
-
 /** The latest, unless an id is given. */
-async function readCalibration<Report>(
-  sql: Sql,
-  id?: number,
-): Promise<{ id: number; report: Report } | undefined> {
-  const [row] = await sql<{ id: number; report: Report }[]>`
+async function readCalibration(sql: Sql, id?: number): Promise<StoredCalibration | undefined> {
+  const [row] = await sql<StoredCalibration[]>`
     select id, report from worthit.calibrations where id = coalesce(${id ?? null}::bigint, id)
     order by id desc limit 1`;
   return row;
@@ -189,16 +178,16 @@ async function lockVersions(sql: Sql): Promise<void> {
 }
 
 /** Lists them oldest first, those that were undone too. */
-async function readVersions<Guarantee>(sql: Sql): Promise<VersionRow<Guarantee>[]> {
-  const rows = await sql<VersionRow<Guarantee>[]>`select * from worthit.threshold_versions order by version`;
+async function readVersions(sql: Sql): Promise<Version[]> {
+  const rows = await sql<Version[]>`select * from worthit.threshold_versions order by version`;
   return rows.map(versionFrom);
 }
 
-async function addVersion<Guarantee>(
+async function addVersion(
   sql: Sql,
-  version: Pick<VersionRow<Guarantee>, "calibrationId" | "thresholds" | "guarantees" | "appliedBy">,
-): Promise<VersionRow<Guarantee>> {
-  const [row] = await sql<[VersionRow<Guarantee>]>`
+  version: Pick<Version, "calibrationId" | "thresholds" | "guarantees" | "appliedBy">,
+): Promise<Version> {
+  const [row] = await sql<[Version]>`
     insert into worthit.threshold_versions (calibration_id, thresholds, guarantees, applied_by)
     values (${version.calibrationId}, ${JSON.stringify(version.thresholds)}::text::json,
             ${JSON.stringify(version.guarantees)}::text::json, ${escapeText(version.appliedBy)})
@@ -206,11 +195,8 @@ async function addVersion<Guarantee>(
   return versionFrom(row);
 }
 
-async function undoLatestVersion<Guarantee>(
-  sql: Sql,
-  by: string,
-): Promise<VersionRow<Guarantee> | undefined> {
-  const [row] = await sql<VersionRow<Guarantee>[]>`
+async function undoLatestVersion(sql: Sql, by: string): Promise<Version | undefined> {
+  const [row] = await sql<Version[]>`
     update worthit.threshold_versions set undone_by = ${escapeText(by)}, undone_at = worthit.now()
     where version = (select max(version) from worthit.threshold_versions where undone_at is null)
     returning *`;

@@ -24,7 +24,15 @@ import {
   whenToRun,
   worthIt,
 } from "@worthit/ledger";
-import { chatCall, costOn, type Quote, requireModel, triageCall } from "@worthit/providers";
+import {
+  chatCall,
+  costOn,
+  findModel,
+  modelOf,
+  type Quote,
+  requireModel,
+  triageCall,
+} from "@worthit/providers";
 import type { LedgerEntry } from "../recorded.ts";
 import type { CaseCosts, Placement } from "./case-costs.ts";
 import { type Change, touches } from "./change.ts";
@@ -232,7 +240,15 @@ export function chatPricing(
 ): StepPricing {
   const quote: StepPricing["quote"] = (model, batch) =>
     chatCall(config, { ...request, model }, expect).quote(batch);
-  return { role, home: "expensive", worth, mayWait: !maxWait, batchable: worth !== null, quote };
+  const hasBatches = findModel(config, modelOf(config, role) ?? "")?.provider.hasBatches === true;
+  return {
+    role,
+    home: "expensive",
+    worth,
+    mayWait: !maxWait,
+    batchable: worth !== null && hasBatches,
+    quote,
+  };
 }
 
 export function groupPricing({ config }: Change, { model: role, worth, expect }: GroupOptions): StepPricing {

@@ -82,7 +82,7 @@ export const cases = worthit.table(
     workerId: uuid(),
     /** Runs in a row in which the flow's body threw. A task's failures are counted with its step. */
     attempts: integer().notNull().default(0),
-    /** How often a worker has died while this case was on trial for the crash before. */
+    /** How often a worker has died while this case ran alone, after an earlier crash. */
     crashes: integer().notNull().default(0),
     movedAt: instant().notNull().default(now),
     /** What the case waits for. An active case has either this or a job. */

@@ -43,7 +43,7 @@ export const cascades = worthit.table(
     /** When the oldest sample that still waits for its strong answer was drawn. */
     waitingSince: instant(),
     applied: document<Applied>(),
-    /** For an applied model: the last ledger row that has been offered to the lot, and what its calls have cost. */
+    /** For an applied model: the last ledger row that has been considered for sampling, and what its calls have cost. */
     drawnUntil: id().notNull().default(0),
     cheapUsd: numeric().notNull().default("0"),
     startedAt: instant().notNull().default(now),
