@@ -247,7 +247,11 @@ describe("a night whose batches take hours", () => {
     await site.setClock(Date.parse("2027-01-11T00:00:00Z") + 6 * HOUR_MS);
     endBatches();
 
-    await until(async () => expect(await site.cases({ route: "model" })).toHaveLength(40));
+    await until(async () => {
+      // A poll just before the batch's end would put off the next one by a minute.
+      await site.sql`update worthit.batches set poll_at = worthit.now() where state = 'running'`;
+      expect(await site.cases({ route: "model" })).toHaveLength(40);
+    });
     expect((await site.ledger()).filter(({ batch }) => batch)).toHaveLength(5);
     await site.expectBalanced();
   });
