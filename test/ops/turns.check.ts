@@ -90,20 +90,21 @@ describe("turns", () => {
 
   test("under a request rate", async () => {
     const site = await openSite({
-      config: { flows: [ask], tenants: weighted, claude: { requestsPerMinute: 2400 } },
+      config: { flows: [ask], tenants: weighted, claude: { requestsPerMinute: 1200 } },
     });
     await site.sql`update worthit.providers set closed_for = 'paused' where name = 'claude'`;
     await site.run(["expensive"]);
     for (const [index, tenant] of ["one", "three"].entries()) {
-      await send(site, ...eventsOf(tenant, 120));
+      await send(site, ...eventsOf(tenant, 360));
       await until(async () =>
         expect(await site.sql`select from worthit.cases where parked_on = 'claude'`).toHaveLength(
-          120 * (index + 1),
+          360 * (index + 1),
         ),
       );
     }
     await site.sql`update worthit.providers set closed_for = null`;
-    await expectThreeToOne(site, { from: 0, to: 120 });
+    // A second's 20 calls start together, in any order, so the count must span many seconds.
+    await expectThreeToOne(site, { from: 0, to: 400 });
   });
 
   test("at night, when the budget is short, whatever the other tenant's steps are worth", async () => {
