@@ -41,7 +41,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           resources:
-            requests: { cpu: 100m, memory: 256Mi }
+            requests: { cpu: 100m, memory: 384Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
