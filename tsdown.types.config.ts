@@ -8,7 +8,6 @@ export default defineConfig({
     testing: "packages/sdk/src/testing.ts",
     embed: "apps/embed/src/index.ts",
   },
-  tsconfig: "packages/sdk/tsconfig.json",
   fixedExtension: false,
   clean: false,
   dts: { eager: true, emitDtsOnly: true, tsconfig: "tsconfig.json" },
