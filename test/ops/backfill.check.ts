@@ -5,7 +5,7 @@ import { openSite } from "../support/site.ts";
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 
-test("a backfill is priced before it is sent, and shows its progress", async () => {
+test("a backfill is priced before it is sent, shows its progress, and is cancelled by its tag", async () => {
   const site = await openSite({ config: { flows: [ask, "message"] } });
   await site.run();
   await writeFile(
@@ -46,4 +46,15 @@ test("a backfill is priced before it is sent, and shows its progress", async () 
   expect((await site.cli(["progress", "march"])).stdout).toMatch(
     /\[#{15}\.{15}\] 20\/40\n20 done, 20 waiting for the night\n.*is expected in all/,
   );
+
+  const cancel = (tag) => site.cli(["cancel", "--tag", tag, "--by", "ana"]);
+  expect(await cancel("marhc")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('No case has the tag "marhc".'),
+  });
+  expect(await cancel("march")).toMatchObject({ code: 0, stdout: expect.stringContaining("20 cases") });
+  expect(await cancel("march")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Cancelled 0 cases"),
+  });
 });

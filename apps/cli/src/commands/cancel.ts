@@ -1,9 +1,10 @@
-import { Cancellation, cancelCase, cancelTag } from "@worthit/cases";
+import { Cancellation, cancelCase, cancelTag, progressOf } from "@worthit/cases";
 import { ConfigError, describeIssues } from "@worthit/flow";
 import { withSystem } from "../context.ts";
 import { command, jsonOption, scopeOf, tenantOption } from "../options.ts";
 import { counted, print, printJson } from "../print/output.ts";
 import { reportDeclined } from "./approve.ts";
+import { failForTag } from "./progress.ts";
 
 interface Options {
   tag?: string;
@@ -32,7 +33,9 @@ export const cancel = command(
     if (error) throw new ConfigError(`--${describeIssues(error.issues)}`);
     return withSystem(cancel, async (system) => {
       if (tag !== undefined) {
-        const cancelled = await cancelTag(system, tag, cancellation, scopeOf(system, tenant));
+        const scope = scopeOf(system, tenant);
+        if ((await progressOf(system, tag, scope)).cases === 0) return failForTag(tag);
+        const cancelled = await cancelTag(system, tag, cancellation, scope);
         await (json
           ? printJson({ tag, cancelled })
           : print(`Cancelled ${counted(cancelled, "case")} with the tag ${tag}.`));

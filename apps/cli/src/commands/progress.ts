@@ -19,7 +19,7 @@ export const progress = command(
   .action((tag: string, { wait, tenant, json }: ListOptions & { wait?: boolean }) =>
     withReader(progress, async (store) => {
       let now = await progressOf(store, tag, scopeOf(store, tenant));
-      if (now.cases === 0) return fail(`No case has the tag ${JSON.stringify(tag)}.`);
+      if (now.cases === 0) return failForTag(tag);
       if (wait) {
         const bar = progressBar(now.cases);
         for (; now.states.active > 0; now = await progressOf(store, tag, scopeOf(store, tenant))) {
@@ -31,6 +31,8 @@ export const progress = command(
       await (json ? printJson(now) : print(...progressLines(now)));
     }),
   );
+
+export const failForTag = (tag: string): void => fail(`No case has the tag ${JSON.stringify(tag)}.`);
 
 function progressLines({
   tag,
