@@ -1,6 +1,7 @@
+import type { CaseState } from "./case.ts";
 import type { Label } from "./exhibits.ts";
 import type { Notes } from "./replay/journal.ts";
-import type { CaseState, Decision, Proposal, ReplyOptions } from "./steps.ts";
+import type { Decision, Proposal, ReplyOptions } from "./steps.ts";
 
 export const COLUMN_KINDS = ["text", "number", "date", "flag"] as const;
 

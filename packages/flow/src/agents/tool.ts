@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
 import type { Json, JsonObject } from "../json.ts";
-import type { ClaudeOptions, RunContext } from "../steps.ts";
+import type { ClaudeOptions } from "../steps.ts";
+import type { RunContext } from "../tasks.ts";
 
 export interface ToolContext extends RunContext {
   /** Aborts when the tool's `timeoutMs` is up. */

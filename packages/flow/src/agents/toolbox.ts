@@ -2,7 +2,8 @@ import { hash } from "node:crypto";
 import { z } from "zod";
 import { messageOf } from "../errors.ts";
 import { asJson, canonical, type Json, type JsonObject } from "../json.ts";
-import type { RunContext, Steps, Task } from "../steps.ts";
+import type { Steps } from "../steps.ts";
+import type { RunContext, Task } from "../tasks.ts";
 import { type Tool, ToolError } from "./tool.ts";
 
 export type CallResult = ToolAttempt | Exclude<ApprovalResult, { status: "released" }>;

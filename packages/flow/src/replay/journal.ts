@@ -9,10 +9,10 @@ import type {
   Finding,
   NoteOptions,
   ReplyOptions,
-  TaskFailure,
   Triage,
   WaitResult,
 } from "../steps.ts";
+import type { TaskFailure } from "../tasks.ts";
 
 export const STEP_KINDS = [
   "triage",

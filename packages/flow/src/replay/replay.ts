@@ -18,14 +18,12 @@ import type {
   HumanOptions,
   HumanResult,
   Steps,
-  Task,
-  TaskOptions,
-  TaskResult,
   Triage,
   TriageOptions,
   WaitOptions,
   WaitResult,
 } from "../steps.ts";
+import type { Task, TaskOptions, TaskResult } from "../tasks.ts";
 import type { CascadeStep } from "./classify.ts";
 import { classify } from "./classify.ts";
 import type { FlowEnding } from "./cursor.ts";

@@ -13,11 +13,10 @@ import type {
   HumanOptions,
   ModelName,
   ReplyOptions,
-  Task,
-  TaskOptions,
   TriageOptions,
   WaitOptions,
 } from "../steps.ts";
+import type { Task, TaskOptions } from "../tasks.ts";
 import type { Duration } from "../time.ts";
 import { later, toMs } from "../time.ts";
 import type { CascadeStep } from "./classify.ts";

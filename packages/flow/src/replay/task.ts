@@ -1,6 +1,6 @@
 import { messageOf, ReplayFault } from "../errors.ts";
 import { throughJson } from "../json.ts";
-import type { RunContext, TaskFailure, TaskOptions } from "../steps.ts";
+import type { RunContext, TaskFailure, TaskOptions } from "../tasks.ts";
 import { toMs } from "../time.ts";
 import type { TaskStep } from "./runner.ts";
 

@@ -8,7 +8,8 @@ import type { Answers, Question } from "../questions.ts";
 import { questionIdOf } from "../replay/classify.ts";
 import type { ChatStep } from "../replay/runner.ts";
 import { checkOptions } from "../replay/step-options.ts";
-import type { Answer, Decision, Failure, FailureReason, History, HumanOptions, Proposal } from "../steps.ts";
+import type { Answer, Decision, Failure, FailureReason, HumanOptions, Proposal } from "../steps.ts";
+import type { History } from "../tasks.ts";
 import type { Duration } from "../time.ts";
 
 /** Stands for a paid step that ends without an answer. */

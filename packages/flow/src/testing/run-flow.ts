@@ -1,5 +1,6 @@
 import { createHook } from "node:async_hooks";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { OutcomeType } from "../case.ts";
 import { fileRefOf } from "../chat.ts";
 import { describeIssues, describeLateSteps, JournalMismatch, messageOf } from "../errors.ts";
 import type { Defaults } from "../event-data.ts";
@@ -15,7 +16,7 @@ import type { ChatStep } from "../replay/runner.ts";
 import { type StepRunner, Suspension } from "../replay/runner.ts";
 import { scopes } from "../replay/scope.ts";
 import { withShadowMode } from "../shadow.ts";
-import type { AlertOptions, HumanOptions, OutcomeType, ReplyOptions } from "../steps.ts";
+import type { AlertOptions, HumanOptions, ReplyOptions } from "../steps.ts";
 import type { Given } from "./given.ts";
 import { contentOf } from "./given.ts";
 import type { TestCase, TestStop } from "./test-runner.ts";

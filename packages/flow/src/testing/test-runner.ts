@@ -8,7 +8,8 @@ import { plainChoice } from "../replay/classify.ts";
 import type { StepPosition, StepRef } from "../replay/journal.ts";
 import { endOfWait, readSignal, type StepRunner, Suspension } from "../replay/runner.ts";
 import { attemptTask, failureOf, pauseAfter } from "../replay/task.ts";
-import type { Accepts, ChildResult, Records, RunContext } from "../steps.ts";
+import type { Accepts, ChildResult } from "../steps.ts";
+import type { Records, RunContext } from "../tasks.ts";
 import {
   answersFrom,
   claudeAnswerFrom,
