@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import type { Config, IncomingEvent, Store, System } from "@worthit/cases";
 import { type Intake, MAX_FILE_BYTES, openIntake, type Receipt } from "@worthit/cases";
 import { attachmentOf, filesAt, type ReadResult, ReadUsageError, readEvents } from "@worthit/files";
+import type { Flow } from "@worthit/flow";
 import { ConfigError, isObject, jsonBytes, messageOf, policyOfTenant, throughJson } from "@worthit/flow";
 import { configOf, withReader, withSystem } from "../context.ts";
 import { command, jsonOption, requireTenants, tenantOption } from "../options.ts";
@@ -85,6 +86,9 @@ export const send = command(
     },
   );
 
+/** An unknown type is left for ingest to reject. */
+const takesNoFiles = (flow: Flow | undefined): boolean => flow !== undefined && !flow.files;
+
 /** Adds the fields that were given as options to each event that does not have them. */
 async function* withEnvelope(
   read: AsyncIterable<ReadResult>,
@@ -97,7 +101,7 @@ async function* withEnvelope(
     for await (const result of read) {
       if (result.kind !== "event" || !isObject(result.event)) yield result;
       else if (attached.length === 0) yield { ...result, event: { ...given, ...result.event } };
-      else if (!flows.get(String(result.event.type))?.files && flows.has(String(result.event.type)))
+      else if (takesNoFiles(flows.get(String(result.event.type))))
         throw new ConfigError(
           `--attach: the ${result.event.type} flow takes no files. Give it "files: true".`,
         );

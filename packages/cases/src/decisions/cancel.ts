@@ -11,7 +11,6 @@ import { inPages, PAGE } from "../postgres/pages.ts";
 import { escapeText } from "../postgres/schema/columns.ts";
 import type { System } from "../system.ts";
 import { inScope, type TenantScope } from "../tenants/scope.ts";
-
 import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 type Cancellable = Pick<

@@ -4,7 +4,6 @@ import { lockForErasure } from "../intake/erased-events.ts";
 import { OWN_TYPES } from "../lifecycle.ts";
 import { inPages, PAGE } from "../postgres/pages.ts";
 import type { Store } from "../store.ts";
-
 import { liveWorkers } from "../workers.ts";
 
 /**

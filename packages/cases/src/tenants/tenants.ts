@@ -10,7 +10,6 @@ import {
 import { z } from "zod";
 import { currencyProblem, LimitText } from "../config.ts";
 import { type Declined, declined } from "../decisions/declined.ts";
-
 import { openLines, wakeFront } from "../spending/lines.ts";
 import { recallDeferred } from "../spending/raises.ts";
 import { isSimulated, type Store, today } from "../store.ts";
