@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig, type Rolldown } from "tsdown";
+import { DETECTED_LANGUAGES } from "./packages/energy/src/message/language.ts";
 
 /** Writes dist/LICENSES.txt, with the licence of each library that is in the bundle. */
 const licences: Rolldown.Plugin = {
@@ -17,6 +18,28 @@ const licences: Rolldown.Plugin = {
     }
     const source = [...namesByText].map(([text, names]) => `## ${names.join(", ")}\n\n${text}`).join("\n\n");
     this.emitFile({ type: "asset", fileName: "LICENSES.txt", source });
+  },
+};
+
+/**
+ * Cuts the language detector's table down to the languages that are asked for, and ships it as JSON. Each language is
+ * scored by itself, so no result changes. As the library has it, the table takes 80 MB in every worker.
+ */
+const languageTable: Rolldown.Plugin = {
+  name: "language-table",
+  load: {
+    filter: { id: /node_modules\/eld\/src\/ngrams\// },
+    async handler(id) {
+      const { ngramsData: table } = await import(id);
+      const isKept = ([index]: [string, unknown]): boolean =>
+        DETECTED_LANGUAGES.includes(table.languages[index]);
+      const ngrams = Object.entries<object>(table.ngrams).flatMap(([ngram, scores]) => {
+        const kept = Object.entries(scores).filter(isKept);
+        return kept.length > 0 ? [[ngram, Object.fromEntries(kept)]] : [];
+      });
+      const json = JSON.stringify({ ...table, ngrams: Object.fromEntries(ngrams) });
+      return `export const ngramsData = JSON.parse(${JSON.stringify(json)});`;
+    },
   },
 };
 
@@ -39,7 +62,7 @@ export default defineConfig({
   deps: { onlyBundle: false },
   // OpenTelemetry's CommonJS build does not survive bundling, so a library's ES modules are taken where it has them.
   inputOptions: { resolve: { mainFields: ["module", "main"] } },
-  plugins: [licences],
+  plugins: [languageTable, licences],
   copy: [
     { from: "packages/cases/src/postgres/migrations", to: "dist" },
     { from: "apps/cli/src/init/templates", to: "dist" },

@@ -46,6 +46,12 @@ export const FENCED = new Suspension<RunStop>(null);
 type Unsaved = Pick<Progress, "steps" | "placed" | "outcomes" | "bookings">;
 export type StepFacts = Pick<StepWrite, "result" | "detail" | "failures" | "request">;
 
+/** Like `finally`, with one promise where that makes three. Each costs a hook, since flows run in an AsyncLocalStorage. */
+function whenSettled<T>(work: Promise<T>, after: () => void): Promise<T> {
+  work.then(after, after);
+  return work;
+}
+
 const nothing = (): Unsaved => ({ steps: [], placed: [], outcomes: [], bookings: [] });
 
 /**
@@ -84,7 +90,7 @@ export class CaseRun {
     this.inSlot = (call) =>
       inSlot(() => {
         this.#calls += 1;
-        return call().finally(() => this.#calls--);
+        return whenSettled(call(), () => this.#calls--);
       });
     this.#claimedAt = now;
     this.#interrupted = interrupted;
@@ -116,14 +122,14 @@ export class CaseRun {
     return this.#waitsOnWorthit === 0;
   }
 
-  async inWorthit<T>(work: Promise<T>): Promise<T> {
+  inWorthit<T>(work: Promise<T>): Promise<T> {
     this.#waitsOnWorthit += 1;
-    return work.finally(() => this.#waitsOnWorthit--);
+    return whenSettled(work, () => this.#waitsOnWorthit--);
   }
 
-  async inTask<T>(attempt: () => Promise<T>): Promise<T> {
+  inTask<T>(attempt: () => Promise<T>): Promise<T> {
     this.#tasks += 1;
-    return attempt().finally(() => this.#tasks--);
+    return whenSettled(attempt(), () => this.#tasks--);
   }
 
   /** Fills in the data that was too large to come with these rows, once the flow has room for it in memory. */
@@ -301,10 +307,10 @@ export class CaseRun {
     const now = this.now();
     const expiresAt = until === undefined ? this.#expiryAfter(move, now) : until;
     this.case.workerId = this.worker.id;
-    const row = { ...this.case, workerId: this.worker.id, expiresAt };
+    const row = { ...this.case, workerId: this.worker.id };
     const { steps, placed, outcomes, bookings } = this.#unsaved;
     this.#unsaved = nothing();
-    return this.#write({ case: row, now, move, steps, placed, outcomes, bookings });
+    return this.#write({ case: row, now, expiresAt, move, steps, placed, outcomes, bookings });
   }
 
   /** Writes after all the run's earlier writes. A settlement is written even if the progress is fenced out, or cannot be stored. */

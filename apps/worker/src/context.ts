@@ -129,7 +129,7 @@ export function openWorkerContext(
     after?: (items: Item[], results: Result[]) => void,
   ) =>
     grouped(async (items: Item[]) => {
-      const results = await db.transaction((tx) => write(tx, items));
+      const results = await db.transaction((tx) => write(tx, items), "once");
       after?.(items, results);
       return results;
     }, retries);

@@ -157,7 +157,6 @@ export function workerRunner(run: CaseRun): StepRunner<RunStop> {
 
     async reply(at, options) {
       const { text, automatic = true, review = false, savedMinutes } = options;
-      run.case.reply = text;
       run.case.review ||= review;
       run.announce("case.replied", { text, automatic });
       if (savedMinutes) run.book({ step: at.step.name, savedMinutes });

@@ -5,7 +5,14 @@ import { TOP_URGENCY } from "@worthit/flow";
 import { type QueueName, recordset, type Sql } from "@worthit/ledger";
 import type postgres from "postgres";
 import { type CaseIds, readJournals, type StepRow } from "./journal.ts";
-import { type CaseRow, caseColumns, caseFrom, isRunning, LARGE_DATA_BYTES } from "./lifecycle.ts";
+import {
+  caseFrom,
+  isInState,
+  isRunning,
+  LARGE_DATA_BYTES,
+  type RunnableCase,
+  runnableColumns,
+} from "./lifecycle.ts";
 import { setTransactionLimits } from "./postgres/database.ts";
 import { takeTurns } from "./tenants/turns.ts";
 
@@ -20,7 +27,7 @@ export interface ClaimedCase {
   /** Its last run never ended, because the worker died. */
   interrupted: boolean;
   /** `workerId` is null until a first run has written. */
-  row: CaseRow & { queue: QueueName; policyId: string };
+  row: RunnableCase & { queue: QueueName; policyId: string };
   journal: StepRow[];
   now: Date;
 }
@@ -38,17 +45,17 @@ export async function claimCases(
   const jobIds = claims.map(({ jobId }) => jobId);
   const ids = casesOfJobs(sql, claims, inTurnOn !== undefined);
   const newJobIds = claims.flatMap(({ jobId, jobAttempts }) => (jobAttempts === 1 && !inTurnOn ? jobId : []));
-  const first = [setTransactionLimits(sql), ...(inTurnOn ? takeTurns(sql, inTurnOn, jobIds) : [])];
+  const first = [setTransactionLimits(sql, "once"), ...(inTurnOn ? takeTurns(sql, inTurnOn, jobIds) : [])];
   const claiming = [
     // An urgent or a large case is claimed at once, since it may have to wait, and other workers must see that it is taken.
     sql<(ClaimedCase["row"] & { now: Date; interrupted: boolean })[]>`
       with unclaimed as (
-        select ${caseColumns(sql)}, false as interrupted from worthit.cases c
+        select ${runnableColumns(sql)}, false as interrupted from worthit.cases c
         where id = any(${ids}::bigint[]) and job_id = any(${newJobIds}::uuid[]) and epoch = 0 and worker_id is null
           and urgency < ${TOP_URGENCY} and data_bytes <= ${LARGE_DATA_BYTES}
       ), current as (
         select id, coalesce(worker_id <> ${workerId}, false) as interrupted from worthit.cases c
-        where id = any(${ids}::bigint[]) and state = 'active' and job_id = any(${jobIds}::uuid[])
+        where id = any(${ids}::bigint[]) and ${isInState(sql, "active")} and job_id = any(${jobIds}::uuid[])
           and (worker_id = ${workerId} or not ${isRunning(sql)}) and id not in (select id from unclaimed)
         order by id for no key update
       ), claimed as (
@@ -56,7 +63,7 @@ export async function claimCases(
         set epoch = epoch + 1, worker_id = ${workerId}, permit = null, policy_id = coalesce(policy_id, ${policyId}),
           line_window = nullif(line_window, 'queue:' || queue)
         from current where c.id = current.id
-        returning ${caseColumns(sql)}, interrupted
+        returning ${runnableColumns(sql)}, interrupted
       )
       select *, worthit.now() from (table unclaimed union all table claimed) c`,
     // The journal is read in a separate statement, so that it includes an answer that was committed while the claim

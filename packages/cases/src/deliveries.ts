@@ -1,6 +1,6 @@
 import type { Sql } from "@worthit/ledger";
+import { outcomeFrom } from "./outbox.ts";
 import type { OutcomeRow } from "./postgres/database.ts";
-import { unescapeText } from "./postgres/schema/columns.ts";
 import { DELIVERY_STATES, type DeliveryState, type Destination } from "./postgres/schema/delivery.ts";
 import { isSimulated, type Store } from "./store.ts";
 
@@ -57,11 +57,6 @@ export interface DeliveryRow extends OutcomeRow {
   error: string | null;
 }
 
-export const deliveryFrom = (row: DeliveryRow): DeliveryRow => ({
-  ...row,
-  subject: row.subject && unescapeText(row.subject),
-});
-
 const OUTCOMES_PER_PAGE = 500;
 
 /** Lists them newest first. */
@@ -72,7 +67,7 @@ async function* readDeliveries(sql: Sql, states: readonly DeliveryState[]): Asyn
       from worthit.deliveries d join worthit.outcomes o using (position)
       where position < ${before} and state = any(${[...states]}::text[])
       order by position desc fetch first (${OUTCOMES_PER_PAGE}::int) rows with ties`;
-    yield* page.map(deliveryFrom);
+    yield* page.map(outcomeFrom);
     before = page.at(-1)?.position;
   }
 }

@@ -21,15 +21,15 @@ import {
 } from "@worthit/flow";
 import type { StepRow } from "./journal.ts";
 import { readJournals } from "./journal.ts";
-import type { CaseRow } from "./lifecycle.ts";
-import { caseColumns, caseFrom, LARGE_DATA_BYTES, readData } from "./lifecycle.ts";
+import type { RunnableCase } from "./lifecycle.ts";
+import { caseFrom, LARGE_DATA_BYTES, readData, runnableColumns } from "./lifecycle.ts";
 import { within } from "./loop.ts";
 import { readPolicy } from "./policies.ts";
 import { withOwnFlows } from "./savings/compare.ts";
 import type { Store } from "./store.ts";
 
 export interface OpenCase {
-  row: CaseRow;
+  row: RunnableCase;
   journal: StepRow[];
   flow: Flow | undefined;
   policy: Policy;
@@ -48,8 +48,8 @@ export async function* openCasesAmong(
     const ids = caseRowIds.slice(at, at + CASES_PER_READ);
     const [rows, steps] = await Promise.all([
       sql<
-        CaseRow[]
-      >`select ${caseColumns(sql)} from worthit.cases c where id = any(${ids}::bigint[]) and state <> 'done' order by id`,
+        RunnableCase[]
+      >`select ${runnableColumns(sql)} from worthit.cases c where id = any(${ids}::bigint[]) and state <> 'done' order by id`,
       readJournals(sql, ids),
     ]);
     for (const row of rows) {
@@ -65,7 +65,7 @@ export async function* openCasesAmong(
 /** The event and the context that a case's flow is given. */
 export function startOf(
   flow: Flow,
-  row: CaseRow,
+  row: RunnableCase,
   policy: Policy,
 ): Pick<ReplayInput<never>, "event" | "context"> {
   const { data, error } = parseData(flow, row.data, defaultsFrom(row.defaults));

@@ -1,6 +1,7 @@
 import type postgres from "postgres";
 import type { StepRow } from "./journal.ts";
 import { type CaseRow, caseFrom, LARGE_DATA_BYTES } from "./lifecycle.ts";
+import { setTransactionLimits } from "./postgres/database.ts";
 
 export interface HistoryQuery {
   caseRowId: number;
@@ -22,7 +23,8 @@ export async function readHistories(sql: postgres.Sql, queries: HistoryQuery[]):
     unnest(${queries.map(({ caseRowId }) => caseRowId)}::bigint[], ${queries.map(({ subjectId }) => subjectId)}::bigint[],
            ${queries.map(({ type }) => type)}::text[], ${queries.map(({ limit }) => limit)}::int[])
     with ordinality as q(case_id, subject_id, type, most, nth)`;
-  const [earlier, waiting] = await sql.batch([
+  const [, earlier, waiting] = await sql.batch([
+    setTransactionLimits(sql, "once"),
     sql<(Earlier & { nth: number })[]>`
       select q.nth, c.* from ${asked}, lateral (
         select id, event_id, type, state, received_at, data_bytes,

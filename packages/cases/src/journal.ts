@@ -16,6 +16,9 @@ export interface StepWrite extends StepRef {
   request?: object;
 }
 
+/** The name of a reply that a person sent after its case had ended. */
+export const FOLLOW_UP = "(follow-up)";
+
 export const stepKey = (step: { caseRowId: number; name: string }): string =>
   `${step.caseRowId}/${step.name}`;
 

@@ -1,9 +1,7 @@
 import { type QueueName, recordset, type Sql } from "@worthit/ledger";
-import { getTableColumns } from "drizzle-orm";
-import postgres from "postgres";
 import type { Job, Tx } from "./postgres/database.ts";
 import { LOCKS } from "./postgres/locks.ts";
-import { cases } from "./postgres/schema/cases.ts";
+import type { cases } from "./postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "./postgres/schema/columns.ts";
 
 /** The type of the one case that commands' calls are booked to. No flow can have it. */
@@ -64,14 +62,53 @@ export const hasCase = (run: { epoch: number; workerId?: string }, row: LockedCa
 /** Data above this size does not come with its claim, so that a worker can bound how much of it is in memory. */
 export const LARGE_DATA_BYTES = 64 * 1024;
 
-const SMALL_COLUMNS = Object.keys(getTableColumns(cases))
-  .filter((name) => name !== "data")
-  .map((name) => `c.${postgres.fromCamel(name)}`);
+/** What it takes to run a case's flow. */
+export type RunnableCase = Pick<
+  CaseRow,
+  | "id"
+  | "eventId"
+  | "type"
+  | "tenant"
+  | "subjectId"
+  | "subject"
+  | "data"
+  | "dataBytes"
+  | "defaults"
+  | "files"
+  | "deferAsked"
+  | "tag"
+  | "parentId"
+  | "firstQueue"
+  | "policyId"
+  | "receivedAt"
+  | "deadlineAt"
+  | "urgency"
+  | "state"
+  | "queue"
+  | "jobId"
+  | "epoch"
+  | "workerId"
+  | "attempts"
+  | "crashes"
+  | "joined"
+  | "fault"
+  | "route"
+  | "review"
+  | "outcomeCount"
+>;
 
-/** SQL for the whole of case `c`, except that large data is left out. */
-export const caseColumns = (sql: Sql) => sql`
-  ${sql(SMALL_COLUMNS)}, case when data_bytes <= ${LARGE_DATA_BYTES} then data end as data,
+/** SQL for case `c` as a `RunnableCase`. Large data is left out. */
+export const runnableColumns = (sql: Sql) => sql`
+  c.id, event_id, type, tenant, subject_id, data_bytes, defaults, files, defer_asked, tag, parent_id, first_queue,
+  policy_id, received_at, deadline_at, urgency, state, queue, job_id, epoch, worker_id, attempts, crashes, joined, fault,
+  route, review, outcome_count, case when data_bytes <= ${LARGE_DATA_BYTES} then data end as data,
   (select name from worthit.subjects where id = c.subject_id) as subject`;
+
+/**
+ * SQL that is true if case `c`, which is found by its id, is in that state. A plain comparison could be answered from
+ * the index of open cases. After a burst the statistics still say that it is empty, and each query would read all of it.
+ */
+export const isInState = (sql: Sql, state: CaseRow["state"]) => sql`array[c.state] = array[${state}::text]`;
 
 /** SQL that is true while a live worker is running case `c`. */
 export const isRunning = (sql: Sql) => sql`
@@ -131,7 +168,7 @@ export async function lockCaseOfEvent(sql: Sql, eventId: string): Promise<CaseRo
 export async function wakeIfReady(tx: Tx, lockedIds: number[]): Promise<void> {
   if (lockedIds.length === 0) return;
   const ready = await tx.sql<Requeue[]>`
-    select id as case_id from worthit.cases c where id = any(${lockedIds}::bigint[]) and state = 'sleeping' and (
+    select id as case_id from worthit.cases c where id = any(${lockedIds}::bigint[]) and ${isInState(tx.sql, "sleeping")} and (
     exists (select from worthit.signals s where (s.addressee, s.name, s.tenant) = (c.event_id, c.awaited_signal, c.tenant))
     or awaits_children and not exists (
       select from worthit.cases child
@@ -157,7 +194,9 @@ export async function lockSignalsTo(sql: Sql, eventIds: string[]): Promise<void>
 /** Marks locked cases as done without their flow, frees their jobs, and wakes the parents that waited only for them. */
 export async function endCases(
   tx: Tx,
-  rows: Pick<CaseRow, "id" | "parentId" | "jobId" | "queue" | "route" | "reply" | "outcomeCount">[],
+  rows: (Pick<CaseRow, "id" | "parentId" | "jobId" | "queue" | "route" | "outcomeCount"> & {
+    reply?: string;
+  })[],
   how: NonNullable<CaseRow["cutShort"]>,
 ): Promise<void> {
   const ends = rows.map(({ id, route, reply, outcomeCount }) => ({
@@ -172,7 +211,7 @@ export async function endCases(
     )
     update worthit.cases c
     set ${atRest(tx.sql)}, cut_short = ${how}, moved_at = worthit.now(),
-        route = r.route, reply = r.reply, outcome_count = r.outcome_count
+        route = r.route, reply = coalesce(r.reply, c.reply), outcome_count = r.outcome_count
     from json_to_recordset(${recordset(ends)}::text::json) as r(id bigint, route text, reply text, outcome_count int)
     where c.id = r.id`;
   tx.staleJobs.push(...jobsOf(rows));

@@ -1,6 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { OutcomeType } from "@worthit/flow";
 import { recordset, type Sql } from "@worthit/ledger";
-import type { OutcomeRow, Tx } from "./postgres/database.ts";
+import type postgres from "postgres";
+import { type OutcomeRow, setTransactionLimits, type Tx } from "./postgres/database.ts";
 import { documents, escapeText, unescapeText } from "./postgres/schema/columns.ts";
 
 export interface OutcomeDraft {
@@ -53,7 +55,9 @@ const isDanger = ({ type, data }: Pick<OutcomeRow, "type" | "data">): boolean =>
  */
 export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
   if (drafts.length === 0) return;
-  const rows = drafts.map(({ type, caseRowId, seq, subject, tenant, onceKey }) => ({
+  const byId = new Map<string, OutcomeDraft>(drafts.map((draft) => [randomUUID(), draft]));
+  const rows = [...byId].map(([id, { type, caseRowId, seq, subject, tenant, onceKey }]) => ({
+    id,
     type,
     case_id: caseRowId,
     seq,
@@ -61,24 +65,30 @@ export async function emit(tx: Tx, drafts: OutcomeDraft[]): Promise<void> {
     tenant,
     once_key: onceKey,
   }));
-  const stored = await tx.sql<OutcomeRow[]>`
+  const inserted = await tx.sql<Pick<OutcomeRow, "position" | "id" | "createdAt">[]>`
     with stored as (
-      insert into worthit.outcomes (type, case_id, seq, subject, tenant, data, once_key)
-      select type, case_id, seq, subject, tenant, data, once_key
+      insert into worthit.outcomes (id, type, case_id, seq, subject, tenant, data, once_key)
+      select id, type, case_id, seq, subject, tenant, data, once_key
       from rows from (
         json_to_recordset(${recordset(rows)}::text::json)
-          as (type text, case_id bigint, seq int, subject text, tenant text, once_key text),
+          as (id uuid, type text, case_id bigint, seq int, subject text, tenant text, once_key text),
         json_array_elements(${documents(drafts.map(({ data }) => data))}::text::json)
-      ) as r(type, case_id, seq, subject, tenant, once_key, data)
+      ) as r(id, type, case_id, seq, subject, tenant, once_key, data)
       on conflict do nothing
-      returning position, id, type, case_id, subject, tenant, data, created_at
+      returning position, id, type, case_id, created_at
     ), queued as (
       insert into worthit.deliveries (destination, position, case_id)
       select name, position, case when name = 'webhook' then case_id end
       from worthit.destinations join stored on name = 'webhook' or type = 'alert.raised'
     )
-    select position, id, type, subject, tenant, data, created_at from stored order by position`;
-  tx.outcomes.push(...stored.map(outcomeFrom));
+    select position, id, created_at from stored order by position`;
+  const stored = inserted.flatMap(({ position, id, createdAt }) => {
+    const draft = byId.get(id);
+    if (!draft) return [];
+    const { type, subject = null, tenant = null, data } = draft;
+    return { position, id, type, subject, tenant, data, createdAt };
+  });
+  tx.outcomes.push(...stored);
   if (drafts.some(isDanger)) await raiseAlarms(tx.sql, stored.filter(isDanger));
 }
 
@@ -104,17 +114,22 @@ async function raiseAlarms(sql: Sql, alerts: OutcomeRow[]): Promise<void> {
     on conflict (case_id) do update set message = excluded.message, raised_at = excluded.raised_at`;
 }
 
-export const outcomeFrom = (row: OutcomeRow): OutcomeRow => ({
+export const outcomeFrom = <Row extends OutcomeRow>(row: Row): Row => ({
   ...row,
   subject: row.subject && unescapeText(row.subject),
 });
 
-export async function markPublished(sql: Sql, positions: number[]): Promise<void> {
-  await sql`
-    update worthit.outcomes set published_at = worthit.now()
-    where position in (
-      select position from worthit.outcomes where position = any(${positions}::bigint[])
-      for no key update skip locked)`;
+/** The commit does not wait for the disk. If a crash loses it, the outcomes are only published again, under the same ids. */
+export async function markPublished(sql: postgres.Sql, positions: number[]): Promise<void> {
+  await sql.batch([
+    setTransactionLimits(sql, "once"),
+    sql`select set_config('synchronous_commit', 'off', true)`,
+    sql`
+      update worthit.outcomes set published_at = worthit.now()
+      where position in (
+        select position from worthit.outcomes where position = any(${positions}::bigint[])
+        for no key update skip locked)`,
+  ]);
 }
 
 /** An outcome as the platform gets it: a CloudEvent. */

@@ -33,8 +33,7 @@ export type Move =
   | { to: "fault"; fault: string; cause: string }
   | { to: "done" };
 
-type Changing =
-  "urgency" | "deadlineAt" | "expiresAt" | "route" | "review" | "reply" | "outcomeCount" | "crashes";
+type Changing = "urgency" | "deadlineAt" | "route" | "review" | "outcomeCount" | "crashes";
 
 /** What a run has done since it last wrote. */
 export interface Progress {
@@ -42,6 +41,7 @@ export interface Progress {
     workerId: string;
   };
   now: Date;
+  expiresAt: Date | null;
   steps: StepWrite[];
   placed: Placement[];
   outcomes: OutcomeDraft[];
@@ -168,10 +168,9 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
         policy_id: progress.case.policyId,
         urgency: progress.case.urgency,
         deadline_at: progress.case.deadlineAt.toISOString(),
-        expires_at: progress.case.expiresAt,
+        expires_at: progress.expiresAt,
         route: progress.case.route,
         review: progress.case.review,
-        reply: progress.case.reply && escapeText(progress.case.reply),
         outcome_count: progress.case.outcomeCount,
         crashes: progress.move ? 0 : progress.case.crashes,
       },
@@ -183,7 +182,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
   await tx.sql`
     update worthit.cases c
     set urgency = r.urgency, deadline_at = r.deadline_at, expires_at = r.expires_at, route = r.route,
-        review = r.review, reply = r.reply, outcome_count = r.outcome_count,
+        review = r.review, reply = null, outcome_count = r.outcome_count,
         parked_on = r.parked_on, waiting_step = r.waiting_step, fault = r.fault, fault_cause = r.fault_cause,
         crashes = r.crashes, worker_id = r.worker_id, policy_id = r.policy_id,
         state = coalesce(r.state, c.state), permit = case when r.state is null then c.permit end,
@@ -198,7 +197,7 @@ async function updateCases(tx: Tx, all: Progress[]): Promise<void> {
       turn = case when r.state is null or r.parked_on = 'budget' or r.line = c.line_window then c.turn end
     from json_to_recordset(${recordset(rows)}::text::json) as r(
       id bigint, urgency float8, deadline_at timestamptz, expires_at timestamptz, route text, review boolean,
-      reply text, outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,
+      outcome_count int, state text, queue text, job_id uuid, wake_at timestamptz,
       attempts int, crashes int, parked_on text, line text, waiting_step text, fault text, fault_cause text,
       due_at timestamptz, awaited_signal text, awaits_children boolean, worker_id uuid, policy_id text)
     where c.id = r.id`;

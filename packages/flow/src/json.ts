@@ -44,7 +44,9 @@ export function copyOf<T>(value: T): T {
   if (value instanceof Set) return new Set(copyOf([...value])) as T;
   if (Array.isArray(value)) return value.map(copyOf) as T;
   if (Object.getPrototypeOf(value) !== Object.prototype) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, copyOf(field)])) as T;
+  const copy = { ...value };
+  for (const key in copy) copy[key] = copyOf(copy[key]);
+  return copy;
 }
 
 /** Like `throughJson`, but undefined becomes null. */

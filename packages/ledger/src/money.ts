@@ -3,11 +3,12 @@ import Big from "big.js";
 /** Millionths of a millionth of a dollar. A batched Haiku cache write costs 62,500 a token. */
 export type PicoUsd = bigint;
 
-const PICO_PER_USD = new Big("1e12");
+const PLAIN = /^-?\d+(\.\d+)?$/;
 
 /** Rounds down to a whole pico-dollar. Only a limit converted from another currency can have a fraction of one. */
 export function toPico(usd: Big.BigSource): PicoUsd {
-  return BigInt(PICO_PER_USD.times(usd).toFixed(0, Big.roundDown));
+  const [whole, fraction = ""] = (typeof usd === "string" && PLAIN.test(usd) ? usd : plain(usd)).split(".");
+  return BigInt(whole + fraction.padEnd(12, "0").slice(0, 12));
 }
 
 /** Dollars as a plain decimal, with no exponent and no trailing zeros. */

@@ -1,5 +1,4 @@
-import Big from "big.js";
-import type { PicoUsd } from "./money.ts";
+import { type PicoUsd, toPico } from "./money.ts";
 
 /** What a provider says that one call consumed. The three kinds of input do not overlap. */
 export interface Usage {
@@ -70,12 +69,12 @@ export function costOf(price: Price, usage: Usage): PicoUsd {
     [usage.cacheWrite1hTokens, rates.cacheWrite1h],
     [usage.cacheReadTokens, rates.cacheRead],
   ];
-  const microUsd = parts
-    .reduce((sum, [tokens, rate]) => (tokens ? sum.plus(new Big(rate).times(tokens)) : sum), new Big(0))
-    .times(usage.batch ? "0.5" : 1)
-    .times(usage.regional ? "1.1" : 1);
+  let sum = 0n;
+  for (const [tokens, rate] of parts) if (tokens) sum += toPico(rate) * BigInt(Math.ceil(tokens));
+  // Rates are for a million tokens, and the two factors are in tenths.
+  const [cost, divisor] = [sum * (usage.batch ? 5n : 10n) * (usage.regional ? 11n : 10n), 100_000_000n];
   // Every listed price comes out whole. One from the config may not, and then the ledger errs high.
-  return BigInt(microUsd.times(1e6).toFixed(0, Big.roundUp));
+  return (cost + divisor - 1n) / divisor;
 }
 
 /** How much more the call would have cost with no cache. Negative for a write that has not been repaid yet. */

@@ -3,6 +3,7 @@ import {
   caseFrom,
   DANGER,
   emit,
+  isInState,
   type OutcomeDraft,
   outcomeOf,
   type Tx,
@@ -39,8 +40,8 @@ export async function repeatAlarms(tx: Tx, everyMs: number): Promise<number> {
       update worthit.alarms set sounded_at = worthit.now(), repeats = repeats + 1
       where case_id = any(${idsOf(open)}::bigint[])
     )
-    update worthit.cases set outcome_count = outcome_count + 1
-    where id = any(${idsOf(open)}::bigint[]) and state = 'waiting'`;
+    update worthit.cases c set outcome_count = outcome_count + 1
+    where id = any(${idsOf(open)}::bigint[]) and ${isInState(tx.sql, "waiting")}`;
   await emit(tx, open.map(caseFrom).map(repeatOf));
   return due.length;
 }

@@ -5,12 +5,12 @@ import {
   type Config,
   type DeliveryRow,
   type Destination,
-  deliveryFrom,
   type Envelope,
   emit,
   envelopeOf,
   nowIn,
   originOf,
+  outcomeFrom,
   type Stoppable,
   type System,
   serveDestinations,
@@ -192,7 +192,7 @@ async function claimDeliveries(
     where d.destination = ${destination} and d.position = due.position
     returning d.*, o.id, o.type, o.subject, o.tenant, o.data, o.created_at`,
   ]);
-  return rows.map(deliveryFrom);
+  return rows.map(outcomeFrom);
 }
 
 async function markDelivered(sql: Sql, { position, destination }: DeliveryRow): Promise<void> {

@@ -1,7 +1,7 @@
 import querystring from "node:querystring";
 import type { Store } from "@worthit/cases";
-import { isLoopback, retryAfterMs } from "@worthit/providers";
-import { type Dispatcher, request } from "undici";
+import { isLoopback, retryAfterMs, undici } from "@worthit/providers";
+import type { Dispatcher } from "undici";
 
 /**
  * A simulated database may reach only loopback addresses. The answer is "unknown" until the first worker has marked
@@ -41,7 +41,7 @@ export async function sendOnce<T>(
   stopping.addEventListener("abort", abort);
   try {
     stopping.throwIfAborted();
-    const { statusCode, body, headers } = await request(url, {
+    const { statusCode, body, headers } = await undici().request(url, {
       dispatcher,
       method: message ? "POST" : "GET",
       headers: { "user-agent": "worthit", ...loginOf(url), ...message?.headers },

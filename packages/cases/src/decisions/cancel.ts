@@ -15,16 +15,7 @@ import { type Declined, declined, noSuchCase } from "./declined.ts";
 
 type Cancellable = Pick<
   CaseRow,
-  | "id"
-  | "eventId"
-  | "subject"
-  | "tenant"
-  | "parentId"
-  | "jobId"
-  | "queue"
-  | "route"
-  | "reply"
-  | "outcomeCount"
+  "id" | "eventId" | "subject" | "tenant" | "parentId" | "jobId" | "queue" | "route" | "outcomeCount"
 >;
 
 const CASES_PER_STATEMENT = 1000;
@@ -52,7 +43,7 @@ export async function cancelIn(
   // A parent is ended before its children are listed, so it can open no more of them.
   for (let left = caseRowIds.toSorted((a, b) => a - b); left.length > 0; ) {
     const open = await tx.sql<Cancellable[]>`
-      select id, event_id, tenant, parent_id, job_id, queue, coalesce(route, 'none') as route, reply, outcome_count,
+      select id, event_id, tenant, parent_id, job_id, queue, coalesce(route, 'none') as route, outcome_count,
              (select name from worthit.subjects where id = c.subject_id) as subject
       from worthit.cases c where id = any(${left.splice(0, CASES_PER_STATEMENT)}::bigint[]) and state <> 'done'
       order by id for no key update`;

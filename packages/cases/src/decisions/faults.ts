@@ -68,7 +68,7 @@ export function closeFault(
       minutes ? [{ ...booking, operatorMinutes: minutes, measured: true }] : [],
       rules,
     );
-    await endCases(tx, [{ ...row, route: "human", reply: text ?? row.reply }], "closed");
+    await endCases(tx, [{ ...row, route: "human", reply: text || undefined }], "closed");
     return { ok: true as const };
   });
 }

@@ -1,4 +1,4 @@
-import { writeSteps } from "../journal.ts";
+import { FOLLOW_UP, readJournals, writeSteps } from "../journal.ts";
 import { lockCaseOfEvent } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import { nowIn } from "../postgres/database.ts";
@@ -17,11 +17,12 @@ export function followUp(
     if (!row) return noSuchCase(eventId);
     if (row.state !== "done")
       return declined("conflict", "The case is still open, so its flow does the replying.");
-    if (row.reply === null)
+    const journal = await readJournals(tx.sql, [row.id]);
+    if (row.reply === null && !journal.some(({ kind }) => kind === "reply"))
       return declined("conflict", "The case has sent no reply, so there is none to follow up.");
     const result = { text, automatic: false, by };
     const step = {
-      name: "(follow-up)",
+      name: FOLLOW_UP,
       kind: "reply",
       fingerprint: digestOf(text),
       position: 2 ** 31 - 1,

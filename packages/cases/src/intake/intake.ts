@@ -52,7 +52,8 @@ interface Arrival {
 export function openIntake(system: System): Intake {
   const openLane = (): ((arrival: Arrival) => Promise<Receipt>) =>
     grouped(
-      (arrivals: Arrival[]) => system.db.transaction((tx) => storeArrivals(tx, arrivals, system.config)),
+      (arrivals: Arrival[]) =>
+        system.db.transaction((tx) => storeArrivals(tx, arrivals, system.config), "once"),
       system.retries,
       ({ body }) => body.length,
     );

@@ -36,6 +36,12 @@ export interface Tx extends AfterCommit {
   sql: Sql;
 }
 
+/**
+ * Left to itself, Postgres plans a statement anew whenever its arrays are short, which takes longer than running it.
+ * "once" is for group commits, which find rows by their keys and so need one plan whatever their values.
+ */
+export type Planning = "once" | "as_needed";
+
 export interface DatabaseOptions {
   url: string;
   poolSize: number;
@@ -50,7 +56,7 @@ export interface Database {
   read: PostgresJsDatabase;
   /** Whether a connection pooler such as PgBouncer stands between us and Postgres. */
   pooled: boolean;
-  transaction<T>(work: (tx: Tx) => Promise<T>): Promise<T>;
+  transaction<T>(work: (tx: Tx) => Promise<T>, planning?: Planning): Promise<T>;
   close(): Promise<void>;
 }
 
@@ -88,10 +94,10 @@ export async function openDatabase({
     sql,
     pooled,
     read: drizzle(reader, { casing: "snake_case" }),
-    async transaction(work) {
+    async transaction(work, planning) {
       const { tx, result } = await sql.begin(async (sql) => {
         const tx: Tx = { sql, jobs: [], staleJobs: [], outcomes: [] };
-        const [, result] = await Promise.all([setTransactionLimits(sql).execute(), work(tx)]);
+        const [, result] = await Promise.all([setTransactionLimits(sql, planning).execute(), work(tx)]);
         await beforeCommit?.(tx);
         return { tx, result };
       });
@@ -109,11 +115,16 @@ export async function openDatabase({
  * while a table was nearly empty would otherwise scan it once it has grown. The settings are made in each
  * transaction, as PgBouncer requires.
  */
-export function setTransactionLimits(sql: Sql): postgres.PendingQuery<postgres.Row[]> {
+export function setTransactionLimits(
+  sql: Sql,
+  planning: Planning = "as_needed",
+): postgres.PendingQuery<postgres.Row[]> {
+  const planCacheMode = planning === "once" ? "force_generic_plan" : "auto";
   return sql`
     select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
            set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
-           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true)`;
+           set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
+           set_config('plan_cache_mode', ${planCacheMode}, true)`;
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {

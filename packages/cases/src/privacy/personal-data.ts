@@ -5,7 +5,7 @@ import { z } from "zod";
 import { commentsOn } from "../decisions/comments.ts";
 import { readCaseFile } from "../files.ts";
 import { CANCEL, parseEvent, SIGNAL, tenantOf } from "../intake/parse-event.ts";
-import { envelopeOf } from "../outbox.ts";
+import { envelopeOf, outcomeFrom } from "../outbox.ts";
 import { nowIn, type OutcomeRow } from "../postgres/database.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { isSimulated, originOf, type Store } from "../store.ts";
@@ -163,7 +163,7 @@ async function readBesideJournal(sql: Sql, caseRowId: number): Promise<BesideJou
     >`select answers from worthit.labels where case_id = ${caseRowId}`,
   ]);
   return {
-    outcomes: outcomes.map((row) => ({ ...row, subject: row.subject && unescapeText(row.subject) })),
+    outcomes: outcomes.map(outcomeFrom),
     label: label?.answers ?? null,
   };
 }

@@ -4,6 +4,7 @@ import {
   inLanguage,
   type Notes,
   notesOf,
+  type ReplyOptions,
   type Route,
   resultsOf,
   type StepKind,
@@ -31,12 +32,12 @@ import { askOf, shownOf } from "../decisions/ask.ts";
 import { withJoined } from "../decisions/join.ts";
 import { clippedTag } from "../intake/parse-event.ts";
 import type { TaskDetail, WaitDetail } from "../journal.ts";
-import { type PaidDetail, readJournals, type StepRow } from "../journal.ts";
+import { FOLLOW_UP, type PaidDetail, readJournals, type StepRow } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
 import { OWN_TYPES } from "../lifecycle.ts";
 import { takePage } from "../postgres/group-commit.ts";
 import { inPages, PAGE } from "../postgres/pages.ts";
-import { cases, subjects } from "../postgres/schema/cases.ts";
+import { cases, steps, subjects } from "../postgres/schema/cases.ts";
 import { escapeText, unescapeText } from "../postgres/schema/columns.ts";
 import { deferrals } from "../postgres/schema/night.ts";
 import { readRequests, requestKey } from "../prompts.ts";
@@ -109,7 +110,7 @@ export interface InboxItem extends CaseSummary, Notes, Partial<Omit<ShownAsk, "s
 }
 
 function summaryOf(store: Store, row: CaseListing): CaseSummary {
-  const { eventId, type, subject, state, route, review, reply, urgency, queue, fault } = row;
+  const { eventId, type, subject, state, route, review, urgency, queue, fault } = row;
   return {
     id: eventId,
     type,
@@ -118,7 +119,7 @@ function summaryOf(store: Store, row: CaseListing): CaseSummary {
     state,
     route,
     review,
-    reply,
+    reply: row.reply ?? row.lastReply?.text ?? null,
     costUsd: plain(row.costUsd),
     urgency,
     receivedAt: row.receivedAt.toISOString(),
@@ -269,6 +270,7 @@ export async function* inboxItems(store: Store, scope?: TenantScope): AsyncItera
 }
 
 type CaseListing = Omit<CaseRow, "data"> & {
+  lastReply: ReplyOptions | null;
   costUsd: string;
   deferredFor: DeferralReason | null;
   parentEventId: string | null;
@@ -296,8 +298,18 @@ function listing(db: PostgresJsDatabase, where: SQL | undefined, order: SQL[]) {
   const parentEventId = sql<
     string | null
   >`(select event_id from ${cases} parent where parent.id = ${cases.parentId})`;
+  const lastReply = sql<ReplyOptions | null>`(
+    select result from ${steps} s where s.case_id = ${cases.id} and kind = 'reply' and name <> ${FOLLOW_UP}
+    order by finished_at desc, position desc nulls last limit 1)`;
   return db
-    .select({ ...listed, subject: subjects.name, costUsd, parentEventId, deferredFor: deferrals.reason })
+    .select({
+      ...listed,
+      lastReply,
+      subject: subjects.name,
+      costUsd,
+      parentEventId,
+      deferredFor: deferrals.reason,
+    })
     .from(cases)
     .leftJoin(subjects, eq(subjects.id, cases.subjectId))
     .leftJoin(deferrals, eq(deferrals.caseRowId, cases.id))

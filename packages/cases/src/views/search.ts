@@ -87,6 +87,8 @@ export function searchInbox(
 /** A key of a JSON object, in a document as `JSON.stringify` writes it. */
 const JSON_KEY = String.raw`[{,]"(?:[^"\\]|\\.)*":`;
 
+const REPLY_TEXT = String.raw`"text":"((?:[^"\\]|\\.)*)"`;
+
 function having(word: string): SQL {
   const pattern = patternOf(word);
   // Taking the keys out is slow, so it is done only to a document that has the word somewhere.
@@ -94,6 +96,9 @@ function having(word: string): SQL {
     sql`case when ${document}::text ~ ${pattern} then regexp_replace(${document}::text, ${JSON_KEY}, ' ', 'g') ~ ${pattern} end`;
   return sql`(${cases.eventId} ~ ${pattern} or ${subjects.name} ~ ${pattern} or ${cases.reply} ~ ${pattern}
     or ${amongValues(cases.data)} or ${amongValues(cases.joined)}
+    or ${cases.outcomeCount} > 0 and exists (
+      select from ${steps} s where s.case_id = ${cases.id} and s.kind = 'reply'
+        and case when s.result::text ~ ${pattern} then substring(s.result::text from ${REPLY_TEXT}) ~ ${pattern} end)
     or ${cases.route} = 'human' and exists (
       select from ${steps} s where s.case_id = ${cases.id} and s.kind = 'human' and ${amongValues(sql`s.detail`)}))`;
 }

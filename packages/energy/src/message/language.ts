@@ -6,6 +6,9 @@ const LANGUAGES: Language[] = ["ro", "en", "hu"];
 /** Others that a member may write in. The detector errs less on a few words when it has few languages to pick. */
 const OTHERS = ["de", "fr", "it", "es", "pt", "tr", "pl", "uk", "ru", "bg", "sr", "el", "ar", "zh"];
 
+/** The build keeps only these in the detector's table. */
+export const DETECTED_LANGUAGES = [...LANGUAGES, ...OTHERS];
+
 const SAMPLE_CHARS = 1_000;
 
 /** On a few words without diacritics, another language often wins by a little. */
@@ -18,10 +21,10 @@ export interface Detected {
   sure: boolean;
 }
 
-// Loaded on first use: its tables would add a third of a second to every command.
+// Loaded on first use: most commands never need its table.
 async function loadDetector() {
   const detector = (await import("eld/extrasmall")).eld.newInstance();
-  detector.setLanguageSubset([...LANGUAGES, ...OTHERS]);
+  detector.setLanguageSubset(DETECTED_LANGUAGES);
   return detector;
 }
 let loading: ReturnType<typeof loadDetector> | undefined;

@@ -74,17 +74,24 @@ export class StepCursor<Reason> {
     return at;
   }
 
+  /** The result may not have been written yet, so the flow gets a copy that it is free to change. */
   async resultOf<Result extends StepResults[StepKind]>(
     at: StepPosition,
     carryOut: () => Promise<Result | Suspension<Reason>>,
   ): Promise<Result> {
     // The row is of the step's own kind, so it holds what `carryOut` once returned.
-    if (at.row?.result) return throughJson(at.row.result as Result);
+    return throughJson((at.row?.result as Result | undefined) ?? (await this.start(at, carryOut)));
+  }
+
+  /** Carries out a step that has no result in the journal. */
+  async start<Result>(
+    at: StepPosition,
+    carryOut: () => Promise<Result | Suspension<Reason>>,
+  ): Promise<Result> {
     this.#journal.assertMayStart(at);
     const result = await carryOut();
     if (result instanceof Suspension) throw result;
-    // The result may not have been written yet, so the flow gets a copy that it is free to change.
-    return throughJson(result);
+    return result;
   }
 
   finish(): void {

@@ -246,7 +246,7 @@ function stepsOf<Reason>(cursor: StepCursor<Reason>, runner: StepRunner<Reason>)
     return cursor.step(name, async () => {
       checkOptions(kind, name, options);
       const at = cursor.reach(name, kind);
-      await cursor.resultOf(at, () => act(at));
+      if (!at.row?.result) await cursor.start(at, () => act(at));
     });
   }
   type Act = (

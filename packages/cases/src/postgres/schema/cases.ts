@@ -109,6 +109,10 @@ export const cases = worthit.table(
     /** Set if the case was ended without its flow: cancelled, or closed by a person after a fault. */
     cutShort: text({ enum: ["cancelled", "closed"] }),
     review: boolean().notNull().default(false),
+    /**
+     * The words with which a person closed a case that had a fault. A flow's replies are in its journal, and only a
+     * case of format 1 has a copy here.
+     */
     reply: anyText(),
     outcomeCount: integer().notNull().default(0),
     /** An erased case keeps only its type, times and route, so that its ledger rows still have a case. */

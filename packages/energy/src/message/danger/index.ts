@@ -28,6 +28,8 @@ export function findDanger(text: string): DangerSign | undefined {
   const doubtful: DangerSign[] = [];
   for (const { language, harmless, signs } of lists) {
     const whole = folded.replace(harmless, "_");
+    // `matchAll` copies its pattern, which for one this long costs more than the search.
+    if (whole.search(signs) < 0) continue;
     for (const { 0: sign, index } of whole.matchAll(signs)) {
       const end = index + sign.length + 1;
       const before =
