@@ -35,6 +35,7 @@ function chore(task, pauseMs) {
 export function runChaos({
   seed,
   events: count,
+  faults: faultsAsked = count / EVENTS_A_FAULT,
   cli = CLI,
   logFile,
   calm = false,
@@ -46,7 +47,7 @@ export function runChaos({
 
   // 23:30 in Bucharest.
   return inWorld(
-    { config: configOf(count), cli, logFile, clockAt: "2027-01-10T21:30:00Z" },
+    { config: configOf(count), copies: calm ? 1 : 2, cli, logFile, clockAt: "2027-01-10T21:30:00Z" },
     async (world) => {
       const { direct, simulator, fleet, proxies } = world;
       const platform = platformOf(world, random("platform"));
@@ -60,7 +61,7 @@ export function runChaos({
         await faults.loseCommits();
       }
 
-      const faultCount = calm ? 0 : Math.max(FEWEST_FAULTS, count / EVENTS_A_FAULT);
+      const faultCount = calm ? 0 : Math.max(FEWEST_FAULTS, faultsAsked);
       await passDay(world, deploys, async (from, to) => {
         await platform.sendSome(events, Math.round(count * from), Math.round(count * to));
         await havoc.dealUpTo(faultCount * to);
@@ -142,16 +143,16 @@ async function catchUp({ db, redis, keys }, most) {
       await db.sql`select count(*) from worthit.cases where state = 'active' and parked_on is null`;
     return count + (await redis.xlen(keys.events));
   };
-  const giveUpAt = Date.now() + 45_000;
-  do await sleep(500);
+  const giveUpAt = Date.now() + Math.max(45_000, most * 10);
+  do await sleep(Math.min(most * 5, 500));
   while ((await surely(backlog)) > most && Date.now() < giveUpAt);
 }
 
 /** With the faults over, time is hurried on until every case is done or in the inbox, or patience runs out. */
 async function comeToRest({ direct, clock }, platform, events, report) {
-  const giveUpAt = Date.now() + SETTLING_MS;
+  const giveUpAt = Date.now() + Math.max(SETTLING_MS, events.length * 20);
   while (Date.now() < giveUpAt) {
-    await sleep(1000);
+    await sleep(Math.min(events.length, 1000));
     const unaccepted = await platform.resendUnaccepted(events).catch(() => 1);
     const [left] = await direct.db.sql`
       select count(*) filter (where state = 'active' and coalesce(parked_on !~ '^(jev|claude|local)', true)) as moving,
@@ -161,7 +162,7 @@ async function comeToRest({ direct, clock }, platform, events, report) {
              (select count(*) from worthit.nights where finished_at is null) as nights,
              (select count(*) from worthit.outcomes where published_at is null)
                + (select count(*) from worthit.republishing) as unpublished
-      from worthit.cases`;
+      from worthit.cases where state <> 'done'`;
     report({ unaccepted, ...left });
     if (unaccepted + left.moving > 0) continue;
     if (left.parked + left.holds + left.nights > 0) await clock.skip(20_000);

@@ -24,20 +24,28 @@ export function eventsOf(random, count) {
   return mixOf(random, count).map((event) => ({ ...event, tenant: tenantOf(event) }));
 }
 
-/** A mix of all the built-in flows, under new ids. One in ten is from a busy subject. */
+/**
+ * A mix of all the built-in flows, under new ids. One in ten is from a busy subject. Bad neighbours, cases with children
+ * and files cost far more than the rest, so a longer run has only as many of them as one of 10,000 events.
+ */
 function mixOf(random, count) {
   const models = [DEMOS.day(new Date()), DEMOS.reservo()].flatMap(({ waves }) => waves.flat());
+  const thinning = Math.ceil(count / 10_000);
   return Array.from({ length: count }, (_, index) => {
-    if (index % 100 === 50)
-      return { id: `e-${index}`, ...BAD_NEIGHBOURS[Math.floor(index / 100) % BAD_NEIGHBOURS.length] };
-    if (index % 25 === 5) return { id: `e-${index}`, type: "chase" };
+    const hasRareKinds = Math.floor(index / 100) % thinning === 0;
+    if (hasRareKinds && index % 100 === 50)
+      return {
+        id: `e-${index}`,
+        ...BAD_NEIGHBOURS[Math.floor(index / 100 / thinning) % BAD_NEIGHBOURS.length],
+      };
+    if (hasRareKinds && index % 25 === 5) return { id: `e-${index}`, type: "chase" };
     if (index % 10 === 2)
       return {
         id: `e-${index}`,
         type: "sort",
         data: { options: ["a", "b"], strong: "answer", agreement: AGREEMENT },
       };
-    if (index % 25 === 15) {
+    if (hasRareKinds && index % 25 === 15) {
       const files = [attached(random.chance(0.5) ? png(900, 1200, `${index}`) : pdf(1, `${index}`))];
       return { id: `e-${index}`, type: "scan", data: { model: random.pick(["answer", "small"]) }, files };
     }

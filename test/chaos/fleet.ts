@@ -2,17 +2,17 @@ import { fork } from "node:child_process";
 import { once } from "node:events";
 
 const ROLES = [
-  ...Array(2).fill(["ingest", "--port", "0"]),
-  ...["fast", "expensive", "nightly"].flatMap((queue) =>
-    Array(2).fill(["worker", queue, "--concurrency", "150"]),
-  ),
+  ["ingest", "--port", "0"],
+  ...["fast", "expensive", "nightly"].map((queue) => ["worker", queue, "--concurrency", "150"]),
 ];
 
-/** The product's processes, each started again whenever it ends, as a supervisor would. */
-export function startFleet({ cli, cwd, env, logFd }) {
+/** That many processes for each of the product's roles, each started again whenever it ends, as a supervisor would. */
+export function startFleet({ copies, cli, cwd, env, logFd }) {
   let stopping = false;
   const crashes = [];
-  const members = ROLES.map((args) => ({ args, child: null, ready: false, url: undefined }));
+  const members = ROLES.flatMap((args) =>
+    Array.from({ length: copies }, () => ({ args, child: null, ready: false, url: undefined })),
+  );
 
   function start(member) {
     Object.assign(member, { ready: false, replaced: false });

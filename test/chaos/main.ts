@@ -9,6 +9,7 @@ const { values } = parseArgs({
     seed: number("1"),
     seeds: number("1"),
     events: number("10000"),
+    faults: { type: "string" },
     verbose: { type: "boolean" },
     mutants: { type: "boolean" },
   },
@@ -20,7 +21,13 @@ for (let seed = Number(values.seed); seed < Number(values.seed) + Number(values.
   const logFile = `.worthit/chaos/${seed}.log`;
   const report = values.verbose ? (left) => console.error(JSON.stringify(left)) : undefined;
   const startedAt = performance.now();
-  const { breaches, ...run } = await runChaos({ seed, events: Number(values.events), logFile, report });
+  const { breaches, ...run } = await runChaos({
+    seed,
+    events: Number(values.events),
+    faults: values.faults && Number(values.faults),
+    logFile,
+    report,
+  });
   console.log(
     JSON.stringify({
       ...run,

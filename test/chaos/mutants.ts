@@ -85,13 +85,13 @@ async function isCaught(name, seed) {
   return Boolean(caught);
 }
 
-/** Shows that the checks can fail. True if every mutant was caught. A calm run mostly waits, so two go at once. */
+/** Shows that the checks can fail. True if every mutant was caught. A calm run mostly waits, so three go at once. */
 export async function runMutants(seed) {
   const waiting = Object.keys(MUTANTS);
   const results = [];
   const work = async () => {
     while (waiting.length > 0) results.push(await isCaught(waiting.shift(), seed));
   };
-  await Promise.all([work(), work()]);
+  await Promise.all([work(), work(), work()]);
   return results.every(Boolean);
 }

@@ -1,5 +1,7 @@
 import { decide } from "@worthit/cases";
 
+const EVENTS_A_REQUEST = 1000;
+
 /** The platform and its operators: it sends and resends events, reads outcomes, and races decisions. */
 export function platformOf({ direct, fleet, token }, random) {
   const { redis, keys } = direct;
@@ -9,6 +11,8 @@ export function platformOf({ direct, fleet, token }, random) {
   const wins = new Map();
   /** Events that ingest said it had stored. The platform has no reason to ask after them again. */
   const receipted = new Set();
+  /** Events whose case has been seen in the database. */
+  const known = new Set();
   const questions = [];
   let cursor = "0";
 
@@ -50,14 +54,16 @@ export function platformOf({ direct, fleet, token }, random) {
       const fresh = events.slice(from, to);
       const resent = fresh.filter(() => random.chance(0.1)).map(() => random.pick(events.slice(0, to)));
       const addressed = events.slice(Math.max(0, from - 100), to + 100).flatMap(addressedTo);
-      await send([...fresh, ...resent, ...addressed]).catch(() => {});
+      const all = [...fresh, ...resent, ...addressed];
+      while (all.length > 0) await send(all.splice(0, EVENTS_A_REQUEST)).catch(() => {});
     },
 
     /** An event that Redis lost before ingest read it was never accepted, so it is the platform's to send again. */
     async resendUnaccepted(events) {
-      const known = new Set(
-        (await direct.db.sql`select event_id from worthit.cases`).map(({ eventId }) => eventId),
-      );
+      const unseen = events.flatMap(({ id }) => (known.has(id) ? [] : id));
+      for (const { eventId } of await direct.db
+        .sql`select event_id from worthit.cases where event_id = any(${unseen}::text[])`)
+        known.add(eventId);
       const missing = events.filter(({ id }) => !known.has(id) && !receipted.has(id));
       if ((await redis.xlen(keys.events)) === 0)
         await Promise.all(

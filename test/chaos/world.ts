@@ -14,7 +14,7 @@ import { SMALL } from "./events.ts";
 import { startFleet } from "./fleet.ts";
 
 /** Servers, proxies, the simulator and the product's processes, all taken down when the work is done. */
-export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
+export async function inWorld({ config: input, copies, cli, logFile, clockAt }, work) {
   const undo = [];
   function kept(thing, close) {
     undo.push(() => close(thing));
@@ -57,7 +57,7 @@ export async function inWorld({ config: input, cli, logFile, clockAt }, work) {
       WORTHIT_INGEST_TOKEN: token,
     };
     const logFd = kept(openSync(logFile, "w"), closeSync);
-    const fleet = kept(startFleet({ cli, cwd, env, logFd }), (own) => own.stop());
+    const fleet = kept(startFleet({ copies, cli, cwd, env, logFd }), (own) => own.stop());
     const deploy = () => writeConfig({ edited: true }).then(fleet.replaceWorkers);
     return await work({ postgres, redis, proxies, simulator, direct, clock, fleet, token, deploy });
   } finally {

@@ -9,6 +9,8 @@ export default async function setup({ provide, name }) {
   // No test cuts the power, so none needs to wait for the disk. The doctor, among the operations checks, would object.
   if (name === "system") {
     await admin`alter system set fsync = off`;
+    await admin`alter system set checkpoint_flush_after = 0`;
+    await admin`alter system set full_page_writes = off`;
     await admin`select pg_reload_conf()`;
   }
   await admin`create database template`;

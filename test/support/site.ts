@@ -8,6 +8,7 @@ import {
   caseSummaries,
   caseView,
   decide,
+  escapeText,
   inboxItems,
   ledgerViews,
   nightStatus,
@@ -46,6 +47,13 @@ export async function createDatabase(serverUrl = inject("databaseUrl"), { empty 
   return new URL(`/${name}`, serverUrl).href;
 }
 
+/** A database that goes soon after it was made has never been written to the disk, which is much quicker. */
+async function dropDatabase(url) {
+  const admin = postgres(inject("databaseUrl"), { max: 1 });
+  await admin`drop database ${admin(new URL(url).pathname.slice(1))} with (force)`;
+  await admin.end();
+}
+
 /**
  * One installation for one test: its own database, Redis keys, folder and simulator, all gone when the test ends.
  * Roles run in this process with `run`, which is quick and takes flows as objects, or as real processes with `spawn`.
@@ -65,7 +73,10 @@ export async function openSite({
     for (const step of undo.reverse()) await step();
   });
 
-  databaseUrl ??= await createDatabase();
+  if (!databaseUrl) {
+    databaseUrl = await createDatabase();
+    undo.push(() => dropDatabase(databaseUrl));
+  }
   const input = { redisPrefix: `t${randomBytes(6).toString("hex")}`, ...given };
   const config = resolveConfig(input);
   const folder = await mkdtemp(join(tmpdir(), "worthit-test-"));
@@ -155,8 +166,11 @@ export async function openSite({
     /** Waits until the case is in the state, and returns its whole view. */
     reaches: (id, state) =>
       until(async () => {
+        // The whole view is costly to build, and the tests share the machine's cores with what they wait for.
+        const [row] = await db.sql`select state, fault from worthit.cases where event_id = ${escapeText(id)}`;
+        expect(row?.state, `case ${id}${row?.fault ? `, with the fault: ${row.fault}` : ""}`).toBe(state);
         const view = await caseView(system, id);
-        expect(view?.state, `case ${id}${view?.fault ? `, with the fault: ${view.fault}` : ""}`).toBe(state);
+        expect(view?.state).toBe(state);
         return view;
       }),
 

@@ -94,7 +94,7 @@ export function consoleRole({ host, port = 3000 }: { host: string; port?: number
  */
 function keepHeapSmall(): void {
   const flag = "--heap-growing-percent";
-  if (!process.execArgv.some((given) => given.startsWith(flag))) setFlagsFromString(`${flag}=50`);
+  if (!process.execArgv.some((given) => given.startsWith(flag))) setFlagsFromString(`${flag}=35`);
 }
 
 export interface MetricsOptions {

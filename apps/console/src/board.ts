@@ -20,7 +20,7 @@ const externalJobUrl = ({ id, data }: { id?: unknown; data: JobData }) => ({
 /** Where tenants take turns, a job passes from case to case. A job that no case has any more leads to its first. */
 async function caseOfJob(sql: Sql, { job, row }: z.infer<typeof JobOfCase>): Promise<string | undefined> {
   const [found] = await sql<{ eventId: string }[]>`
-    select event_id from worthit.cases where id = ${row} or job_id = ${job} and turn is not null and state = 'active'
+    select event_id from worthit.cases where id = ${row} or job_id = ${job} and turn is not null
     order by job_id = ${job} desc nulls last limit 1`;
   return found && unescapeText(found.eventId);
 }

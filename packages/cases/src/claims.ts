@@ -98,7 +98,7 @@ function casesOfJobs(sql: Sql, claims: Claim[], inTurns: boolean): CaseIds {
   if (!inTurns) return named;
   return sql`(${named}::bigint[] || array(
     select id from worthit.cases
-    where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null and state = 'active'))`;
+    where job_id = any(${claims.map(({ jobId }) => jobId)}::uuid[]) and turn is not null))`;
 }
 
 export interface FirstClaim {

@@ -22,7 +22,7 @@ import {
 import type { StepRow } from "./journal.ts";
 import { readJournals } from "./journal.ts";
 import type { RunnableCase } from "./lifecycle.ts";
-import { caseFrom, LARGE_DATA_BYTES, readData, runnableColumns } from "./lifecycle.ts";
+import { caseFrom, isOpen, LARGE_DATA_BYTES, readData, runnableColumns } from "./lifecycle.ts";
 import { within } from "./loop.ts";
 import { readPolicy } from "./policies.ts";
 import { withOwnFlows } from "./savings/compare.ts";
@@ -49,7 +49,7 @@ export async function* openCasesAmong(
     const [rows, steps] = await Promise.all([
       sql<
         RunnableCase[]
-      >`select ${runnableColumns(sql)} from worthit.cases c where id = any(${ids}::bigint[]) and state <> 'done' order by id`,
+      >`select ${runnableColumns(sql)} from worthit.cases c where id = any(${ids}::bigint[]) and ${isOpen(sql)} order by id`,
       readJournals(sql, ids),
     ]);
     for (const row of rows) {

@@ -105,10 +105,12 @@ export const runnableColumns = (sql: Sql) => sql`
   (select name from worthit.subjects where id = c.subject_id) as subject`;
 
 /**
- * SQL that is true if case `c`, which is found by its id, is in that state. A plain comparison could be answered from
+ * SQL that is true if case `c`, which is found by a key, is in that state. A plain comparison could be answered from
  * the index of open cases. After a burst the statistics still say that it is empty, and each query would read all of it.
  */
 export const isInState = (sql: Sql, state: CaseRow["state"]) => sql`array[c.state] = array[${state}::text]`;
+
+export const isOpen = (sql: Sql) => sql`not ${isInState(sql, "done")}`;
 
 /** SQL that is true while a live worker is running case `c`. */
 export const isRunning = (sql: Sql) => sql`

@@ -2,6 +2,7 @@ import { DEFAULT_TENANT, recordset, type Sql } from "@worthit/ledger";
 import type postgres from "postgres";
 import { excludeErasure } from "./intake/erased-events.ts";
 import type { CaseRow } from "./lifecycle.ts";
+import { setTransactionLimits } from "./postgres/database.ts";
 import { escapeText } from "./postgres/schema/columns.ts";
 
 /** Each tenant has records of its own, under the flow's type and its name. The default tenant's are under the type alone. */
@@ -44,7 +45,8 @@ export async function queryRecords<Value>(
     json_to_recordset(${recordset(rows)}::text::json)
       as a(nth int, flow text, key text, case_id bigint, epoch int, step text, value text)`;
   // Two statements, so that the second sees the row of a rival that the first had to wait for.
-  const [, , found] = await sql.batch([
+  const [, , , found] = await sql.batch([
+    setTransactionLimits(sql, "once"),
     excludeErasure(sql),
     sql`
       insert into worthit.records (flow, space, key, value, case_id, step)

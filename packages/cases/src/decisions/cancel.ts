@@ -2,7 +2,7 @@ import type { Cancellation } from "../intake/parse-event.ts";
 import { clippedTag } from "../intake/parse-event.ts";
 import { writeSteps } from "../journal.ts";
 import type { CaseRow } from "../lifecycle.ts";
-import { caseFrom, endCases, lockCaseOfEvent } from "../lifecycle.ts";
+import { caseFrom, endCases, isOpen, lockCaseOfEvent } from "../lifecycle.ts";
 import { emit, outcomeOf } from "../outbox.ts";
 import type { Tx } from "../postgres/database.ts";
 import { nowIn } from "../postgres/database.ts";
@@ -45,7 +45,7 @@ export async function cancelIn(
     const open = await tx.sql<Cancellable[]>`
       select id, event_id, tenant, parent_id, job_id, queue, coalesce(route, 'none') as route, outcome_count,
              (select name from worthit.subjects where id = c.subject_id) as subject
-      from worthit.cases c where id = any(${left.splice(0, CASES_PER_STATEMENT)}::bigint[]) and state <> 'done'
+      from worthit.cases c where id = any(${left.splice(0, CASES_PER_STATEMENT)}::bigint[]) and ${isOpen(tx.sql)}
       order by id for no key update`;
     const rows = open.map(caseFrom);
     await emit(
@@ -62,7 +62,7 @@ export async function cancelIn(
     ended.push(...rows.map(({ eventId }) => eventId));
 
     const children = await tx.sql<{ id: number }[]>`
-      select id from worthit.cases where parent_id = any(${rows.map(({ id }) => id)}::bigint[]) and state <> 'done' order by id`;
+      select id from worthit.cases c where parent_id = any(${rows.map(({ id }) => id)}::bigint[]) and ${isOpen(tx.sql)} order by id`;
     left = left.concat(children.map(({ id }) => id));
   }
   return ended;

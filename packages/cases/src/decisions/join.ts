@@ -1,6 +1,6 @@
 import type { JoinOptions } from "@worthit/flow";
 import type { Sql } from "@worthit/ledger";
-import type { CaseRow } from "../lifecycle.ts";
+import { type CaseRow, isOpen } from "../lifecycle.ts";
 import { unescapeText } from "../postgres/schema/columns.ts";
 
 const MOST = { cases: 50, characters: 2000 };
@@ -18,8 +18,8 @@ export async function joinCase(
   if (subjectId === null) return null;
   await sql`select from worthit.subjects where id = ${subjectId} for no key update`;
   const candidates = await sql<Pick<CaseRow, "id" | "eventId" | "joined" | "state">[]>`
-    select id, event_id, joined, state from worthit.cases
-    where subject_id = ${subjectId} and type = ${type} and id <> ${id} and state <> 'done' and fault is null
+    select id, event_id, joined, state from worthit.cases c
+    where subject_id = ${subjectId} and type = ${type} and id <> ${id} and ${isOpen(sql)} and fault is null
       and join_topics @> ${topics}::text[]
     order by id for no key update`;
   const decided = await sql<{ caseRowId: number }[]>`

@@ -38,7 +38,8 @@ export interface Tx extends AfterCommit {
 
 /**
  * Left to itself, Postgres plans a statement anew whenever its arrays are short, which takes longer than running it.
- * "once" is for group commits, which find rows by their keys and so need one plan whatever their values.
+ * "once" is for group commits, which find rows by their keys and so need one plan whatever their values. It also
+ * rules out bitmap scans, which read a busy index's dead entries again and again, where a plain scan marks them.
  */
 export type Planning = "once" | "as_needed";
 
@@ -73,7 +74,9 @@ export async function openDatabase({
   const shared = {
     connect_timeout: 10,
     onnotice: () => {},
-    connection: { application_name: "worthit" },
+    // Postgres compiles a statement whose estimated cost is high, which takes half a second each time that it runs. A
+    // pooler would refuse the setting, so the statements that run often make it for themselves too.
+    connection: { application_name: "worthit", ...(!pooled && { jit: "off" }) },
     ...(pooled && THROUGH_POOLER),
   };
   const sql: postgres.Sql = postgres(url, {
@@ -119,12 +122,12 @@ export function setTransactionLimits(
   sql: Sql,
   planning: Planning = "as_needed",
 ): postgres.PendingQuery<postgres.Row[]> {
-  const planCacheMode = planning === "once" ? "force_generic_plan" : "auto";
+  const [planCacheMode, bitmapScans] = planning === "once" ? ["force_generic_plan", "off"] : ["auto", "on"];
   return sql`
     select set_config('lock_timeout', '10s', true), set_config('idle_in_transaction_session_timeout', '5s', true),
            set_config('enable_seqscan', 'off', true), set_config('enable_hashjoin', 'off', true),
            set_config('enable_mergejoin', 'off', true), set_config('jit', 'off', true),
-           set_config('plan_cache_mode', ${planCacheMode}, true)`;
+           set_config('plan_cache_mode', ${planCacheMode}, true), set_config('enable_bitmapscan', ${bitmapScans}, true)`;
 }
 
 export async function nowIn(sql: Sql): Promise<Date> {

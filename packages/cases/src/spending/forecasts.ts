@@ -11,7 +11,8 @@ import {
   toUsd,
   windowsOf,
 } from "@worthit/ledger";
-import { nowIn } from "../postgres/database.ts";
+import type postgres from "postgres";
+import { nowIn, setTransactionLimits } from "../postgres/database.ts";
 
 // What recent calls say about the next one: how many tokens it will take, and how much other work will want the day's money.
 
@@ -24,12 +25,14 @@ export interface StepOnModel {
 const RECENT_CALLS = { least: 10, most: 50 };
 
 /** The tokens that each step's latest calls took. Input is their lower quartile, since a prompt that is larger raises it anyway. */
-export async function learnedTokens(sql: Sql, steps: StepOnModel[]): Promise<ExpectedTokens[]> {
+export async function learnedTokens(sql: postgres.Sql, steps: StepOnModel[]): Promise<ExpectedTokens[]> {
   const distinct = [...new Map(steps.map((step) => [JSON.stringify(step), step]))].map(([key, step]) => ({
     key,
     ...step,
   }));
-  const rows = await sql<({ key: string } & ExpectedTokens)[]>`
+  const [, rows] = await sql.batch([
+    setTransactionLimits(sql, "once"),
+    sql<({ key: string } & ExpectedTokens)[]>`
     select key, learned.* from json_to_recordset(${recordset(distinct)}::text::json) as r(key text, flow text, step text, model text), lateral (
       select percentile_disc(0.25) within group (order by input_tokens) as input_tokens, ceil(avg(output_tokens))::int as output_tokens
       from (
@@ -39,7 +42,8 @@ export async function learnedTokens(sql: Sql, steps: StepOnModel[]): Promise<Exp
         where (select type from worthit.cases where id = l.case_id) = r.flow and (select model from worthit.holds where id = l.hold_id) = r.model
         limit ${RECENT_CALLS.most}
       ) recent having count(*) >= ${RECENT_CALLS.least}
-    ) learned`;
+    ) learned`,
+  ]);
   const byKey = new Map(rows.map(({ key, ...tokens }) => [key, tokens]));
   return steps.map((step) => byKey.get(JSON.stringify(step)) ?? {});
 }

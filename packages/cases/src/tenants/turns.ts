@@ -15,6 +15,7 @@ import {
   tenantRulesOf,
 } from "@worthit/ledger";
 import type postgres from "postgres";
+import { isInState } from "../lifecycle.ts";
 import type { Tx } from "../postgres/database.ts";
 import { LOCKS } from "../postgres/locks.ts";
 
@@ -77,7 +78,12 @@ export async function joinQueueLines(tx: Tx, rules: BudgetRules): Promise<void> 
     delayMs <= 0 && urgency < TOP_URGENCY ? caseRowId : [],
   );
   if (ids.length === 0) return;
-  const joined = await joinLines(tx.sql, ids, tx.sql`state = 'active' and line_window is null`, rules);
+  const joined = await joinLines(
+    tx.sql,
+    ids,
+    tx.sql`${isInState(tx.sql, "active")} and line_window is null`,
+    rules,
+  );
   for (const job of tx.jobs) job.inLine = joined.has(job.caseRowId);
 }
 
@@ -89,8 +95,9 @@ export const takeTurns = (sql: Sql, queue: QueueName, jobIds: string[]) => [
   sql`select pg_advisory_xact_lock(${LOCKS.queueTurns}::int, ${QUEUES.indexOf(queue)}::int)`,
   sql`
     with holders as (
-      select id, job_id from worthit.cases
-      where job_id = any(${jobIds}::uuid[]) and turn is not null and state = 'active' and starts_with(line_window, 'queue:')
+      select id, job_id from worthit.cases c
+      where job_id = any(${jobIds}::uuid[]) and turn is not null and ${isInState(sql, "active")}
+        and starts_with(coalesce(line_window, ''), 'queue:')
       order by id for no key update
     ), front as (
       select id, job_id from worthit.cases where line_window = ${queueLine(queue)}

@@ -141,7 +141,7 @@ export const cases = worthit.table(
     index("cases_last_turn")
       .on(row.lineWindow, row.urgency, row.tenant, row.turn)
       .where(sql`line_window is not null and turn is not null`),
-    index("cases_of_job").on(row.jobId).where(sql`turn is not null and state = 'active'`),
+    index("cases_of_job").on(row.jobId).where(sql`turn is not null and job_id is not null`),
     index("cases_of_tenant").on(row.tenant, row.id).where(sql`tenant <> 'default'`),
     check(
       "cases_state",
