@@ -63,6 +63,7 @@ export const SMALL = { input: 0.1, output: 0.4 };
 /** Budgets that run out before midnight in a run of this size. */
 export function configOf(count) {
   const usd = (perEvent) => ({ day: `${(count * perEvent).toFixed(6)} USD` });
+  const small = (perEvent) => ({ day: `${Math.max(0.03, count * perEvent).toFixed(6)} USD` });
   return {
     flows: ["message", "discrepancy", "invoice", "booking"],
     settings: DEMOS.day(new Date()).config.settings,
@@ -74,7 +75,9 @@ export function configOf(count) {
       subject: { day: "0.3 USD" },
     },
     tenants: {
-      default: { budgets: { day: `${Math.max(0.03, count * 0.00002).toFixed(6)} USD` } },
+      default: { budgets: small(0.00002) },
+      // In a long run the others' costs average out below their budgets, and this one still runs out.
+      "t-1": { budgets: small(0.000003) },
       "t-0": { budgets: { ...usd(0.0001), month: usd(0.001).day }, weight: 3 },
       rooms: { budgets: usd(0.001) },
     },

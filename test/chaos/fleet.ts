@@ -6,6 +6,9 @@ const ROLES = [
   ...["fast", "expensive", "nightly"].map((queue) => ["worker", queue, "--concurrency", "150"]),
 ];
 
+/** A run is bound by CPU, so its processes are given more memory and collect garbage less often. */
+const execArgv = ["--max-semi-space-size=64", "--heap-growing-percent=200"];
+
 /** That many processes for each of the product's roles, each started again whenever it ends, as a supervisor would. */
 export function startFleet({ copies, cli, cwd, env, logFd }) {
   let stopping = false;
@@ -16,7 +19,7 @@ export function startFleet({ copies, cli, cwd, env, logFd }) {
 
   function start(member) {
     Object.assign(member, { ready: false, replaced: false });
-    member.child = fork(cli, member.args, { cwd, env, execArgv: [], stdio: ["ignore", logFd, logFd, "ipc"] });
+    member.child = fork(cli, member.args, { cwd, env, execArgv, stdio: ["ignore", logFd, logFd, "ipc"] });
     member.child.once("message", ({ url }) => Object.assign(member, { ready: true, url }));
     member.child.once("exit", (code, signal) => {
       // One that starts during an outage is meant to give up. One that was running is not.
