@@ -19,7 +19,7 @@ import type { CaseFilter } from "./cases.ts";
 import { casesMatching } from "./cases.ts";
 
 export interface CaseSearch extends CaseFilter {
-  /** Each word must stand in the id, the subject, the reply, the event's data or a question to a person. */
+  /** Each word must stand in the id, the subject, a reply, the event's data or a question to a person. */
   text?: string | undefined;
   /** Only flagged replies that nobody has read. */
   unreviewed?: boolean;
